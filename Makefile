@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+KERNELS := $(wildcard src/gridwalk/kernels/*.p* src/gridwalk/*/kernels/*.p*)
+
+.PHONY: demo test sanitize bench picture clean
+
+demo: $(VENV)/built
+	$(BIN)/gridwalk demo
+
+test: $(VENV)/built $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/pytest
+
+# The kernels' property tests under AddressSanitizer and UBSan, on a copy of the package.
+sanitize: $(VENV)/built $(VENV)/dev
+	KERNEL_FLAGS="-O1 -g -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all" \
+	    $(BIN)/python setup.py --quiet build --force --build-base build/sanitize \
+	    --build-lib build/sanitize/lib
+	PYTHONPATH=build/sanitize/lib PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	    LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	    $(BIN)/pytest --capture=sys -m kernels
+
+bench: $(VENV)/built $(VENV)/peers
+	GRIDWALK_CASES=$${GRIDWALK_CASES:-../shared/cases} $(BIN)/python -m benchmarks $(ROWS)
+
+picture: $(VENV)/built
+	$(BIN)/python docs/draw.py
+
+clean:
+	rm -rf $(VENV) build dist src/*.egg-info
+	find src -name '*.so' -delete
+
+$(VENV)/ready:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1"
+	touch $@
+
+$(VENV)/built: $(VENV)/ready pyproject.toml setup.py $(KERNELS)
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
+	$(PIP) --group $(@F)
+	touch $@

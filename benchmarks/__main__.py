@@ -1,0 +1,19 @@
+"""Print the table. Arguments choose sections by name; without any, all of them run."""
+
+import importlib
+import os
+import platform
+import sys
+
+from benchmarks.table import HEADER
+
+SECTIONS = ("puzzles", "rasters", "games", "callbacks", "scaling", "batches")
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"no section {', '.join(unknown)} (expected {', '.join(SECTIONS)})")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print(HEADER)
+    for section in sys.argv[1:] or SECTIONS:
+        for row in importlib.import_module(f"benchmarks.{section}").rows():
+            print(row, flush=True)

@@ -1,0 +1,1 @@
+"""One adapter a peer, each written for its best honest use."""

@@ -1,0 +1,130 @@
+"""Fields and a route on 1000 x 1000 cells. Our times include making the terrain and the router."""
+
+import dijkstra3d
+import networkx
+import numpy as np
+import pyastar2d
+import tcod.path
+from scipy.sparse.csgraph import dijkstra
+from skimage.graph import MCP_Geometric, route_through_array
+
+import gridwalk as gw
+from benchmarks import workloads
+from benchmarks.peers.graphs import ALL_EIGHT, STRAIGHT, grid_graph, tobler_graph
+from benchmarks.table import Peer, versus
+
+SIZE = 1000
+SCIPY = "SciPy `dijkstra`, graph prepared"
+# About one move in seven is too steep.
+MAX_CLIMB = 3.5
+
+
+def middle(layer):
+    return len(layer) // 2, len(layer) // 2
+
+
+def steps_field(heights):
+    router = gw.Router(gw.Terrain(heights), neighbors=4, cost="steps", max_climb=MAX_CLIMB)
+    return router.field(middle(heights)).costs
+
+
+def tobler_field(heights):
+    return gw.Router(gw.Terrain(heights, cell_size=30)).field(middle(heights)).costs
+
+
+def friction_field(friction):
+    return gw.Router(gw.Terrain(friction=friction)).field(middle(friction)).costs
+
+
+def same(ours, theirs):
+    return np.allclose(np.ravel(ours), np.ravel(theirs), rtol=1e-9, atol=0)
+
+
+def similar(ours, theirs):
+    """For a peer with its own idea of a move's cost."""
+    return 0.5 < np.mean(theirs) / np.mean(ours) < 2
+
+
+def scipy_field(graph, at_least):
+    return Peer(SCIPY, lambda: dijkstra(graph, indices=SIZE // 2 * (SIZE + 1)), same, at_least)
+
+
+def tcod_field(costs):
+    distances = tcod.path.maxarray(costs.shape)
+    distances[middle(costs)] = 0
+    return tcod.path.dijkstra2d(distances, costs, 70, 99, out=distances)
+
+
+def rows():
+    heights, friction = workloads.relief(SIZE, 1), workloads.friction(SIZE, 1)
+    graph = grid_graph(heights, STRAIGHT, lambda a, b, _: np.where(b - a <= MAX_CLIMB, 1, np.inf))
+    work = "field of steps with a climb limit, 1000 x 1000"
+    yield from versus(work, lambda: steps_field(heights), scipy_field(graph, 20), turns=9)
+
+    peer = scipy_field(tobler_graph(heights, 30), 4)
+    yield from versus("Tobler field, 1000 x 1000", lambda: tobler_field(heights), peer, turns=9)
+
+    graph = grid_graph(friction, ALL_EIGHT, lambda a, b, run: run * (a + b) / 2)
+    singles, whole = (
+        np.asfortranarray(friction, np.float32),
+        np.round(friction * 10).astype(np.int32),
+    )
+    other = "another problem: "
+    yield from versus(
+        "friction field, 1000 x 1000",
+        lambda: friction_field(friction),
+        scipy_field(graph, 4),
+        Peer(
+            "scikit-image `MCP_Geometric`",
+            lambda: MCP_Geometric(friction).find_costs([middle(friction)])[0],
+            same,
+            4,
+        ),
+        Peer(
+            f"tcod `dijkstra2d` ({other}integers, the entered cell's friction)",
+            lambda: tcod_field(whole),
+            lambda ours, theirs: similar(ours, theirs / 700),
+        ),
+        Peer(
+            f"dijkstra3d ({other}float32, diagonals cost no more)",
+            lambda: dijkstra3d.distance_field(singles, middle(friction), connectivity=8),
+            similar,
+        ),
+    )
+
+    ends = (0, 0), (SIZE - 1, SIZE - 1)
+
+    def no_cheaper(ours, path):
+        cells = np.asarray(path, int)[:, :2] @ (SIZE, 1)
+        return graph[cells[:-1], cells[1:]].sum() >= ours * (1 - 1e-9)
+
+    yield from versus(
+        "corner-to-corner route on that friction",
+        lambda: gw.Router(gw.Terrain(friction=friction)).route(*ends).cost,
+        Peer(
+            "scikit-image `route_through_array`",
+            lambda: route_through_array(friction, *ends)[1],
+            same,
+            6,
+        ),
+        Peer(
+            "dijkstra3d (not optimal: the entered cell's friction)",
+            lambda: dijkstra3d.dijkstra(singles, *ends, connectivity=8, anisotropy=(1, 1, 1)),
+            no_cheaper,
+        ),
+        Peer(
+            "pyastar2d (not optimal: diagonals cost no more)",
+            lambda: pyastar2d.astar_path(singles, *ends, allow_diagonal=True),
+            no_cheaper,
+        ),
+    )
+
+    small = workloads.friction(300, 1)
+    graph = grid_graph(small, ALL_EIGHT, lambda a, b, run: run * (a + b) / 2)
+    network = networkx.from_scipy_sparse_array(graph)
+    peer = Peer(
+        "NetworkX Dijkstra, graph prepared",
+        lambda: networkx.single_source_dijkstra_path_length(network, 150 * 301),
+        lambda ours, theirs: same(ours, [theirs[cell] for cell in range(small.size)]),
+    )
+    yield from versus("friction field, 300 x 300", lambda: friction_field(small), peer, turns=3)

@@ -1,0 +1,66 @@
+"""Exact, very fast search on grids.
+
+>>> import gridwalk as gw
+>>> gw.Cave.parse(".|.").trace().count
+2
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from gridwalk.errors import GridwalkError, GridwalkWarning, InputError, LimitError, NoRouteError
+from gridwalk.geometry import Beam, Direction, Point
+
+__version__ = "0.1.0"
+__all__ = [
+    "AStar",
+    "Beam",
+    "Cave",
+    "Direction",
+    "Field",
+    "GridwalkError",
+    "GridwalkWarning",
+    "Hill",
+    "InputError",
+    "LimitError",
+    "NoRouteError",
+    "NodePath",
+    "Point",
+    "Route",
+    "Router",
+    "Terrain",
+    "Trace",
+]
+
+# These load on first use, so that a cave or an A* search does not wait for NumPy.
+_HOMES = {
+    "AStar": "astar.search",
+    "NodePath": "astar.search",
+    "Cave": "beams.cave",
+    "Trace": "beams.trace",
+    "Field": "routing.field",
+    "Hill": "routing.hill",
+    "Route": "routing.route",
+    "Router": "routing.router",
+    "Terrain": "routing.terrain",
+}
+
+if TYPE_CHECKING:
+    from gridwalk.astar.search import AStar, NodePath
+    from gridwalk.beams.cave import Cave
+    from gridwalk.beams.trace import Trace
+    from gridwalk.routing.field import Field
+    from gridwalk.routing.hill import Hill
+    from gridwalk.routing.route import Route
+    from gridwalk.routing.router import Router
+    from gridwalk.routing.terrain import Terrain
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gridwalk' has no attribute {name!r}")
+        globals()[name] = value = getattr(_import_module(f"gridwalk.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

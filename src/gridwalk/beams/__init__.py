@@ -1,0 +1,1 @@
+"""Light in a cave of mirrors and splitters."""

@@ -1,0 +1,168 @@
+"""The cave: a grid of mirrors and splitters."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from gridwalk.beams.entries import count_entries, entry_at, entry_number
+from gridwalk.beams.kernels.flood import count_lit
+from gridwalk.beams.kernels.optics import Optics
+from gridwalk.beams.trace import HEADINGS, Trace, kernel_beam
+from gridwalk.errors import InputError, naming, quoted
+from gridwalk.formats.letters import LetterGrid
+from gridwalk.formats.puzzles import parse_cave
+from gridwalk.formats.text import read_grid_text
+from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point
+from gridwalk.saving import FilePath, as_path
+
+_Starts = Iterable[tuple[PointLike, Direction | str]]
+
+
+class Cave:
+    r"""A grid of `.`, mirrors (`/` and `\`) and splitters (`|` and `-`).
+
+    >>> cave = Cave.parse('''
+    ...     ..|.
+    ...     ....
+    ...     /.-.
+    ... ''')
+    >>> cave.trace().count, cave.best().count
+    (8, 8)
+    """
+
+    __slots__ = ("_counts", "_grid", "_optics")
+    _counts: Sequence[int] | None
+    _grid: LetterGrid
+    _optics: Optics
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """The cave that `text` draws."""
+        cave = cls.__new__(cls)
+        cave.__setstate__(parse_cave(text))
+        return cave
+
+    @classmethod
+    def read(cls, path: FilePath) -> Self:
+        """The cave in a text file."""
+        with open(name := as_path(path), "rb") as stream, naming(name):
+            return cls.parse(read_grid_text(stream))
+
+    def __init__(self, *arguments: object) -> None:
+        raise TypeError("a Cave comes from Cave.parse(text) or Cave.read(path)")
+
+    def __getstate__(self) -> LetterGrid:
+        return self._grid
+
+    def __setstate__(self, grid: LetterGrid) -> None:
+        self._grid, self._optics, self._counts = grid, Optics(*grid), None
+
+    @property
+    def width(self) -> int:
+        return self._grid.width
+
+    @property
+    def height(self) -> int:
+        return self._grid.height
+
+    def __getitem__(self, point: PointLike) -> str:
+        x, y = as_point(point, self.width, self.height)
+        return TILES[self._grid.codes[y * self.width + x]]
+
+    def __repr__(self) -> str:
+        counts = [self._grid.codes.count(code) for code in range(1, len(TILES))]
+        return (
+            f"<Cave {self.width} x {self.height}: "
+            f"{sum(counts[:2]):,} mirrors, {sum(counts[2:]):,} splitters>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        from gridwalk.beams.views import cave_png
+
+        return cave_png(self._grid)
+
+    def next_steps(self, point: PointLike, heading: Direction | str) -> list[Beam]:
+        """Where a beam on `point` is one step later, inside the cave.
+
+        >>> [tuple(beam.point) for beam in Cave.parse(".-.").next_steps((1, 0), "down")]
+        [(0, 0), (2, 0)]
+        """
+        beam = self._beam(point, heading)
+        exits = [HEADINGS[code] for code in self._optics.exits(*kernel_beam(beam))]
+        return [
+            Beam(step, direction)
+            for direction in exits
+            if 0 <= (step := beam.point.step(direction)).x < self.width
+            and 0 <= step.y < self.height
+        ]
+
+    def trace(self, point: PointLike = (0, 0), heading: Direction | str = "right") -> Trace:
+        """All that one beam lights. It starts on `point`, and that tile acts on it.
+
+        >>> Cave.parse("..|..").trace((4, 0), "left").mask.astype(int).tolist()
+        [[0, 0, 1, 1, 1]]
+        """
+        beam = self._beam(point, heading)
+        return Trace(self._grid, beam, count_lit(self._optics, *kernel_beam(beam)))
+
+    def entries(self) -> list[Beam]:
+        """Every way in: along the left side, the right side, the top and the bottom.
+
+        >>> [str(beam.heading) for beam in Cave.parse(".").entries()]
+        ['right', 'left', 'down', 'up']
+        """
+        width, height = self.width, self.height
+        return [entry_at(number, width, height) for number in range(2 * (width + height))]
+
+    def survey(self, starts: _Starts | None = None) -> dict[Beam, int]:
+        """How many tiles each start lights; by default, each entry.
+
+        >>> list(Cave.parse("..").survey().values())
+        [2, 2, 1, 1, 1, 1]
+        """
+        if starts is None:
+            return dict(zip(self.entries(), self._entry_counts(), strict=True))
+        beams = self._beams(starts)
+        numbers = {beam: entry_number(beam, self.width, self.height) for beam in beams}
+        # Solving the whole cave costs about as much as three traces.
+        solve = self._counts or sum(number is not None for number in numbers.values()) > 3
+        return {
+            beam: self._entry_counts()[number]
+            if solve and number is not None
+            else count_lit(self._optics, *kernel_beam(beam))
+            for beam, number in numbers.items()
+        }
+
+    def best(self, starts: _Starts | None = None) -> Trace:
+        """The trace that lights the most tiles; the first of equals.
+
+        >>> Cave.parse(".|..").best().start
+        Beam(point=Point(x=3, y=0), heading=<Direction.LEFT: 'left'>)
+        """
+        if starts is None:
+            counts = self._entry_counts()
+            number = counts.index(max(counts))
+            return Trace(self._grid, entry_at(number, self.width, self.height), counts[number])
+        survey = self.survey(starts)
+        if not survey:
+            raise InputError("starts is empty (expected at least one beam)")
+        beam = max(survey, key=survey.__getitem__)
+        return Trace(self._grid, beam, survey[beam])
+
+    def _entry_counts(self) -> Sequence[int]:
+        if self._counts is None:
+            self._counts = count_entries(self._optics)
+        return self._counts
+
+    def _beam(self, point: PointLike, heading: Direction | str) -> Beam:
+        return Beam(as_point(point, self._grid.width, self._grid.height), Direction(heading))
+
+    def _beams(self, starts: Any) -> list[Beam]:
+        try:
+            pairs = [starts] if isinstance(starts, Beam) else [tuple(start) for start in starts]
+        except TypeError:
+            pairs = [()]
+        if any(len(pair) != 2 for pair in pairs):
+            raise InputError(
+                f"starts is {quoted(starts)} (expected pairs of a point and a heading)"
+            )
+        return [self._beam(*pair) for pair in pairs]

@@ -1,0 +1,40 @@
+"""The ways into a cave: how they are numbered, and how all of them are counted at once."""
+
+from collections.abc import Sequence
+
+from gridwalk.beams.kernels.components import Components
+from gridwalk.beams.kernels.masks import count_by_masks
+from gridwalk.beams.kernels.nested import count_nested
+from gridwalk.beams.kernels.optics import Optics
+from gridwalk.beams.kernels.tracks import Tracks
+from gridwalk.geometry import Beam, Direction, Point
+
+# How often `count_nested` may light each tile before the masks are likely to be quicker.
+_EFFORT = 6.0
+
+
+def entry_at(number: int, width: int, height: int) -> Beam:
+    if number < height:
+        return Beam(Point(0, number), Direction.RIGHT)
+    if number < 2 * height:
+        return Beam(Point(width - 1, number - height), Direction.LEFT)
+    if number < 2 * height + width:
+        return Beam(Point(number - 2 * height, 0), Direction.DOWN)
+    return Beam(Point(number - 2 * height - width, height - 1), Direction.UP)
+
+
+def entry_number(beam: Beam, width: int, height: int) -> int | None:
+    x, y = beam.point
+    number = {
+        Direction.RIGHT: y,
+        Direction.LEFT: height + y,
+        Direction.DOWN: 2 * height + x,
+        Direction.UP: 2 * height + width + x,
+    }[beam.heading]
+    return number if entry_at(number, width, height) == beam else None
+
+
+def count_entries(optics: Optics) -> Sequence[int]:
+    tracks = Tracks(optics)
+    components = Components(tracks)
+    return count_nested(tracks, components, _EFFORT) or count_by_masks(tracks, components)

@@ -1,0 +1,86 @@
+"""`gridwalk climb`."""
+
+from collections.abc import Callable
+
+import click
+
+import gridwalk as gw
+from gridwalk import words
+from gridwalk.cli import output
+from gridwalk.cli.inputs import display_name, read_puzzle
+from gridwalk.progress import working
+from gridwalk.saving import check_target
+
+_STARTS = {1: "S", 2: "the best start"}
+_SUFFIXES = (".csv", ".json", ".png", ".gif")
+
+
+def print_answers(routes: "dict[int, gw.Route | None]") -> None:
+    for part, route in routes.items():
+        if route is None:
+            print(f"From {_STARTS[part]}: no route")
+        else:
+            steps = words.counted(route.steps, "step")
+            print(f"From {_STARTS[part]} at {tuple(route.start)}: {steps} to E")
+
+
+def draw_climb(route: "gw.Route") -> None:
+    from gridwalk.routing.views import climb_text
+
+    output.print_drawing(climb_text, route)
+
+
+@click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
+@click.argument("file")
+@click.option(
+    "--max-climb", type=float, default=1, metavar="N", help="Most up in a step.  [default: 1]"
+)
+@click.option("--max-drop", type=float, metavar="N", help="Most down in a step.  [default: any]")
+@output.part_option
+@output.result_options(".png, .gif, .csv or .json")
+def command(
+    file: str,
+    max_climb: float,
+    max_drop: float | None,
+    part: int | None,
+    outputs: tuple[str, ...],
+    draw: bool,
+    as_json: bool,
+) -> int:
+    """Find the shortest climb over a hill of letters.
+
+    Gives the fewest steps to E from S, and from the best cell at height a. FILE may be - for
+    standard input.
+    """
+    output.check_json(as_json, draw, part)
+    for path in outputs:
+        check_target(path, _SUFFIXES, [file])
+    routes: dict[int, gw.Route | None] = {}
+    failures = []
+    with working("Climbing"):
+        hill = read_puzzle(file, gw.Hill.parse)
+        searches: dict[int, Callable[..., gw.Route]] = {1: hill.climb, 2: hill.best_climb}
+        for number in [part] if part else searches:
+            try:
+                routes[number] = searches[number](max_climb=max_climb, max_drop=max_drop)
+            except gw.NoRouteError as error:
+                routes[number] = None
+                failures.append(str(error))
+        if (shown := routes[part or 1]) is not None:
+            for path in outputs:
+                shown.save(path)
+    if draw and shown:
+        draw_climb(shown)
+    if as_json:
+        from gridwalk.routing.exports import route_record
+
+        first, best = (route and route_record(route) for route in routes.values())
+        output.print_json({"route": first, "best": best})
+    elif not part:
+        print_answers(routes)
+    elif shown:
+        print(shown.steps)
+    if failures:
+        unsaved = ", so nothing is saved" * bool(outputs and not shown)
+        output.complain(f"{display_name(file)}: {failures[-1]}{unsaved}")
+    return output.NO_ROUTE if failures else 0

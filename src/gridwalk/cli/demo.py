@@ -1,0 +1,29 @@
+"""`gridwalk demo`."""
+
+import click
+
+import gridwalk as gw
+from gridwalk.cli import beam, climb, route
+
+
+@click.command("demo")
+def command() -> None:
+    """Solve and draw a cave, a hill and a walk of our own."""
+    from gridwalk import examples
+
+    print("Beams: light in a cave of mirrors and splitters\n")
+    cave = gw.Cave.parse(examples.text("cave"))
+    beam.draw_trace(cave.trace())
+    beam.print_answers(cave.trace(), cave.best())
+
+    print("\nHills: the fewest steps to the top, never more than one letter up\n")
+    hill = gw.Hill.parse(examples.text("hill"))
+    climb.draw_climb(hill.climb())
+    climb.print_answers({1: hill.climb(), 2: hill.best_climb()})
+
+    print("\nTerrain: the quickest walk over generated mountains\n")
+    terrain = gw.Terrain(examples.mountains(), cell_size=examples.CELL_SIZE)
+    walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
+    route.draw_route(walk)
+    route.print_route(walk, has_heights=True)
+    print("\nNext, try your own file: gridwalk --help")

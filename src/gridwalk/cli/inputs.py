@@ -1,0 +1,52 @@
+"""Values and files from the command line."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, BinaryIO, TypeVar
+
+import click
+
+from gridwalk.errors import InputError, naming
+from gridwalk.formats.numbers import whole_if_possible
+from gridwalk.formats.text import read_grid_text
+
+Parsed = TypeVar("Parsed")
+
+
+class Numbers(click.ParamType):
+    """Finite numbers with commas between them."""
+
+    def __init__(self, name: str, *counts: int) -> None:
+        self.name, self.counts = name, counts
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, ...]:
+        try:
+            numbers = [float(part) for part in value.strip("()[] ").split(",")]
+        except ValueError:
+            numbers = []
+        if len(numbers) not in self.counts or not all(map(math.isfinite, numbers)):
+            self.fail(f"{value!r} (expected {self.name}, in numbers)", param, ctx)
+        return tuple(map(whole_if_possible, numbers))
+
+
+POINT = Numbers("X,Y", 2)
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """A file, or standard input for "-"."""
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed")
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+        yield stream
+
+
+def read_puzzle(path: str, parse: Callable[[str], Parsed]) -> Parsed:
+    with opened(path) as stream, naming(display_name(path)):
+        return parse(read_grid_text(stream))

@@ -1,0 +1,85 @@
+"""The `gridwalk` command: its subcommands, and how every kind of ending is reported."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from gridwalk import __version__
+from gridwalk.cli import batch, beam, climb, demo, field, matrix, route
+from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
+from gridwalk.errors import GridwalkError, NoRouteError
+
+_EXAMPLES = """\b
+Examples:
+  gridwalk demo
+  gridwalk beam cave.txt -o cave.png
+  gridwalk climb hill.txt --draw
+  gridwalk route alps.tif --coords lonlat --from 7.748,46.020 --to 7.784,45.983 -o walk.gpx
+"""
+
+
+@click.group(
+    commands=[module.command for module in (demo, beam, climb, route, field, batch, matrix)],
+    epilog=_EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="gridwalk", message="%(prog)s %(version)s")
+def gridwalk() -> None:
+    """Exact, very fast search on grids: beams, hills, terrain and game maps.
+
+    Exit status: 0 done, 1 no route, 2 bad input, usage or a limit, 130 interrupted.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and give its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+            try:
+                # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
+                with gridwalk.make_context("gridwalk", list(arguments)) as context:
+                    status: int = gridwalk.invoke(context) or 0
+            except click.exceptions.Exit as stop:
+                status = stop.exit_code
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 0
+    except (GridwalkError, MemoryError, OSError, ImportError, Warning) as error:
+        complain(_describe(error))
+        return NO_ROUTE if isinstance(error, NoRouteError) else BAD_INPUT
+    return status
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError) and not isinstance(error, GridwalkError):
+        return "out of memory: the work does not fit within the system's limit"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, ImportError):
+        return f"a library could not be loaded: {str(error).strip().splitlines()[-1]}"
+    return str(error)
+
+
+def main() -> NoReturn:
+    # No command multiplies matrices, and OpenBLAS's threads cost time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Otherwise Python tries again as it exits, and prints the failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""One module a format: bytes to and from plain arrays and records."""

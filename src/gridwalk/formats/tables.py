@@ -1,0 +1,114 @@
+"""Tables with named columns: queries and points in CSV, and Moving AI `.scen` files."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from gridwalk.errors import InputError, naming, quoted
+from gridwalk.formats.numbers import NumberReader, whole_if_possible
+from gridwalk.formats.sheets import Record, read_sheet
+from gridwalk.formats.text import read_lines
+
+QUERY_COLUMNS = ("from_x", "from_y", "to_x", "to_y")
+POINT_COLUMNS = ("name", "x", "y")
+_LONGEST_PREAMBLE = 100
+_SCEN_FIELDS = 9
+
+
+class TableRow(NamedTuple):
+    line: int
+    fields: list[str]
+    # Why the fields cannot be matched with the columns, if so.
+    fault: str | None = None
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    # Where the wanted columns are.
+    places: dict[str, int]
+    rows: Iterator[TableRow]
+    numbers: NumberReader
+
+    def text(self, row: TableRow, column: str) -> str:
+        if row.fault:
+            raise InputError(row.fault)
+        return row.fields[self.places[column]].strip()
+
+    def number(self, row: TableRow, column: str) -> float:
+        text = self.text(row, column)
+        with naming(column):
+            number = self.numbers.parse(text)
+        return whole_if_possible(number)
+
+    def learn(self, row: TableRow, *columns: str) -> None:
+        """Let a row's numbers show the decimal mark, ahead of reading any."""
+        for column in columns:
+            self.numbers.parse_if_certain(row.fields[self.places[column]])
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_.-]", "", name).lower()
+
+
+def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
+    """A CSV that has the `wanted` columns, in any case and order, perhaps below a title."""
+    keys = {_key(column): column for column in wanted}
+
+    def matches(fields: list[str]) -> int:
+        return len(keys.keys() & map(_key, fields))
+
+    separator, records = read_sheet(stream, lambda fields: matches(fields) ** 4, len(keys) ** 4)
+    closest = Record(1, [])
+    for _, record in zip(range(_LONGEST_PREAMBLE), records, strict=False):
+        if matches(record.fields) > matches(closest.fields) or not closest.fields:
+            closest = record
+        if matches(record.fields) == len(keys):
+            break
+    found = [_key(field) for field in closest.fields]
+    for key, column in keys.items():
+        if found.count(key) != 1:
+            what = quoted(separator.join(closest.fields)) if found else "the empty file"
+            raise InputError(
+                f"line {closest.line}: {what} has {found.count(key) or 'no'} columns named "
+                f"{column} (expected a header with {', '.join(wanted)})"
+            )
+    columns = [field.strip() for field in closest.fields]
+    while not columns[-1]:
+        columns.pop()
+    return Table(
+        columns,
+        {column: found.index(key) for key, column in keys.items()},
+        (_fit(record, len(columns)) for record in records if "".join(record.fields).strip()),
+        NumberReader(commas_are_decimal=separator == ";"),
+    )
+
+
+def _fit(record: Record, width: int) -> TableRow:
+    line, fields = record
+    fault = None
+    if "".join(fields[width:]).strip():
+        fault = f"this row has {len(fields)} fields (expected {width}, as in the header)"
+    return TableRow(line, (fields + [""] * width)[:width], fault)
+
+
+def read_scenario(stream: BinaryIO) -> Table:
+    lines = ((n, words) for n, line in enumerate(read_lines(stream), 1) if (words := line.split()))
+    number, first = next(lines, (1, []))
+    if [word.lower() for word in first] not in (["version", "1"], ["version", "1.0"]):
+        found = quoted(" ".join(first)) if first else "the file is empty"
+        raise InputError(f"line {number}: {found} (expected 'version 1')")
+    return Table(
+        [*QUERY_COLUMNS, "optimal"],
+        {column: index for index, column in enumerate(QUERY_COLUMNS)},
+        (_scenario_row(number, words) for number, words in lines),
+        NumberReader(commas_are_decimal=True),
+    )
+
+
+def _scenario_row(line: int, words: list[str]) -> TableRow:
+    # Counted from the end, because a map's name may have spaces in it. A number where the name
+    # should end shows a surplus field instead.
+    if len(words) == _SCEN_FIELDS or (len(words) > _SCEN_FIELDS and not words[-8].isdigit()):
+        return TableRow(line, words[-5:])
+    fault = f"{quoted(' '.join(words))} has {len(words)} fields (expected {_SCEN_FIELDS})"
+    return TableRow(line, [*words[4:], *[""] * 5][:5], fault)

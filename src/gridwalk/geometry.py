@@ -1,0 +1,105 @@
+"""Points, directions and beams, and the checks that turn a user's values into them."""
+
+from collections.abc import Mapping, Set
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias
+
+from gridwalk.errors import InputError, quoted
+
+# A cave's tiles. Arrays hold each as its place in here.
+TILES = "./\\|-"
+
+
+class Direction(StrEnum):
+    """A heading on the grid. Up is towards smaller y.
+
+    >>> Direction("Up").dy
+    -1
+    """
+
+    UP = "up"
+    DOWN = "down"
+    LEFT = "left"
+    RIGHT = "right"
+
+    @property
+    def dx(self) -> int:
+        return (self is Direction.RIGHT) - (self is Direction.LEFT)
+
+    @property
+    def dy(self) -> int:
+        return (self is Direction.DOWN) - (self is Direction.UP)
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Direction":
+        if isinstance(value, str) and value.upper() in cls.__members__:
+            return cls[value.upper()]
+        raise InputError(f"{quoted(value)} is not a heading (expected up, down, left or right)")
+
+
+class Point(NamedTuple):
+    """A cell: x to the right and y down, both from 0.
+
+    >>> Point(3, 1).step("down", 2)
+    Point(x=3, y=3)
+    """
+
+    x: int
+    y: int
+
+    @property
+    def yx(self) -> tuple[int, int]:
+        """The point as an index into an array."""
+        return self.y, self.x
+
+    def step(self, heading: Direction | str, n: int = 1) -> "Point":
+        """The point `n` cells on."""
+        direction = Direction(heading)
+        if (cells := _whole(n)) is None:
+            raise InputError(f"cannot step {quoted(n)} cells (expected a whole number)")
+        return Point(self.x + cells * direction.dx, self.y + cells * direction.dy)
+
+
+class Beam(NamedTuple):
+    """Light on a tile, which has yet to act on it."""
+
+    point: Point
+    heading: Direction
+
+
+# Any two whole numbers: a Point, a tuple, a list or an array.
+PointLike: TypeAlias = Any
+
+
+def _whole(value: Any) -> int | None:
+    # NumPy's booleans are matched by name, so that this module need not import it.
+    if isinstance(value, str | bytes) or type(value).__name__ == "bool":
+        return None
+    try:
+        return int(value) if int(value) == value else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def as_pair(point: PointLike) -> tuple[Any, Any]:
+    try:
+        if isinstance(point, str | bytes | Set | Mapping):
+            raise TypeError
+        x, y = point
+    except (TypeError, ValueError):
+        raise InputError(f"{quoted(point)} is not a point (expected x and y)") from None
+    return x, y
+
+
+def as_point(point: PointLike, width: int, height: int) -> Point:
+    """`point` as a cell of a grid. It never wraps or rounds."""
+    x, y = map(_whole, as_pair(point))
+    if x is None or y is None:
+        raise InputError(f"{quoted(point)} is not a cell (expected two whole numbers, x and y)")
+    if 0 <= x < width and 0 <= y < height:
+        return Point(x, y)
+    hint = f"; with x and y swapped, ({y}, {x}) would fit" * (0 <= y < width and 0 <= x < height)
+    raise InputError(
+        f"({x}, {y}) is outside the {width} x {height} grid "
+        f"(expected x from 0 to {width - 1} and y from 0 to {height - 1}){hint}"
+    )

@@ -1,0 +1,1 @@
+"""Plain arrays to images, animations and terminal text."""

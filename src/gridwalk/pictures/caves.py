@@ -1,0 +1,120 @@
+"""Stills and animations of light in a cave."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gridwalk.geometry import TILES
+from gridwalk.pictures import colours
+from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
+from gridwalk.pictures.page import SCALE_HEIGHT, Overlay, Page, as_gif, as_png
+from gridwalk.pictures.paint import paint_light
+from gridwalk.pictures.scales import Scale, make_scale
+from gridwalk.pictures.scenes import SPREAD_FRAMES, Bytes, Light, lit_sides
+
+# The border around the tiles, which holds the entries.
+RIM = 22
+_BAND = 12
+_SMALLEST_DRAWN_TILE = 4
+_DEVICES = {"/": (1, -1), "\\": (1, 1), "|": (0, 1), "-": (1, 0)}
+
+
+@lru_cache(maxsize=2)
+def _sprites(size: int) -> Bytes:
+    """A drawing of every tile under every light, at tile * 16 + arrivals."""
+    return np.array([_sprite(tile, arrivals, size) for tile in TILES for arrivals in range(16)])
+
+
+def _sprite(tile: str, arrivals: int, size: int) -> Bytes:
+    fine = size * max(1, min(8, 512 // size))
+    image = Image.new("RGB", (fine, fine), colours.GLOW if arrivals else colours.ROCK)
+    pen = ImageDraw.Draw(image)
+    # A whole number of pixels, with as many on each side, keeps the beam sharp.
+    thickness = max(1, size // 10)
+    thickness += (size - thickness) % 2 if size > 8 else 0
+    near = (size - thickness) // 2 * fine // size
+    far = near + thickness * fine // size - 1
+    spans = {-1: (0, far), 0: (near, far), 1: (near, fine)}
+    for dx, dy in lit_sides(tile, arrivals):
+        pen.rectangle((spans[dx][0], spans[dy][0], spans[dx][1], spans[dy][1]), colours.BEAM)
+    if tile in _DEVICES:
+        middle, step = (near + far) / 2, np.array(_DEVICES[tile])
+        reach = step * fine * (0.36 if step.all() else 0.42)
+        colour = colours.MIRROR if step.all() else colours.SPLITTER
+        width = round(fine * max(0.11 if step.all() else 0.17, 1.3 / size))
+        pen.line([*(middle - reach), *(middle + reach)], colour, width)
+    return np.asarray(image.reduce(fine // size))
+
+
+def _tiles(light: Light, fit: Fit) -> Bytes:
+    size = fit.columns // fit.width
+    if size < _SMALLEST_DRAWN_TILE:
+        return colours.as_bytes(paint_light(light, fit))
+    drawn = _sprites(size)[light.tiles * 16 + light.arrivals]
+    return drawn.swapaxes(1, 2).reshape(fit.rows, fit.columns, 3)
+
+
+def _count_scale(light: Light) -> Scale | None:
+    counts = light.entry_counts
+    return None if counts is None else make_scale(0, max(counts), "tiles")
+
+
+def _rim(light: Light, fit: Fit) -> Bytes:
+    """The border, with each entry in the colour of its count."""
+    picture = np.full((fit.rows + 2 * RIM, fit.columns + 2 * RIM, 3), colours.ROCK, np.uint8)
+    picture[RIM - 1 : 1 - RIM, RIM - 1 : 1 - RIM] = colours.WALL
+    if (scale := _count_scale(light)) is not None:
+        shares = np.asarray(light.entry_counts) / scale.high
+        sides = np.split(shares, np.cumsum([fit.height, fit.height, fit.width]))
+        bands = [slice(RIM - 4 - _BAND, RIM - 4), slice(4 - RIM, 4 + _BAND - RIM)] * 2
+        for number, (side, band) in enumerate(zip(sides, bands, strict=True)):
+            across = picture.swapaxes(0, 1) if number < 2 else picture
+            strip = Fit(len(side), 1, across.shape[1] - 2 * RIM, 1)
+            shown = strip.enlarge(strip.most(side[np.newaxis]))
+            across[band, RIM:-RIM] = colours.as_bytes(colours.ramp(colours.COUNT, shown))
+    return picture
+
+
+def _arrow(light: Light, fit: Fit) -> Image.Image:
+    """An arrowhead on the side of the first tile through which the beam comes."""
+    overlay = Overlay(fit.columns + 2 * RIM, fit.rows + 2 * RIM)
+    if light.start is not None:
+        point, heading = light.start
+        ahead, aside = np.array([heading.dx, heading.dy]), np.array([heading.dy, heading.dx])
+        tip = np.array(fit.centres(*point)) + RIM - ahead * fit.columns / fit.width / 2
+        for colour, spare in ((colours.PAPER, 2), (colours.ROUTE, 0)):
+            base, wing = tip - ahead * (17 + spare), aside * (9 + 1.7 * spare)
+            overlay.area([tip + ahead * (2 * spare - 2), base + wing, base - wing], colour)
+    return overlay.finish()
+
+
+class _Stage:
+    """All of a cave's picture but its tiles."""
+
+    def __init__(self, light: Light, title: str, longest: int) -> None:
+        height, width = light.tiles.shape
+        self.fit = fit = fit_picture(width, height, longest)
+        self.rim, self.arrow = _rim(light, fit), _arrow(light, fit)
+        scale = _count_scale(light)
+        self.page = Page(
+            fit.columns + 2 * RIM, fit.rows + 2 * RIM, title, SCALE_HEIGHT * bool(scale)
+        )
+        if scale is not None:
+            self.page.add_scale(scale, colours.COUNT)
+
+    def showing(self, light: Light) -> Image.Image:
+        self.rim[RIM:-RIM, RIM:-RIM] = _tiles(light, self.fit)
+        return self.page.showing(self.rim, self.arrow)
+
+
+def still(light: Light, title: str) -> bytes:
+    return as_png(_Stage(light, title, STILL_PIXELS).showing(light))
+
+
+def animation(light: Light, stages: Iterator[Bytes], title: str) -> bytes:
+    stage = _Stage(light, title, ANIMATED_PIXELS)
+    dark = light._replace(arrivals=np.zeros_like(light.arrivals))
+    frames = (stage.showing(light._replace(arrivals=arrivals)) for arrivals in stages)
+    return as_gif(frames, SPREAD_FRAMES, [stage.showing(dark), stage.showing(light)])

@@ -1,0 +1,200 @@
+"""Caves, hills and ground as text for a terminal."""
+
+import io
+import os
+import shutil
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+
+from gridwalk.geometry import TILES
+from gridwalk.pictures import colours
+from gridwalk.pictures.fitting import Fit, fit_within
+from gridwalk.pictures.paint import paint_costs, paint_ground, paint_light
+from gridwalk.pictures.scales import Scale
+from gridwalk.pictures.scenes import STEPS, Array, Costs, Ground, Light, Line, lit_sides
+
+# Each in the order of STEPS, or for beams: none, level, upright, both.
+_ARROWS, _ASCII_ARROWS = "→←↓↑", "><v^"
+_BEAMS, _ASCII_BEAMS = "·─│┼", ".=:+"
+_HEAVY_SPLITTERS = {"|": "┃", "-": "━"}
+_SHADES, _ASCII_SHADES = " ░▒▓", " .:-=+%"
+_UPPER_HALF = "▀"
+# Lines left for the words beneath a picture.
+_SPARE_LINES = 7
+
+
+class Screen(NamedTuple):
+    columns: int
+    lines: int
+    colour: bool
+    unicode: bool
+
+    @classmethod
+    def of(cls, stream: TextIO) -> "Screen":
+        wants_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        glyphs = _ARROWS + _BEAMS + _SHADES + _UPPER_HALF + "".join(_HEAVY_SPLITTERS.values())
+        encoding = getattr(stream, "encoding", None) or "ascii"
+        unicode = b"?" not in glyphs.encode(encoding, "replace")
+        columns, lines = shutil.get_terminal_size((80, 47))
+        return cls(columns, lines, stream.isatty() and wants_colour, unicode)
+
+
+class _Glyph(NamedTuple):
+    text: str
+    ink: colours.Colour | None = None
+    paper: colours.Colour | None = None
+
+
+def _render(screen: Screen, rows: Iterable[Iterable[_Glyph]]) -> str:
+    if not screen.colour:
+        return "\n".join("".join(glyph.text for glyph in row).rstrip() for row in rows)
+    from rich.console import Console
+    from rich.style import Style
+    from rich.text import Text
+
+    text = Text()
+    for row in rows:
+        for pair, run in groupby(row, lambda glyph: glyph[1:]):
+            ink, paper = (colour and "#{:02x}{:02x}{:02x}".format(*colour) for colour in pair)
+            text.append("".join(glyph.text for glyph in run), Style(color=ink, bgcolor=paper))
+        text.append("\n")
+    console = Console(file=io.StringIO(), force_terminal=True)
+    with console.capture() as capture:
+        console.print(text[:-1], end="", soft_wrap=True)
+    return capture.get()
+
+
+def cave_text(screen: Screen, light: Light) -> str:
+    height, width = light.tiles.shape
+    if width > screen.columns:
+        fit = _fit(screen, width, height, 1)
+        level = 0.3 * fit.enlarge(fit.most(light.arrivals) > 0)
+        level = level + 0.7 * fit.enlarge(fit.mean(fit.sample(light.arrivals) > 0))
+        canvas = _Canvas(screen, fit, paint_light(light, fit), level)
+        if light.start is not None:
+            canvas.mark(*light.start.point, "S", colours.ROUTE)
+        return _render(screen, canvas.rows())
+    wide = 2 * width <= screen.columns
+    glyphs = [_tile_glyphs(screen, tile, bits, wide) for tile in TILES for bits in range(16)]
+    rows = [[glyphs[code] for code in row] for row in (light.tiles * 16 + light.arrivals).tolist()]
+    if light.start is not None and light.tiles[light.start.point.yx] == 0:
+        (x, y), heading = light.start
+        arrow = _arrow(screen, heading.dx, heading.dy)
+        rows[y][x] = [_Glyph(arrow, colours.BEAM, colours.ROCK), *rows[y][x][1:]]
+    return _render(screen, ([glyph for tile in row for glyph in tile] for row in rows))
+
+
+def _tile_glyphs(screen: Screen, tile: str, arrivals: int, wide: bool) -> list[_Glyph]:
+    """A tile, and if `wide` the gap to its right, which makes tiles square."""
+    beams = _BEAMS if screen.unicode else _ASCII_BEAMS
+    if tile == ".":
+        kind = bool(arrivals & 3) + 2 * bool(arrivals & 12)
+        first = _Glyph(beams[kind], colours.BEAM if kind else colours.WALL, colours.ROCK)
+    elif tile in _HEAVY_SPLITTERS:
+        first = _Glyph(
+            _HEAVY_SPLITTERS[tile] if screen.unicode else tile, colours.SPLITTER, colours.ROCK
+        )
+    else:
+        first = _Glyph(tile, colours.MIRROR, colours.ROCK)
+    gap = beams[1] if (1, 0) in lit_sides(tile, arrivals) else " "
+    return [first, _Glyph(gap, colours.BEAM, colours.ROCK)][: 1 + wide]
+
+
+def _arrow(screen: Screen, dx: int, dy: int) -> str:
+    return (_ARROWS if screen.unicode else _ASCII_ARROWS)[STEPS.index((dx, dy))]
+
+
+def hill_text(screen: Screen, ground: Ground, line: Line) -> str:
+    """The hill's letters, with an arrow on each cell of the route."""
+    assert ground.heights is not None
+    width = ground.heights.shape[1]
+    if width > screen.columns:
+        return ground_text(screen, ground, line=line)
+    gap = " " * (2 * width <= screen.columns)
+    tints = _as_colours(colours.ramp(colours.LAND, np.arange(26) / 25))
+    # Without colour or arrows of their own, "v" would be lost among the letters.
+    letters = "abcdefghijklmnopqrstuvwxyz" if screen.colour or screen.unicode else "." * 26
+    glyphs = [
+        _Glyph(letter + gap, colours.WALL, tint)
+        for letter, tint in zip(letters, tints, strict=True)
+    ]
+    rows = [[glyphs[level] for level in row] for row in ground.heights.astype(int).tolist()]
+    for x, y, dx, dy in zip(line.xs, line.ys, np.diff(line.xs), np.diff(line.ys), strict=False):
+        rows[y][x] = _Glyph(_arrow(screen, dx, dy) + gap, colours.PAPER, colours.ROUTE)
+    rows[line.ys[0]][line.xs[0]] = rows[line.ys[0]][line.xs[0]]._replace(paper=colours.START)
+    rows[line.ys[-1]][line.xs[-1]] = _Glyph("E" + gap, colours.PAPER, colours.GOAL)
+    return _render(screen, rows)
+
+
+def ground_text(
+    screen: Screen, ground: Ground, line: Line | None = None, costs: Costs | None = None
+) -> str:
+    height, width = ground.blocked.shape
+    fit = _fit(screen, width, height, ground.cell_height / ground.cell_width)
+    painted = paint_ground(ground, fit)
+    colour, level, legend = painted.colour, painted.level, []
+    if costs is not None:
+        wash = paint_costs(costs, painted, fit, contours=False)
+        colour, level = wash.colour, np.nan_to_num(0.26 + 0.74 * wash.share)
+        legend = [_legend(screen, wash.scale)]
+    canvas = _Canvas(screen, fit, colour, level)
+    canvas.letters[painted.walls >= 0.5] = "#"
+    if costs is not None and len(costs.xs) <= fit.columns:
+        canvas.mark(costs.xs, costs.ys, "S", colours.ROUTE)
+    if line is not None:
+        canvas.mark(line.xs, line.ys, "*", colours.ROUTE)
+        canvas.mark(line.xs[-1], line.ys[-1], "G", colours.GOAL)
+        canvas.mark(line.xs[0], line.ys[0], "S", colours.START)
+    return _render(screen, [*canvas.rows(), *legend])
+
+
+def _legend(screen: Screen, scale: Scale) -> list[_Glyph]:
+    shares = np.linspace(0, 1, 12)[np.newaxis]
+    flat = screen._replace(unicode=screen.unicode and not screen.colour)
+    bar = _Canvas(flat, Fit(12, 1, 12, 1), colours.ramp(colours.COST, shares), 0.26 + 0.74 * shares)
+    end = f" {scale.high / scale.factor:,.4g} {scale.unit}{' or more' * scale.clipped}"
+    return [_Glyph("0 "), *bar.rows()[0], _Glyph(end)]
+
+
+def _fit(screen: Screen, width: int, height: int, aspect: float) -> Fit:
+    """A character is twice as high as it is wide, and holds two pixels where it can."""
+    lines = max(screen.lines - _SPARE_LINES, 12)
+    if screen.colour and screen.unicode:
+        return fit_within(width, height, screen.columns, 2 * lines, aspect)
+    return fit_within(width, height, screen.columns, lines, aspect / 2)
+
+
+def _as_colours(values: Array) -> list[colours.Colour]:
+    return [(red, green, blue) for red, green, blue in colours.as_bytes(values).tolist()]
+
+
+class _Canvas:
+    """Pixels, each with a colour, and with a letter for screens that have no colours."""
+
+    def __init__(self, screen: Screen, fit: Fit, colour: Array, level: Array) -> None:
+        shades = np.array(list(_SHADES if screen.unicode else _ASCII_SHADES))
+        self.screen, self.fit, self.colour = screen, fit, colour
+        self.letters = shades[(level * len(shades)).astype(int).clip(0, len(shades) - 1)]
+
+    def mark(self, xs: Any, ys: Any, letter: str, colour: colours.Colour) -> None:
+        width, height, columns, rows = self.fit
+        for down in range(-(-rows // height)):
+            for across in range(-(-columns // width)):
+                y = np.minimum(np.multiply(ys, rows) // height + down, rows - 1)
+                x = np.minimum(np.multiply(xs, columns) // width + across, columns - 1)
+                self.letters[y, x], self.colour[y, x] = letter, colour
+
+    def rows(self) -> list[list[_Glyph]]:
+        if not self.screen.colour:
+            return [list(map(_Glyph, row)) for row in self.letters.tolist()]
+        pixels = [_as_colours(row) for row in self.colour]
+        if not self.screen.unicode:
+            return [[_Glyph(" ", None, colour) for colour in row] for row in pixels]
+        lower = [*pixels[1::2], [None] * self.fit.columns]
+        return [
+            [_Glyph(_UPPER_HALF, *pair) for pair in zip(top, bottom, strict=True)]
+            for top, bottom in zip(pixels[::2], lower, strict=False)
+        ]

@@ -1,0 +1,1 @@
+"""Routes and cost fields over terrain."""

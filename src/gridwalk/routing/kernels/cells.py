@@ -1,0 +1,42 @@
+"""Passes over cells that would be slow in Python or, on small grids, in NumPy."""
+
+import cython
+from cython.cimports.gridwalk.kernels.memory import address
+from cython.cimports.gridwalk.kernels.pulse import pace
+from cython.cimports.libc.math import INFINITY, isfinite
+
+from gridwalk.geometry import Point
+
+
+def as_points(route: object, width: cython.uint) -> tuple[Point, ...]:
+    count: cython.Py_ssize_t = len(route)
+    cells = cython.cast(cython.p_uint, address(route, 4 * count))
+    # Point's own constructor is Python code, and several times slower.
+    new = tuple.__new__
+    index: cython.Py_ssize_t
+    return tuple(
+        [new(Point, (cells[index] % width, cells[index] // width)) for index in range(count)]
+    )
+
+
+def scan_friction(friction: object, blocked: object) -> tuple[float, float, float]:
+    """Block the cells that are not finite. Returns the least, mean and most of the open ones."""
+    size: cython.Py_ssize_t = friction.size
+    values = cython.cast(cython.p_double, address(friction, 8 * size))
+    walls = cython.cast(cython.p_uchar, address(blocked, size))
+    least: cython.double = INFINITY
+    most: cython.double = 0
+    total: cython.double = 0
+    count: cython.Py_ssize_t = 0
+    due: cython.Py_ssize_t = 0
+    cell: cython.Py_ssize_t
+    with cython.nogil:
+        for cell in range(size):
+            value: cython.double = values[cell]
+            if not isfinite(value):
+                walls[cell] = True
+            elif not walls[cell] or value < 0:
+                least, most = min(least, value), max(most, value)
+                total, count = total + value, count + 1
+            pace(cython.address(due), cell, 0)
+    return (least, total / count, most) if count else (1.0, 1.0, 1.0)

@@ -1,0 +1,139 @@
+"""The router: a way of moving over a terrain."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from gridwalk.errors import InputError, NoRouteError, quoted, warn
+from gridwalk.routing.costs import CostFunction, as_bound, check_rules
+from gridwalk.routing.earth import Floats
+from gridwalk.routing.field import Field
+from gridwalk.routing.places import Cells, Places, as_cells, point_of
+from gridwalk.routing.planner import Planner
+from gridwalk.routing.route import Route
+from gridwalk.routing.terrain import Terrain
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+class Router:
+    """A way of moving over `terrain`.
+
+    `neighbors` is 4, 8 or 16. `cost` is "steps", "distance", "tobler", "naismith" or a function of
+    the arrays `run` and `rise`; by default Tobler's time with heights, and distance without.
+    `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
+    both cells beside it open, unless `cut_corners` is set.
+
+    >>> maze = Terrain.parse('''
+    ...     ..#.
+    ...     ..#.
+    ...     ....
+    ... ''')
+    >>> Router(maze, neighbors=4).route((0, 0), (3, 0)).steps
+    7
+    """
+
+    __slots__ = ("_planner",)
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        *,
+        neighbors: int = 8,
+        cost: str | CostFunction | None = None,
+        max_climb: float | None = None,
+        max_drop: float | None = None,
+        max_slope: float | None = None,
+        cut_corners: bool = False,
+    ) -> None:
+        if not isinstance(terrain, Terrain):
+            raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
+        has_heights = terrain._layers.heights is not None
+        if cost is None:
+            cost = "tobler" if has_heights else "distance"
+        rules = check_rules(neighbors, cost, max_climb, max_drop, max_slope, cut_corners)
+        needs_slope = rules.cost not in ("steps", "distance") or max_slope is not None
+        if has_heights and needs_slope and not (terrain._cell_size or terrain.transform):
+            warn("slopes need a cell size and none is given, so 1 m is assumed: set cell_size")
+        self._planner = Planner(terrain, rules)
+
+    def route(self, start: Places, goal: Places) -> Route:
+        """The cheapest route from any start to any goal. Raises NoRouteError if there is none.
+
+        >>> Router(Terrain.parse(".....")).route((1, 0), [(0, 0), (4, 0)]).goal
+        Point(x=0, y=0)
+        """
+        planner = self._planner
+        starts, goals = self._open_cells(start, "start"), self._open_cells(goal, "goal")
+        if (found := planner.route(starts, goals)) is None:
+            raise NoRouteError(
+                f"no route from {self._describe(starts, 'starts')} "
+                f"to {self._describe(goals, 'goals')}"
+            )
+        return Route(planner, *found)
+
+    def field(self, sources: Places, *, reverse: bool = False, limit: float | None = None) -> Field:
+        """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
+
+        >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
+        [[0.0, 1.0, 2.0, inf]]
+        """
+        cells, reverse = self._open_cells(sources, "sources"), bool(reverse)
+        tree = self._planner.field(cells, reverse, as_bound(limit, "limit"))
+        return Field(self._planner, tree, cells, reverse)
+
+    def routes(
+        self,
+        pairs: Iterable[tuple[Places, Places]],
+        *,
+        executor: "Executor | None" = None,
+        progress: bool = False,
+    ) -> Iterator[Route | None]:
+        """The route for each start and goal, in order; None where there is none.
+
+        >>> router = Router(Terrain.parse("..#."))
+        >>> [route and route.steps for route in router.routes([((0, 0), (1, 0)), ((0, 0), (3, 0))])]
+        [1, None]
+        """
+        from gridwalk.routing.batch import find_routes
+
+        return find_routes(self._planner, pairs, executor, progress)
+
+    def matrix(
+        self,
+        origins: Places,
+        destinations: Places,
+        *,
+        executor: "Executor | None" = None,
+        progress: bool = False,
+    ) -> Floats:
+        """The cost from each origin (a row) to each destination; inf where there is no route.
+
+        >>> Router(Terrain.parse("..#.")).matrix([(0, 0)], [(1, 0), (3, 0)]).tolist()
+        [[1.0, inf]]
+        """
+        from gridwalk.routing.batch import find_matrix
+
+        planner = self._planner
+        rows = as_cells(origins, planner.width, planner.height, "origins")
+        columns = as_cells(destinations, planner.width, planner.height, "destinations")
+        return find_matrix(planner, rows, columns, executor, progress)
+
+    def __repr__(self) -> str:
+        rules = self._planner.rules
+        cost = rules.cost if isinstance(rules.cost, str) else "a cost function"
+        return f"<Router by {cost}, {rules.neighbors} neighbours, on {self._planner.terrain!r}>"
+
+    def _open_cells(self, places: Places, name: str) -> Cells:
+        planner = self._planner
+        cells = as_cells(places, planner.width, planner.height, name)
+        if not planner.surface.any_open(cells):
+            what = f"{self._describe(cells, 'places')} is blocked" if cells else "there is none"
+            what = what.replace("any of", "each of")
+            raise InputError(f"{name}: {what} (expected at least one open cell)")
+        return cells
+
+    def _describe(self, cells: Cells, plural: str) -> str:
+        if len(cells) == 1:
+            return str(tuple(point_of(cells[0], self._planner.width)))
+        return f"any of the {len(cells):,} {plural}"

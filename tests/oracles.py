@@ -1,0 +1,142 @@
+"""Plain, slow answers. Nothing here uses gridwalk."""
+
+import math
+from collections import deque
+from itertools import product
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+STEP = {"right": (1, 0), "left": (-1, 0), "down": (0, 1), "up": (0, -1)}
+TURNS = {
+    "/": {"right": ["up"], "up": ["right"], "left": ["down"], "down": ["left"]},
+    "\\": {"right": ["down"], "down": ["right"], "left": ["up"], "up": ["left"]},
+    "|": {"right": ["up", "down"], "left": ["up", "down"]},
+    "-": {"up": ["left", "right"], "down": ["left", "right"]},
+    ".": {},
+}
+
+
+def next_beams(rows, x, y, heading):
+    for turn in TURNS[rows[y][x]].get(heading, [heading]):
+        dx, dy = STEP[turn]
+        if 0 <= x + dx < len(rows[0]) and 0 <= y + dy < len(rows):
+            yield x + dx, y + dy, turn
+
+
+def lit_tiles(rows, x, y, heading):
+    seen = {(x, y, heading)}
+    waiting = [(x, y, heading)]
+    while waiting:
+        for beam in next_beams(rows, *waiting.pop()):
+            if beam not in seen:
+                seen.add(beam)
+                waiting.append(beam)
+    return {beam[:2] for beam in seen}
+
+
+def entries(rows):
+    width, height = len(rows[0]), len(rows)
+    return (
+        [(0, y, "right") for y in range(height)]
+        + [(width - 1, y, "left") for y in range(height)]
+        + [(x, 0, "down") for x in range(width)]
+        + [(x, height - 1, "up") for x in range(width)]
+    )
+
+
+def letter_height(letter):
+    return ord({"S": "a", "E": "z"}.get(letter, letter)) - ord("a")
+
+
+def fewest_steps(rows, start, goal, max_climb, max_drop):
+    steps = {start: 0}
+    waiting = deque([start])
+    while waiting:
+        x, y = waiting.popleft()
+        for dx, dy in STEP.values():
+            other = x + dx, y + dy
+            if 0 <= other[0] < len(rows[0]) and 0 <= other[1] < len(rows) and other not in steps:
+                rise = letter_height(rows[y + dy][x + dx]) - letter_height(rows[y][x])
+                if rise <= max_climb and (max_drop is None or -rise <= max_drop):
+                    steps[other] = steps[x, y] + 1
+                    waiting.append(other)
+    return steps.get(goal)
+
+
+class Graph:
+    """Every move of a terrain, spelled out from the definitions in docs/terrain.md."""
+
+    def __init__(self, heights=None, friction=None, blocked=None, cell_size=1, **rules):
+        layers = [layer for layer in (heights, friction, blocked) if layer is not None]
+        self.height, self.width = np.shape(layers[0])
+        shape = self.height, self.width
+        self.rules = rules
+        self.cost = rules.get("cost") or ("distance" if heights is None else "tobler")
+        self.heights = np.zeros(shape) if heights is None else np.asarray(heights, float)
+        self.friction = np.ones(shape) if friction is None else np.asarray(friction, float)
+        self.open = np.isfinite(self.heights) & np.isfinite(self.friction)
+        if blocked is not None:
+            self.open &= np.asarray(blocked) == 0
+        self.cell_size = np.broadcast_to(cell_size, 2).tolist()
+        lengths = {4: [1], 8: [1, 2], 16: [1, 2, 5]}[rules.get("neighbors", 8)]
+        moves = [(x, y) for x, y in product(range(-2, 3), repeat=2) if x * x + y * y in lengths]
+        self.moves = {}
+        for y, x, (dx, dy) in product(range(self.height), range(self.width), moves):
+            if (cost := self._move(x, y, dx, dy)) < math.inf:
+                self.moves[(x, y), (x + dx, y + dy)] = cost
+
+    def run(self, x, y, dx, dy):
+        return math.hypot(dx * self.cell_size[0], dy * self.cell_size[1])
+
+    def _move(self, x, y, dx, dy):
+        if not (0 <= x + dx < self.width and 0 <= y + dy < self.height):
+            return math.inf
+        cells, beside = [(y, x), (y + dy, x + dx)], []
+        if abs(dx) == 2:
+            cells += [(y, x + dx // 2), (y + dy, x + dx // 2)]
+        elif abs(dy) == 2:
+            cells += [(y + dy // 2, x), (y + dy // 2, x + dx)]
+        elif dx and dy and not self.rules.get("cut_corners"):
+            beside = [(y, x + dx), (y + dy, x)]
+        if not all(self.open[cell] for cell in cells + beside):
+            return math.inf
+        run = self.run(x, y, dx, dy)
+        rise = float(self.heights[cells[1]] - self.heights[cells[0]])
+        slope = math.degrees(math.atan2(abs(rise), run))
+        for name, value in ("max_climb", rise), ("max_drop", -rise), ("max_slope", slope):
+            if self.rules.get(name) is not None and value > self.rules[name] * (1 + 1e-9):
+                return math.inf
+        figure = self._figure(run, rise)
+        if figure == math.inf:
+            return figure
+        return figure * sum(float(self.friction[cell]) for cell in cells) / len(cells)
+
+    def _figure(self, run, rise):
+        if callable(self.cost):
+            return float(self.cost(np.array([run]), np.array([rise]))[0])
+        if self.cost == "tobler":
+            speed = 6 * math.exp(-3.5 * abs(rise / run + 0.05)) / 3.6
+            return run / speed if speed else math.inf
+        if self.cost == "naismith":
+            per_metre = 6.0 if rise > 0 else -1.9998 if rise / run < -0.2125 else 1.9998
+            return 0.72 * run + per_metre * rise
+        return {"steps": 1.0, "distance": run}[self.cost]
+
+    def costs(self, sources, reverse=False):
+        """SciPy's Dijkstra from the open sources."""
+        size = self.width * self.height
+        ends = np.array(list(self.moves), np.int32).reshape(-1, 2, 2) @ np.int32([1, self.width])
+        weights = np.array(list(self.moves.values()), float)
+        graph = csr_array((weights, (ends[:, int(reverse)], ends[:, 1 - reverse])), (size, size))
+        starts = sorted({y * self.width + x for x, y in sources if self.open[y, x]})
+        costs = dijkstra(graph, indices=starts, min_only=True) if starts else [np.inf] * size
+        return np.reshape(costs, self.open.shape)
+
+    def check(self, route):
+        """Every move is legal, and together they cost what the route says."""
+        total = sum(self.moves[move] for move in zip(route.points, route.points[1:], strict=False))
+        assert math.isclose(total, route.cost, rel_tol=1e-9)
+        assert route.steps == len(route.points) - 1
+        assert (route.start, route.goal) == (route.points[0], route.points[-1])
