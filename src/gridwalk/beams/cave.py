@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from gridwalk.beams.entries import count_entries, entry_at, entry_number
 from gridwalk.beams.kernels.flood import count_lit
+from gridwalk.beams.kernels.nested import first_highest
 from gridwalk.beams.kernels.optics import Optics
 from gridwalk.beams.trace import HEADINGS, Trace, kernel_beam
 from gridwalk.errors import InputError, naming, quoted
@@ -140,7 +141,7 @@ class Cave:
         """
         if starts is None:
             counts = self._entry_counts()
-            number = counts.index(max(counts))
+            number = first_highest(counts)
             return Trace(self._grid, entry_at(number, self.width, self.height), counts[number])
         survey = self.survey(starts)
         if not survey:

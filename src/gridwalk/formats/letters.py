@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gridwalk.errors import InputError
+from gridwalk.formats.kernels.tidy import encode_tidy
 from gridwalk.formats.text import split_lines
 from gridwalk.limits import check_size
 
@@ -71,28 +72,11 @@ def encode_rows(rows: list[Row], alphabet: Alphabet, width: int, reason: str) ->
 
 
 def parse_letters(text: str, alphabet: Alphabet) -> LetterGrid:
-    if type(text) is str and (grid := _parse_tidy(text, alphabet)):
-        return grid
+    if type(text) is str and (width := text.find("\n")) > 0:
+        if codes := encode_tidy(text, width, alphabet.table):
+            check_size(width, len(codes) // width)
+            return LetterGrid(codes, width, len(codes) // width)
     rows = split_rows(text)
     if not rows:
         raise InputError(f"line 1, column 1: it is empty (expected rows of {alphabet.expected})")
     return encode_rows(rows, alphabet, len(rows[0].cells), f"as in line {rows[0].line}")
-
-
-def _parse_tidy(text: str, alphabet: Alphabet) -> LetterGrid | None:
-    """The usual case, with no work for each row: equal rows, and nothing but "\\n" between."""
-    width = text.find("\n")
-    if width < 1:
-        return None
-    height = (len(text) + 1) // (width + 1)
-    breaks = text[width :: width + 1]
-    codes = alphabet.encode(text.replace("\n", ""))
-    if (
-        len(codes) != width * height
-        or len(codes) + len(breaks) != len(text)
-        or breaks.strip("\n")
-        or _STRAY in codes
-    ):
-        return None
-    check_size(width, height)
-    return LetterGrid(codes, width, height)

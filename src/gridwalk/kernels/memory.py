@@ -7,9 +7,10 @@ from cython.cimports.cpython.buffer import (
     PyBuffer_Release,
     PyObject_GetBuffer,
 )
-from cython.cimports.gridwalk.kernels.memory import prefer_huge_pages
-from cython.cimports.libc.stdlib import calloc, free, malloc, realloc
-from cython.cimports.libc.string import memcpy
+from cython.cimports.gridwalk.kernels.memory import malloc_for_grids
+from cython.cimports.gridwalk.kernels.pulse import pulse
+from cython.cimports.libc.stdlib import free, realloc
+from cython.cimports.libc.string import memcpy, memset
 
 from gridwalk.errors import OutOfMemoryError
 
@@ -31,23 +32,26 @@ def _refusal(size: int) -> OutOfMemoryError:
 
 
 @cython.cfunc
-def _own(data: cython.p_void, size: cython.Py_ssize_t) -> Block:
-    if data == cython.NULL:
-        raise _refusal(size)
+def allocate(count: cython.Py_ssize_t, item_size: cython.Py_ssize_t) -> Block:
     block: Block = Block.__new__(Block)
-    block.data, block.size = data, size
-    prefer_huge_pages(data, size)
+    block.size = count * item_size
+    block.data = malloc_for_grids(block.size)
+    if block.data == cython.NULL:
+        raise _refusal(block.size)
     return block
 
 
 @cython.cfunc
-def allocate(count: cython.Py_ssize_t, item_size: cython.Py_ssize_t) -> Block:
-    return _own(malloc(max(count * item_size, 1)), count * item_size)
-
-
-@cython.cfunc
 def allocate_zeros(count: cython.Py_ssize_t, item_size: cython.Py_ssize_t) -> Block:
-    return _own(calloc(max(count, 1), item_size), count * item_size)
+    block: Block = allocate(count, item_size)
+    start: cython.Py_ssize_t = 0
+    while start < block.size:
+        length: cython.Py_ssize_t = min(block.size - start, 1 << 24)
+        if start:
+            pulse(0, 0)
+        memset(cython.cast(cython.p_char, block.data) + start, 0, length)
+        start += length
+    return block
 
 
 @cython.cfunc

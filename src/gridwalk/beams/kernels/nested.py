@@ -78,9 +78,8 @@ def _choose_bases(
             track: cython.pointer[Track] = tracks.tracks + components.members[member]
             own += track[1].first_tile - track.first_tile
             for end in range(2):
-                # Its own weight is still 0, so a component never picks itself.
                 other: cython.int = components.of_track[track.lights[end]]
-                if nodes[other].weight > nodes[base].weight:
+                if other != at and nodes[other].weight > nodes[base].weight:
                     base = other
             pace(cython.address(due), member, tracks.count)
         nodes[at].base, nodes[at].weight = base, own + nodes[base].weight
@@ -94,9 +93,14 @@ def _link_forest(
     tracks: Tracks, components: Components, nodes: cython.pointer[Node]
 ) -> cython.void:
     """Link what lies between the entries and the root, node 0. No other count is needed."""
+    heaviest: cython.int = 0
     entry: cython.Py_ssize_t
     for entry in range(tracks.entries):
         at: cython.int = components.of_track[tracks.of_entry[entry]]
+        heaviest = at if nodes[at].weight > nodes[heaviest].weight else heaviest
+    # The first to be linked is the last to be lit, and is never put out.
+    for entry in range(-1, tracks.entries):
+        at = heaviest if entry < 0 else components.of_track[tracks.of_entry[entry]]
         while at and not nodes[at].linked:
             base: cython.int = nodes[at].base
             nodes[at].linked, nodes[at].sibling = True, nodes[base].first_child
@@ -185,3 +189,13 @@ class Lamp:
             start = stop
             pace(cython.address(self.due), self.work - (end - stop), 0)
         return 0
+
+
+def first_highest(counts: array) -> int:
+    values = cython.cast(cython.p_int, address(counts, 4 * len(counts)))
+    best: cython.Py_ssize_t = 0
+    index: cython.Py_ssize_t
+    for index in range(len(counts)):
+        if values[index] > values[best]:
+            best = index
+    return best

@@ -8,6 +8,7 @@ import cython
 from cython.cimports.gridwalk.kernels.pulse import pace
 from cython.cimports.gridwalk.routing.kernels.ground import Ground, Layout, moves_at
 from cython.cimports.gridwalk.routing.kernels.tree import ARRIVAL, TARGET, Tree
+from cython.cimports.libc.string import memmove
 
 
 def search(
@@ -40,6 +41,7 @@ def _grow(
     head: cython.Py_ssize_t = 0
     tail: cython.Py_ssize_t = tree.logged
     level_end: cython.Py_ssize_t = tail
+    dropped: cython.Py_ssize_t = 0
     level: cython.Py_ssize_t = 0
     cost: cython.double = 0
     allowed: cython.uint = 0xFFFF if at.least[0] <= limit else 0
@@ -48,6 +50,10 @@ def _grow(
     d: cython.int
     while head < tail:
         if head == level_end:
+            if head > 4096 and dropped + head > tree.log_limit:
+                # The log is past its use, so the queue can stay in memory that is already cached.
+                memmove(queue, queue + head, 4 * (tail - head))
+                dropped, head, tail = dropped + head, 0, tail - head
             level, level_end = level + 1, tail
             cost = level * at.least[0]
             if (level + 1) * at.least[0] > limit:
@@ -68,6 +74,6 @@ def _grow(
                     marks[other] |= d + 1
                     queue[tail] = other
                     tail += 1
-        pace(cython.address(due), head, at.size)
-    tree.logged = tail
+        pace(cython.address(due), dropped + head, at.size)
+    tree.logged = dropped + tail
     return nearest

@@ -3,20 +3,34 @@
 import cython
 from cython.cimports.gridwalk.kernels.memory import address
 from cython.cimports.gridwalk.kernels.pulse import pace
+from cython.cimports.gridwalk.routing.kernels.cells import new_pair
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from gridwalk.geometry import Point
 
 
+# Made once, so that a point costs one allocation and not three.
+_NUMBERS = cython.declare(tuple, tuple(range(4096)))
+
+
 def as_points(route: object, width: cython.uint) -> tuple[Point, ...]:
     count: cython.Py_ssize_t = len(route)
     cells = cython.cast(cython.p_uint, address(route, 4 * count))
-    # Point's own constructor is Python code, and several times slower.
-    new = tuple.__new__
+    point_type = Point
+    points = []
     index: cython.Py_ssize_t
-    return tuple(
-        [new(Point, (cells[index] % width, cells[index] // width)) for index in range(count)]
-    )
+    for index in range(count):
+        x, y = _number(cells[index] % width), _number(cells[index] // width)
+        points.append(new_pair(point_type, x, y))
+    return tuple(points)
+
+
+@cython.cfunc
+@cython.inline
+def _number(value: cython.Py_ssize_t) -> object:
+    if value < len(_NUMBERS):
+        return _NUMBERS[value]
+    return value
 
 
 def scan_friction(friction: object, blocked: object) -> tuple[float, float, float]:

@@ -10,9 +10,9 @@ classic search on a heap.
 """
 
 import cython
-from cython.cimports.gridwalk.kernels.memory import resize
+from cython.cimports.gridwalk.kernels.memory import prefetch, resize
 from cython.cimports.gridwalk.kernels.pulse import pace
-from cython.cimports.gridwalk.routing.kernels.ground import Ground, Layout, cost_of, moves_at
+from cython.cimports.gridwalk.routing.kernels.ground import FLOAT32, TOBLER, Ground, Layout, cost_of, moves_at
 from cython.cimports.gridwalk.routing.kernels.heap import Heap, heap_pop, heap_push
 from cython.cimports.gridwalk.routing.kernels.tree import (
     SETTLED,
@@ -22,17 +22,37 @@ from cython.cimports.gridwalk.routing.kernels.tree import (
 )
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memcpy, memset
 
 _BUCKETS = cython.declare(cython.const[cython.int], 1024)
 # A bucket is a stack of chunks. A chunk's first slot points to the end of the one below.
 _CHUNK = cython.declare(cython.const[cython.int], 128)
+# For each byte: the places of its set bits, and how many there are.
+_BITS = cython.declare(cython.uchar[2048])
+_BITS = [
+    bit for byte in range(256) for bit in ([b for b in range(8) if byte >> b & 1] + [0] * 8)[:8]
+]
+_BIT_COUNTS = cython.declare(cython.uchar[256])
+_BIT_COUNTS = [byte.bit_count() for byte in range(256)]
+
+Batch = cython.struct(
+    count=cython.Py_ssize_t,
+    cells=cython.int[128],
+    # The moves to try, each as its cell's place in `cells` and a direction.
+    move_count=cython.Py_ssize_t,
+    places=cython.uchar[2048],
+    directions=cython.uchar[2048],
+    totals=cython.double[2048],
+    improves=cython.uchar[2048],
+)
 
 
 def search(
     ground: Ground, tree: Tree, wanted: cython.Py_ssize_t, limit: cython.double
 ) -> cython.Py_ssize_t:
     """Grow `tree` up to `limit`, or until `wanted` targets are in it. Returns the nearest or -1."""
-    at: Layout = ground.layout
+    layout: Layout = ground.layout
+    at: cython.pointer[Layout] = cython.address(layout)
     width: cython.double = INFINITY
     index: cython.Py_ssize_t
     for index in range(at.directions):
@@ -41,11 +61,8 @@ def search(
     frontier.heap = cython.address(tree.heap)
     frontier.per_width = 1 / width if width > 0 else INFINITY
 
-    costs: cython.p_double = tree.costs
-    marks: cython.p_uchar = tree.marks
-    batch = cython.declare(cython.int[128])
-    # Up to 16 moves for each cell of a batch, as cell * 16 + direction; then the cells improved.
-    moves = cython.declare(cython.longlong[2048])
+    space = cython.declare(Batch)
+    batch: cython.pointer[Batch] = cython.address(space)
     nearest: cython.Py_ssize_t = -1
     settled: cython.Py_ssize_t = 0
     due: cython.Py_ssize_t = 0
@@ -57,25 +74,19 @@ def search(
         due = 0
         # A bucket has no order, so the one with the last target is finished.
         while frontier.has_more() and (wanted > 0 or frontier.tops[frontier.current]):
-            count: cython.Py_ssize_t = frontier.take(batch, marks)
-            for index in range(count):
-                cell: cython.Py_ssize_t = batch[index]
-                if marks[cell] & TARGET:
+            batch.count = frontier.take(batch.cells, tree.marks)
+            for index in range(batch.count):
+                cell: cython.Py_ssize_t = batch.cells[index]
+                _fetch_around(at, tree.costs, cell)
+                if tree.marks[cell] & TARGET:
                     wanted -= 1
-                    if nearest < 0 or costs[cell] < costs[nearest]:
+                    if nearest < 0 or tree.costs[cell] < tree.costs[nearest]:
                         nearest = cell
-            settled += count
-            if at.directions == 8:
-                count = _list_hopeful(cython.address(at), 8, costs, width, batch, count, moves)
-            else:
-                count = _list_hopeful(
-                    cython.address(at), at.directions, costs, width, batch, count, moves
-                )
-            count = _relax(cython.address(at), costs, marks, limit, moves, count)
-            for index in range(count):
-                frontier.add(moves[index], costs[moves[index]])
-                note_reached(tree, moves[index])
-            pace(cython.address(due), 8 * settled, 8 * at.size)
+            _list_moves(at, tree.costs, width, batch)
+            _price_moves(at, tree.costs, limit, batch)
+            _make_moves(at, tree, frontier, batch)
+            settled += batch.count
+            pace(cython.address(due), 4 * settled, 4 * at.size)
     return nearest
 
 
@@ -83,64 +94,110 @@ def search(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _list_hopeful(
-    at: cython.pointer[Layout],
-    directions: cython.int,
-    costs: cython.p_double,
-    width: cython.double,
-    batch: cython.p_int,
-    count: cython.Py_ssize_t,
-    moves: cython.p_longlong,
-) -> cython.Py_ssize_t:
-    """List the moves that would improve their far end if they were as cheap as can be."""
-    listed: cython.Py_ssize_t = 0
-    index: cython.Py_ssize_t
-    d: cython.int
-    for index in range(count):
-        cell: cython.Py_ssize_t = batch[index]
-        allowed: cython.Py_ssize_t = moves_at(at, cell)
-        at_best: cython.double = costs[cell] + width
-        for d in range(directions):
-            # A forbidden move looks at the cell itself, which it cannot improve.
-            other: cython.Py_ssize_t = cell + (at.offsets[d] & -(allowed >> d & 1))
-            moves[listed] = cell * 16 + d
-            listed += costs[other] > at_best
-    return listed
+def _fetch_around(
+    at: cython.pointer[Layout], costs: cython.p_double, cell: cython.Py_ssize_t
+) -> cython.void:
+    """The frontier outgrows the cache, and the later stages would wait for each row in turn."""
+    heights = cython.cast(cython.p_char, at.heights)
+    row: cython.int
+    prefetch(at.moves + cell)
+    for row in range(-1, 2):
+        near: cython.Py_ssize_t = min(max(cell + row * at.width, 0), at.size - 1)
+        prefetch(costs + near)
+        if at.cost_kind >= TOBLER and heights:
+            prefetch(heights + near * (4 if at.height_kind == FLOAT32 else 8))
+        if at.friction:
+            prefetch(at.friction + near)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _relax(
+def _list_moves(
     at: cython.pointer[Layout],
     costs: cython.p_double,
-    marks: cython.p_uchar,
-    limit: cython.double,
-    moves: cython.p_longlong,
-    count: cython.Py_ssize_t,
-) -> cython.Py_ssize_t:
-    """Try the moves, and replace them with the cells that they improve."""
-    totals = cython.declare(cython.double[2048])
-    kept: cython.Py_ssize_t = 0
+    width: cython.double,
+    batch: cython.pointer[Batch],
+) -> cython.void:
+    """List the moves that would improve their far end if they were as cheap as can be."""
+    hopeful = cython.declare(cython.uchar[128])
+    listed: cython.Py_ssize_t = 0
+    first: cython.int
     index: cython.Py_ssize_t
+    d: cython.int
+    for first in range(0, at.directions, 8):
+        for index in range(batch.count):
+            cell: cython.Py_ssize_t = batch.cells[index]
+            allowed: cython.Py_ssize_t = moves_at(at, cell) >> first & 255
+            at_best: cython.double = costs[cell] + width
+            bits: cython.uint = 0
+            if allowed == 255:
+                for d in range(7, -1, -1):
+                    bits = 2 * bits + (costs[cell + at.offsets[first + d]] > at_best)
+            else:
+                for d in range(min(at.directions, 8)):
+                    # A forbidden move looks at the cell itself, which it cannot improve.
+                    offset: cython.Py_ssize_t = at.offsets[first + d] & -(allowed >> d & 1)
+                    bits |= (costs[cell + offset] > at_best) << d
+            hopeful[index] = bits
+        start: cython.Py_ssize_t = listed
+        for index in range(batch.count):
+            memset(batch.places + listed, index, 8)
+            memcpy(batch.directions + listed, _BITS + 8 * hopeful[index], 8)
+            listed += _BIT_COUNTS[hopeful[index]]
+        if first:
+            for index in range(start, listed):
+                batch.directions[index] += first
+    batch.move_count = listed
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _price_moves(
+    at: cython.pointer[Layout],
+    costs: cython.p_double,
+    limit: cython.double,
+    batch: cython.pointer[Batch],
+) -> cython.void:
+    index: cython.Py_ssize_t
+    for index in range(batch.move_count):
+        cell: cython.Py_ssize_t = batch.cells[batch.places[index]]
+        d: cython.int = batch.directions[index]
+        total: cython.double = costs[cell] + cost_of(at, cell, d)
+        batch.totals[index] = total
+        batch.improves[index] = (total < costs[cell + at.offsets[d]]) & (total <= limit)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _make_moves(
+    at: cython.pointer[Layout], tree: Tree, frontier: Frontier, batch: cython.pointer[Batch]
+) -> cython.int:
+    costs: cython.p_double = tree.costs
+    marks: cython.p_uchar = tree.marks
+    chosen = cython.declare(cython.ushort[2048])
+    count: cython.Py_ssize_t = 0
+    index: cython.Py_ssize_t
+    for index in range(batch.move_count):
+        chosen[count] = index
+        count += batch.improves[index]
     for index in range(count):
-        move: cython.longlong = moves[index]
-        cell: cython.Py_ssize_t = move >> 4
-        total: cython.double = costs[cell] + cost_of(at, cell, move & 15)
-        moves[kept], totals[kept] = move, total
-        kept += (total < costs[cell + at.offsets[move & 15]]) & (total <= limit)
-    improved: cython.Py_ssize_t = 0
-    for index in range(kept):
-        move = moves[index]
-        cell = (move >> 4) + at.offsets[move & 15]
+        move: cython.Py_ssize_t = chosen[index]
+        d: cython.int = batch.directions[move]
+        cell: cython.Py_ssize_t = batch.cells[batch.places[move]] + at.offsets[d]
+        total: cython.double = batch.totals[move]
         # Two moves of one batch may lead to the same cell.
-        if totals[index] < costs[cell]:
-            costs[cell] = totals[index]
-            marks[cell] = marks[cell] & (TARGET | SETTLED) | (move & 15) + 1
-            moves[improved] = cell
-            improved += 1
-    return improved
+        if total < costs[cell]:
+            costs[cell] = total
+            marks[cell] = marks[cell] & (TARGET | SETTLED) | d + 1
+            frontier.add(cell, total)
+            note_reached(tree, cell)
+    return 0
 
 
 @cython.final
@@ -233,6 +290,8 @@ class Frontier:
         start: cython.Py_ssize_t = (top - 1) & -_CHUNK
         count: cython.Py_ssize_t = 0
         index: cython.Py_ssize_t
+        for index in range(start + 1, top):
+            prefetch(marks + pool[index])
         for index in range(start + 1, top):
             cell: cython.Py_ssize_t = pool[index]
             batch[count] = cell

@@ -120,7 +120,7 @@ class Tree:
         least: cython.double = INFINITY
         cell: cython.Py_ssize_t
         for cell in range(self.size):
-            if (at[cell] == wanted) & (self.costs[cell] < least):
+            if self.costs[cell] < least and at[cell] == wanted:
                 best, least = cell, self.costs[cell]
         return best
 
