@@ -18,7 +18,7 @@ test: $(VENV)/built $(VENV)/dev
 
 # The kernels' property tests under AddressSanitizer and UBSan, on a copy of the package.
 sanitize: $(VENV)/built $(VENV)/dev
-	KERNEL_FLAGS="-O1 -g -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all" \
+	KERNEL_FLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" \
 	    $(BIN)/python setup.py --quiet build --force --build-base build/sanitize \
 	    --build-lib build/sanitize/lib
 	PYTHONPATH=build/sanitize/lib PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \

@@ -17,7 +17,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 # Fused multiply-add rounds differently, and costs should agree between processors.
-UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math"]
+UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
 
 
 class BuildKernels(build_ext):

@@ -72,6 +72,8 @@ PointLike: TypeAlias = Any
 
 
 def _whole(value: Any) -> int | None:
+    if type(value) is int:
+        return value
     # NumPy's booleans are matched by name, so that this module need not import it.
     if isinstance(value, str | bytes) or type(value).__name__ == "bool":
         return None
@@ -83,7 +85,7 @@ def _whole(value: Any) -> int | None:
 
 def as_pair(point: PointLike) -> tuple[Any, Any]:
     try:
-        if isinstance(point, str | bytes | Set | Mapping):
+        if not isinstance(point, tuple) and isinstance(point, str | bytes | Set | Mapping):
             raise TypeError
         x, y = point
     except (TypeError, ValueError):

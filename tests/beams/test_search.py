@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import gridwalk as gw
 from benchmarks import workloads
 from gridwalk.beams.kernels.components import Components
+from gridwalk.beams.kernels.flood import count_lit
 from gridwalk.beams.kernels.masks import count_by_masks
 from gridwalk.beams.kernels.nested import count_nested
 from gridwalk.beams.kernels.spread import Spread
@@ -63,14 +64,14 @@ def test_a_lattice_falls_back_on_masks():
     cave = gw.Cave.parse(workloads.lattice(240))
     tracks = Tracks(cave._optics)
     assert count_nested(tracks, Components(tracks), gw.beams.entries._EFFORT) is None
-    assert all(cave.trace(*beam).count == count for beam, count in cave.survey().items())
+    assert all(cave.trace(*beam).mask.sum() == count for beam, count in cave.survey().items())
 
 
 def test_a_chain_deeper_than_any_stack():
     cave = gw.Cave.parse(workloads.chain(1500))
     survey = cave.survey()
     assert max(survey.values()) > 500_000
-    assert all(cave.trace(*beam).count == survey[beam] for beam in cave.entries()[1::500])
+    assert all(cave.trace(*beam).mask.sum() == survey[beam] for beam in cave.entries()[1::500])
 
 
 @given(starts())
@@ -80,6 +81,7 @@ def test_a_trace_from_any_tile(start):
     trace = cave.trace((x, y), heading)
     lit = oracles.lit_tiles(rows, x, y, heading)
     assert {(x, y) for y, x in np.argwhere(trace.mask)} == lit
+    assert count_lit(cave._optics, *kernel_beam(trace.start)) == len(lit)
     assert trace.count == len(lit) == cave.survey([((x, y), heading)])[trace.start]
     steps = [(*beam.point, beam.heading) for beam in cave.next_steps((x, y), heading)]
     assert steps == list(oracles.next_beams(rows, x, y, heading))

@@ -15,6 +15,8 @@ from gridwalk.formats.text import read_grid_text
 from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point
 from gridwalk.saving import FilePath, as_path
 
+# So small a cave is solved for all entries in under a millisecond, and `best` is then free.
+_SMALL_CAVE = 200 * 200
 _Starts = Iterable[tuple[PointLike, Direction | str]]
 
 
@@ -103,7 +105,8 @@ class Cave:
         [[0, 0, 1, 1, 1]]
         """
         beam = self._beam(point, heading)
-        return Trace(self._grid, beam, count_lit(self._optics, *kernel_beam(beam)))
+        width, height = self._grid.width, self._grid.height
+        return Trace(self._grid, beam, self._count(beam, width * height <= _SMALL_CAVE))
 
     def entries(self) -> list[Beam]:
         """Every way in: along the left side, the right side, the top and the bottom.
@@ -123,15 +126,9 @@ class Cave:
         if starts is None:
             return dict(zip(self.entries(), self._entry_counts(), strict=True))
         beams = self._beams(starts)
-        numbers = {beam: entry_number(beam, self.width, self.height) for beam in beams}
         # Solving the whole cave costs about as much as three traces.
-        solve = self._counts or sum(number is not None for number in numbers.values()) > 3
-        return {
-            beam: self._entry_counts()[number]
-            if solve and number is not None
-            else count_lit(self._optics, *kernel_beam(beam))
-            for beam, number in numbers.items()
-        }
+        solve = sum(entry_number(beam, self.width, self.height) is not None for beam in beams) > 3
+        return {beam: self._count(beam, solve) for beam in beams}
 
     def best(self, starts: _Starts | None = None) -> Trace:
         """The trace that lights the most tiles; the first of equals.
@@ -148,6 +145,13 @@ class Cave:
             raise InputError("starts is empty (expected at least one beam)")
         beam = max(survey, key=survey.__getitem__)
         return Trace(self._grid, beam, survey[beam])
+
+    def _count(self, beam: Beam, may_solve_all: bool) -> int:
+        if may_solve_all or self._counts is not None:
+            if (number := entry_number(beam, self._grid.width, self._grid.height)) is not None:
+                return self._entry_counts()[number]
+        count: int = count_lit(self._optics, *kernel_beam(beam))
+        return count
 
     def _entry_counts(self) -> Sequence[int]:
         if self._counts is None:

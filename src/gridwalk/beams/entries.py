@@ -24,14 +24,14 @@ def entry_at(number: int, width: int, height: int) -> Beam:
 
 
 def entry_number(beam: Beam, width: int, height: int) -> int | None:
-    x, y = beam.point
-    number = {
-        Direction.RIGHT: y,
-        Direction.LEFT: height + y,
-        Direction.DOWN: 2 * height + x,
-        Direction.UP: 2 * height + width + x,
-    }[beam.heading]
-    return number if entry_at(number, width, height) == beam else None
+    (x, y), heading = beam
+    if heading == "right":
+        return y if x == 0 else None
+    if heading == "left":
+        return height + y if x == width - 1 else None
+    if heading == "down":
+        return 2 * height + x if y == 0 else None
+    return 2 * height + width + x if y == height - 1 else None
 
 
 def count_entries(optics: Optics) -> Sequence[int]:

@@ -1,5 +1,6 @@
 """Grids drawn with one character a cell."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 from gridwalk.errors import InputError
@@ -16,6 +17,10 @@ class Alphabet:
     def __init__(self, letters: str, noun: str, expected: str) -> None:
         self.letters, self.noun, self.expected = letters, noun, expected
         self.table = bytes(letters.find(chr(byte)) & _STRAY for byte in range(256))
+        runs = groupby(enumerate(letters.encode()), lambda pair: pair[1] - pair[0])
+        self.spans = b"".join(
+            bytes([run[0][1], len(run), run[0][0]]) for run in (list(run) for _, run in runs)
+        )
 
     def encode(self, cells: str) -> bytes:
         # "?" stands in for what is not ASCII, and is in no alphabet.
@@ -73,7 +78,7 @@ def encode_rows(rows: list[Row], alphabet: Alphabet, width: int, reason: str) ->
 
 def parse_letters(text: str, alphabet: Alphabet) -> LetterGrid:
     if type(text) is str and (width := text.find("\n")) > 0:
-        if codes := encode_tidy(text, width, alphabet.table):
+        if codes := encode_tidy(text, width, alphabet.spans):
             check_size(width, len(codes) // width)
             return LetterGrid(codes, width, len(codes) // width)
     rows = split_rows(text)

@@ -16,7 +16,7 @@ CostFunction: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 UNITS = {"steps": "steps", "distance": "m", "tobler": "s", "naismith": "s"}
 NAMES = tuple(UNITS)
 # A move at a bound, to this relative error, is allowed.
-_TOLERANCE = 1 + 1e-9
+TOLERANCE = 1 + 1e-9
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -46,12 +46,12 @@ def check_rules(
     degrees = as_bound(max_slope, "max_slope")
     if 90 < degrees < math.inf:
         raise InputError(f"max_slope is {degrees:g} (expected degrees, from 0 to 90)")
-    degrees *= _TOLERANCE
+    degrees *= TOLERANCE
     return Rules(
         int(neighbors),
         cost,
-        as_bound(max_climb, "max_climb") * _TOLERANCE,
-        as_bound(max_drop, "max_drop") * _TOLERANCE,
+        as_bound(max_climb, "max_climb") * TOLERANCE,
+        as_bound(max_drop, "max_drop") * TOLERANCE,
         math.tan(math.radians(degrees)) if degrees < 90 else math.inf,
         bool(cut_corners),
     )

@@ -28,8 +28,7 @@ class Field:
         self._nearest: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arrays = bytes(self._tree.cost_memory), bytes(self._tree.mark_memory)
-        return _restore, (self._planner, arrays, self._sources, self._reverse)
+        return _restore, (self._planner, self._tree.arrays(), self._sources, self._reverse)
 
     @property
     def costs(self) -> Floats:

@@ -11,7 +11,8 @@ from gridwalk.errors import NoRouteError, naming
 from gridwalk.formats.puzzles import HillText, parse_hill
 from gridwalk.formats.text import read_grid_text
 from gridwalk.geometry import Point
-from gridwalk.routing.costs import Rules, check_rules
+from gridwalk.routing.costs import TOLERANCE, Rules, as_bound
+from gridwalk.routing.earth import Placement
 from gridwalk.routing.kernels.tree import Tree
 from gridwalk.routing.layers import Layers
 from gridwalk.routing.places import Places, point_of
@@ -30,11 +31,14 @@ class Hill:
     (26, 25)
     """
 
-    __slots__ = ("_terrain", "_text", "_ways_up")
-    _terrain: Terrain
+    __slots__ = ("_heights", "_levels", "_terrain", "_text", "_ways_up")
+    # Searches read a byte a cell. Users get wider numbers, in which arithmetic does not wrap.
+    _levels: Terrain
+    _heights: NDArray[np.int64] | None
+    _terrain: Terrain | None
     _text: HillText
     # The latest search from E, backwards. It answers both questions.
-    _ways_up: tuple[Rules, Planner, Tree] | None
+    _ways_up: tuple[tuple[float, float], Planner, Tree] | None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -57,11 +61,10 @@ class Hill:
 
     def __setstate__(self, text: HillText) -> None:
         shape = text.height, text.width
-        heights = np.ndarray(shape, np.uint8, text.levels).astype(np.float32)
-        heights.setflags(write=False)
-        layers = Layers(heights, None, None, np.ndarray(shape, bool, bytes(len(text.levels))))
-        self._terrain = Terrain.__new__(Terrain)._fill(layers, (1.0, 1.0))
-        self._text, self._ways_up = text, None
+        levels = np.ndarray(shape, np.uint8, text.levels)
+        layers = Layers(levels, None, None, np.ndarray(shape, bool, bytes(len(text.levels))))
+        self._levels = Terrain.__new__(Terrain)._fill(layers, (1.0, 1.0), Placement(*shape[::-1]))
+        self._text, self._terrain, self._heights, self._ways_up = text, None, None, None
 
     @property
     def start(self) -> Point:
@@ -72,13 +75,19 @@ class Hill:
         return point_of(self._text.end, self._text.width)
 
     @property
-    def heights(self) -> NDArray[np.int8]:
+    def heights(self) -> NDArray[np.int64]:
         """From 0 to 25, indexed [y, x]."""
-        return np.ndarray((self._text.height, self._text.width), np.int8, self._text.levels)
+        if self._heights is None:
+            heights = np.array(self._levels.heights, np.int64)
+            heights.flags.writeable = False
+            self._heights = heights
+        return self._heights.view()
 
     @property
     def terrain(self) -> Terrain:
         """The same ground, with cells of 1 m."""
+        if self._terrain is None:
+            self._terrain = Terrain(self._levels.heights, cell_size=1)
         return self._terrain
 
     def climb(
@@ -98,7 +107,7 @@ class Hill:
             planner, tree = self._search_from_end(max_climb, max_drop)
             return self._way_up(planner, tree, self._text.start, "S")
         router = Router(
-            self._terrain, neighbors=4, cost="steps", max_climb=max_climb, max_drop=max_drop
+            self._levels, neighbors=4, cost="steps", max_climb=max_climb, max_drop=max_drop
         )
         return router.route(
             self.start if start is None else start, self.end if goal is None else goal
@@ -121,18 +130,16 @@ class Hill:
     def _repr_png_(self) -> bytes:
         from gridwalk.routing.views import terrain_png
 
-        return terrain_png(self._terrain, (self.start, self.end))
+        return terrain_png(self._levels, (self.start, self.end))
 
     def _search_from_end(self, max_climb: Any, max_drop: Any) -> tuple[Planner, Tree]:
-        rules = check_rules(4, "steps", max_climb, max_drop, None, False)
+        bounds = as_bound(max_climb, "max_climb"), as_bound(max_drop, "max_drop")
         known = self._ways_up
-        if known is None or known[0] != rules:
-            planner = Planner(self._terrain, rules)
-            self._ways_up = known = (
-                rules,
-                planner,
-                planner.field(array("i", (self._text.end,)), True),
-            )
+        if known is None or known[0] != bounds:
+            climb, drop = bounds[0] * TOLERANCE, bounds[1] * TOLERANCE
+            planner = Planner(self._levels, Rules(4, "steps", climb, drop, math.inf, False))
+            tree = planner.field(array("i", (self._text.end,)), reverse=True)
+            self._ways_up = known = bounds, planner, tree
         return known[1:]
 
     def _way_up(self, planner: Planner, tree: Tree, start: int, name: str) -> Route:

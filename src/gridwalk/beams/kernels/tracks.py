@@ -23,7 +23,7 @@ from cython.cimports.gridwalk.beams.kernels.optics import (
 )
 from cython.cimports.gridwalk.beams.kernels.tracks import Track
 from cython.cimports.gridwalk.kernels.memory import Block, allocate, allocate_zeros
-from cython.cimports.gridwalk.kernels.pulse import pace
+from cython.cimports.gridwalk.kernels.pulse import PULSE_EVERY, pace
 
 
 @cython.final
@@ -124,24 +124,33 @@ class Tracks:
         grid: cython.p_uchar = self.optics.tiles
         tiles: cython.p_int = self.tiles
         count: cython.Py_ssize_t = self.tile_count
+        of_splitter: cython.p_int = self.of_splitter
+        steps: cython.pointer[cython.Py_ssize_t] = self.optics.steps
+        turns: cython.p_uchar = self.optics.turns[0]
+        track: cython.int = self.count
+        next_pulse: cython.Py_ssize_t = self.due + PULSE_EVERY
+        step: cython.Py_ssize_t = steps[heading]
         while True:
-            step: cython.Py_ssize_t = self.optics.steps[heading]
-            while grid[cell] == EMPTY:
+            tile: cython.uchar = grid[cell]
+            while tile == EMPTY:
                 tiles[count] = cell
                 count += 1
                 cell += step
-            pace(cython.address(self.due), count, 2 * self.optics.size)
-            turn: cython.int = self.optics.turns[grid[cell]][heading]
+                tile = grid[cell]
+            turn: cython.int = turns[4 * tile + heading]
+            if count >= next_pulse:
+                pace(cython.address(self.due), count, 2 * self.optics.size)
+                next_pulse = count + PULSE_EVERY
             if turn >= SPLIT:
                 break
             if cell == origin:
                 cell = 0
                 break
-            # Mirrors write to a spare cell in the border, which saves a branch.
-            self.of_splitter[cell if grid[cell] >= UPRIGHT else 1] = self.count
+            # Mirrors write to cell 1, in the border, which saves a branch.
+            of_splitter[1 + (cell - 1) * (tile >= UPRIGHT)] = track
             tiles[count] = cell
             count += 1
-            heading = turn
-            cell += self.optics.steps[heading]
+            heading, step = turn, steps[turn]
+            cell += step
         self.tile_count, self.last_heading = count, heading
         return cell

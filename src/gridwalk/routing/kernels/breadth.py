@@ -40,40 +40,49 @@ def _grow(
     queue: cython.p_int = tree.log
     head: cython.Py_ssize_t = 0
     tail: cython.Py_ssize_t = tree.logged
-    level_end: cython.Py_ssize_t = tail
     dropped: cython.Py_ssize_t = 0
     level: cython.Py_ssize_t = 0
-    cost: cython.double = 0
-    allowed: cython.uint = 0xFFFF if at.least[0] <= limit else 0
+    level_end: cython.Py_ssize_t = tail
     nearest: cython.Py_ssize_t = -1
     due: cython.Py_ssize_t = 0
+    index: cython.Py_ssize_t
     d: cython.int
     while head < tail:
+        stop: cython.Py_ssize_t = min(level_end, head + 4096)
+        cost: cython.double = level * at.least[0]
+        for index in range(head, stop if wanted else head):
+            if marks[queue[index]] & TARGET:
+                nearest = queue[index] if nearest < 0 else nearest
+                wanted -= 1
+                costs[queue[index]] = cost
+                if not wanted:
+                    tree.logged = dropped + tail
+                    return nearest
+        # The processor learns the branches along a wide front, but not along a narrow one.
+        is_narrow: cython.bint = stop - head < 128
+        allowed: cython.uint = 0xFFFF if (level + 1) * at.least[0] <= limit else 0
+        for index in range(head, stop):
+            cell: cython.Py_ssize_t = queue[index]
+            costs[cell] = cost
+            moves: cython.uint = moves_at(cython.address(at), cell) & allowed
+            for d in range(directions):
+                other: cython.Py_ssize_t = cell + at.offsets[d]
+                if is_narrow:
+                    mark: cython.uint = marks[other]
+                    is_new: cython.uint = moves >> d & ((mark & ARRIVAL) == 0)
+                    marks[other], queue[tail] = mark + is_new * (d + 1), other
+                    tail += is_new
+                elif not marks[other] & ARRIVAL and moves >> d & 1:
+                    marks[other] |= d + 1
+                    queue[tail] = other
+                    tail += 1
+        head = stop
+        pace(cython.address(due), dropped + head, at.size)
         if head == level_end:
             if head > 4096 and dropped + head > tree.log_limit:
                 # The log is past its use, so the queue can stay in memory that is already cached.
                 memmove(queue, queue + head, 4 * (tail - head))
                 dropped, head, tail = dropped + head, 0, tail - head
             level, level_end = level + 1, tail
-            cost = level * at.least[0]
-            if (level + 1) * at.least[0] > limit:
-                allowed = 0
-        cell: cython.Py_ssize_t = queue[head]
-        head += 1
-        costs[cell] = cost
-        if marks[cell] & TARGET:
-            nearest = cell if nearest < 0 else nearest
-            wanted -= 1
-            if not wanted:
-                break
-        moves: cython.uint = moves_at(cython.address(at), cell) & allowed
-        for d in range(directions):
-            if moves >> d & 1:
-                other: cython.Py_ssize_t = cell + at.offsets[d]
-                if not marks[other] & ARRIVAL:
-                    marks[other] |= d + 1
-                    queue[tail] = other
-                    tail += 1
-        pace(cython.address(due), dropped + head, at.size)
     tree.logged = dropped + tail
     return nearest

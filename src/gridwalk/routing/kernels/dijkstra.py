@@ -12,7 +12,7 @@ classic search on a heap.
 import cython
 from cython.cimports.gridwalk.kernels.memory import prefetch, resize
 from cython.cimports.gridwalk.kernels.pulse import pace
-from cython.cimports.gridwalk.routing.kernels.ground import FLOAT32, TOBLER, Ground, Layout, cost_of, moves_at
+from cython.cimports.gridwalk.routing.kernels.ground import FLOAT32, FLOAT64, TOBLER, Ground, Layout, cost_of, moves_at
 from cython.cimports.gridwalk.routing.kernels.heap import Heap, heap_pop, heap_push
 from cython.cimports.gridwalk.routing.kernels.tree import (
     SETTLED,
@@ -104,7 +104,7 @@ def _fetch_around(
     for row in range(-1, 2):
         near: cython.Py_ssize_t = min(max(cell + row * at.width, 0), at.size - 1)
         prefetch(costs + near)
-        if at.cost_kind >= TOBLER and heights:
+        if at.cost_kind >= TOBLER and FLOAT32 <= at.height_kind <= FLOAT64:
             prefetch(heights + near * (4 if at.height_kind == FLOAT32 else 8))
         if at.friction:
             prefetch(at.friction + near)

@@ -9,7 +9,8 @@ cdef enum:
 
 cdef enum:
     # How heights are stored. INT64 and UINT64 are for integers that a double cannot hold.
-    FLAT, FLOAT32, FLOAT64, INT64, UINT64
+    # LEVELS are a hill's, in a byte from 0 to 25.
+    FLAT, FLOAT32, FLOAT64, INT64, UINT64, LEVELS
 
 cdef enum:
     EXP_SLICES = 256
@@ -63,6 +64,8 @@ cdef inline double rise_of(const Layout* at, Py_ssize_t start, Py_ssize_t end) n
         return (<const double*>at.heights)[end] - (<const double*>at.heights)[start]
     if at.height_kind == FLAT:
         return 0
+    if at.height_kind == LEVELS:
+        return <double>(<const uint8_t*>at.heights)[end] - (<const uint8_t*>at.heights)[start]
     sign = <uint64_t>(at.height_kind == INT64) << 63
     low = (<const uint64_t*>at.heights)[start] ^ sign
     high = (<const uint64_t*>at.heights)[end] ^ sign

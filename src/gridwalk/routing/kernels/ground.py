@@ -10,6 +10,7 @@ from cython.cimports.gridwalk.routing.kernels.ground import (
     FLOAT32,
     FLOAT64,
     INT64,
+    LEVELS,
     NAISMITH,
     STEPS,
     TOBLER,
@@ -21,6 +22,7 @@ from cython.cimports.gridwalk.routing.kernels.ground import (
     run_of,
 )
 from cython.cimports.libc.math import exp
+from numpy import dtype
 
 # Straight moves, diagonals, knight's moves. `direction ^ 1` is the way back.
 MOVES = (
@@ -28,7 +30,10 @@ MOVES = (
     *((1, 1), (-1, -1), (1, -1), (-1, 1)),
     *((2, 1), (-2, -1), (2, -1), (-2, 1), (1, 2), (-1, -2), (1, -2), (-1, 2)),
 )
-_HEIGHT_KINDS = {"f4": FLOAT32, "f8": FLOAT64, "i8": INT64, "u8": UINT64}
+_HEIGHT_KINDS = {
+    dtype(name): kind
+    for name, kind in {"f4": FLOAT32, "f8": FLOAT64, "i8": INT64, "u8": UINT64, "u1": LEVELS}.items()
+}
 
 _DX = cython.declare(cython.int[16], [dx for dx, _ in MOVES])
 _DY = cython.declare(cython.int[16], [dy for _, dy in MOVES])
@@ -57,7 +62,7 @@ class Ground:
         at.blocked = cython.cast(cython.p_uchar, address(blocked, at.size))
         at.height_kind = FLAT
         if heights is not None:
-            at.height_kind = _HEIGHT_KINDS[f"{heights.dtype.kind}{heights.itemsize}"]
+            at.height_kind = _HEIGHT_KINDS[heights.dtype]
             at.heights = address(heights, at.size * heights.itemsize)
         if friction is not None:
             at.friction = cython.cast(cython.p_double, address(friction, 8 * at.size))

@@ -11,9 +11,11 @@ from cython.cimports.gridwalk.routing.kernels.ground import (
     FLAT,
     FLOAT32,
     FLOAT64,
+    LEVELS,
     Ground,
     Layout,
     rise_of,
+    run_of,
 )
 from cython.cimports.libc.math import INFINITY
 
@@ -35,25 +37,31 @@ def map_moves(
     )
     block: Block = allocate_zeros(at.size, 2 if at.directions > 8 else 1)
     moves = cython.cast(cython.p_uchar, block.data)
+    # Bands of rows that fit the cache. A move off the side wraps around, and is forbidden last.
+    band: cython.Py_ssize_t = at.width * (1 if at.runs_by_row else 1 + 8192 // at.width)
+    start: cython.Py_ssize_t = 0
     due: cython.Py_ssize_t = 0
-    y: cython.Py_ssize_t
     d: cython.int
     with cython.nogil:
-        for y in range(at.height):
+        while start < at.size:
+            stop: cython.Py_ssize_t = min(start + band, at.size)
             for d in range(at.directions):
-                count: cython.Py_ssize_t = at.width - abs(at.dx[d])
-                if count <= 0 or not 0 <= y + at.dy[d] < at.height:
+                plane: cython.p_uchar = moves + (d >> 3) * at.size
+                cell: cython.Py_ssize_t = max(start, -at.offsets[d], -at.sides[d][0], -at.sides[d][1])
+                reach: cython.Py_ssize_t = max(at.offsets[d], at.sides[d][0], at.sides[d][1])
+                count: cython.Py_ssize_t = min(stop, at.size - reach) - cell
+                if count <= 0:
                     continue
-                cell: cython.Py_ssize_t = y * at.width + max(0, -at.dx[d])
-                bits: cython.p_uchar = moves + (d >> 3) * at.size + cell
                 passes_by: cython.bint = d >= 8 or (d >= 4 and not cut_corners)
-                _allow_open(cython.address(at), bits, cell, count, d, passes_by)
+                _allow_open(cython.address(at), plane + cell, cell, count, d, passes_by)
                 if bounded:
-                    steepest: cython.double = max_gradient * at.runs[16 * y * at.runs_by_row + d]
+                    steepest: cython.double = max_gradient * run_of(cython.address(at), start, d)
                     up: cython.double = min(max_climb, steepest)
                     down: cython.double = min(max_drop, steepest)
-                    _forbid_steep(cython.address(at), bits, cell, count, d, -down, up)
-            pace(cython.address(due), y * at.width, 0)
+                    _forbid_steep(cython.address(at), plane + cell, cell, count, d, -down, up)
+                _forbid_sides(cython.address(at), plane, start, stop, d)
+            start = stop
+            pace(cython.address(due), start, 0)
     ground.moves, ground.layout.moves = block, moves
 
 
@@ -84,6 +92,24 @@ def _allow_open(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _forbid_sides(
+    at: cython.pointer[Layout],
+    plane: cython.p_uchar,
+    row: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+    d: cython.int,
+) -> cython.void:
+    x: cython.Py_ssize_t
+    while row < stop:
+        for x in range(min(abs(at.dx[d]), at.width)):
+            plane[row + (x if at.dx[d] < 0 else at.width - 1 - x)] &= ~(1 << (d & 7))
+        row += at.width
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _forbid_steep(
     at: cython.pointer[Layout],
     bits: cython.p_uchar,
@@ -98,10 +124,18 @@ def _forbid_steep(
     x: cython.Py_ssize_t
     if at.height_kind == FLOAT32:
         singles = cython.cast(cython.p_float, at.heights)
-        _keep_within(singles + cell, offset, bits, count, others, lowest, highest)
+        if not _keep_singles_within(singles + cell, offset, bits, count, others, lowest, highest):
+            _keep_within(singles + cell, offset, bits, count, others, lowest, highest)
     elif at.height_kind == FLOAT64:
         doubles = cython.cast(cython.p_double, at.heights)
         _keep_within(doubles + cell, offset, bits, count, others, lowest, highest)
+    elif at.height_kind == LEVELS:
+        levels = cython.cast(cython.p_schar, at.heights) + cell
+        low = cython.cast(cython.schar, max(lowest, -100.0))
+        high = cython.cast(cython.schar, min(highest, 100.0))
+        for x in range(count):
+            rise: cython.schar = levels[x + offset] - levels[x]
+            bits[x] &= others if (rise < low) | (rise > high) else 255
     else:
         for x in range(count):
             if not lowest <= rise_of(at, cell + x, cell + x + offset) <= highest:
@@ -125,3 +159,31 @@ def _keep_within(
     for x in range(count):
         rise: cython.double = cython.cast(cython.double, heights[x + offset]) - heights[x]
         bits[x] &= 255 if (lowest <= rise) & (rise <= highest) else others
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _keep_singles_within(
+    heights: cython.p_float,
+    offset: cython.Py_ssize_t,
+    bits: cython.p_uchar,
+    count: cython.Py_ssize_t,
+    others: cython.uchar,
+    lowest: cython.double,
+    highest: cython.double,
+) -> cython.bint:
+    """The same in single precision, which is quicker. False if that leaves a move in doubt.
+
+    Rounding keeps order, so only a rise that rounds to the same number as its bound is in doubt.
+    """
+    low: cython.float = lowest
+    high: cython.float = highest
+    doubt: cython.int = 0
+    x: cython.Py_ssize_t
+    for x in range(count):
+        rise: cython.float = heights[x + offset] - heights[x]
+        bits[x] &= others if (rise < low) | (rise > high) else 255
+        doubt |= (rise == low) | (rise == high)
+    return not doubt

@@ -12,9 +12,10 @@ cdef enum:
     SETTLED = 128
 
 cdef class Tree:
-    cdef readonly Block cost_memory, mark_memory
-    cdef Block log_memory, parent_memory
+    cdef readonly Block cost_memory
+    cdef Block mark_memory, log_memory, parent_memory
     cdef double* costs
+    # With a margin on both sides, so that any neighbour's mark can be read without a check.
     cdef uint8_t* marks
     # The cells that were reached, sources first. `logged` may pass `log_limit`; the log then stops.
     cdef int* log

@@ -31,11 +31,15 @@ def new_cells(count: cython.Py_ssize_t, data: cython.pp_int) -> object:
 class Tree:
     def __init__(self, ground: Ground, reusable: cython.bint) -> None:
         self.size, self.offsets = ground.layout.size, ground.layout.offsets
-        self.cost_memory, self.mark_memory = allocate(self.size, 8), allocate(self.size, 1)
+        margin: cython.Py_ssize_t = 2 * ground.layout.width + 2
+        self.cost_memory = allocate(self.size, 8)
+        self.mark_memory = allocate(self.size + 2 * margin, 1)
         # Breadth-first search queues in the log, and writes one place ahead.
         self.log_memory = allocate(self.size + 1, 4)
         self.costs = cython.cast(cython.p_double, self.cost_memory.data)
-        self.marks = cython.cast(cython.p_uchar, self.mark_memory.data)
+        self.marks = cython.cast(cython.p_uchar, self.mark_memory.data) + margin
+        memset(self.marks - margin, 0, margin)
+        memset(self.marks + self.size, 0, margin)
         self.log = cython.cast(cython.p_int, self.log_memory.data)
         # Past this many cells it is quicker to wipe everything.
         self.log_limit = self.size // 8 if reusable else 0
@@ -105,6 +109,9 @@ class Tree:
         free(self.heap.entries)
         self.heap.entries, self.heap.count, self.heap.capacity = cython.NULL, 0, 0
 
+    def arrays(self) -> tuple[bytes, bytes]:
+        return bytes(self.cost_memory), cython.cast(cython.p_char, self.marks)[: self.size]
+
     def restore(self, costs: bytes, marks: bytes) -> None:
         memcpy(self.costs, address(costs, 8 * self.size), 8 * self.size)
         memcpy(self.marks, address(marks, self.size), self.size)
@@ -118,29 +125,45 @@ class Tree:
         at = cython.cast(cython.p_uchar, address(codes, self.size))
         best: cython.Py_ssize_t = -1
         least: cython.double = INFINITY
+        marks: cython.p_uchar = self.marks
+        start: cython.Py_ssize_t
         cell: cython.Py_ssize_t
-        for cell in range(self.size):
-            if self.costs[cell] < least and at[cell] == wanted:
-                best, least = cell, self.costs[cell]
+        for start in range(0, self.size, 32):
+            stop: cython.Py_ssize_t = min(start + 32, self.size)
+            # Few cells qualify, and a whole block is tested at once.
+            found: cython.uchar = stop < start + 32
+            for cell in range(0 if found else 32):
+                found |= (at[start + cell] == wanted) & (marks[start + cell] != 0)
+            for cell in range(start, stop if found else start):
+                if at[cell] == wanted and self.costs[cell] < least:
+                    best, least = cell, self.costs[cell]
         return best
 
     def path(self, end: cython.Py_ssize_t, towards_source: cython.bint) -> array:
         """The cells between a source and a reached cell."""
+        # Each step waits for the one before, so the first ones are kept and not walked again.
+        kept = cython.declare(cython.int[1024])
         count: cython.Py_ssize_t = 1
         due: cython.Py_ssize_t = 0
         cell: cython.Py_ssize_t = end
+        kept[0] = cell
         while self.marks[cell] & ARRIVAL != SOURCE:
             cell -= self.offsets[(self.marks[cell] & ARRIVAL) - 1]
+            if count < 1024:
+                kept[count] = cell
             count += 1
             pace(cython.address(due), count, 0)
         data: cython.p_int = cython.NULL
         cells = new_cells(count, cython.address(data))
         index: cython.Py_ssize_t
-        cell, due = end, 0
+        due = 0
         for index in range(count):
+            if index < 1024:
+                cell = kept[index]
+            else:
+                cell -= self.offsets[(self.marks[cell] & ARRIVAL) - 1]
+                pace(cython.address(due), index, 0)
             data[index if towards_source else count - 1 - index] = cell
-            cell -= self.offsets[((self.marks[cell] & ARRIVAL) - 1) & 15]
-            pace(cython.address(due), index, 0)
         return cells
 
     def nearest(self, sources: object) -> Block:
