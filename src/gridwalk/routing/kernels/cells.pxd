@@ -4,11 +4,10 @@ cdef extern from *:
        and the garbage collector is spared thousands of them. */
     static PyObject *gw_new_pair(PyObject *type, PyObject *first, PyObject *second) {
     #if CYTHON_COMPILING_IN_CPYTHON && PY_VERSION_HEX < 0x030E0000
-        PyObject *pair = ((PyTypeObject *)type)->tp_alloc((PyTypeObject *)type, 2);
+        PyObject *pair = (PyObject *)PyObject_GC_NewVar(PyTupleObject, (PyTypeObject *)type, 2);
         if (!pair) return NULL;
         PyTuple_SET_ITEM(pair, 0, Py_NewRef(first));
         PyTuple_SET_ITEM(pair, 1, Py_NewRef(second));
-        PyObject_GC_UnTrack(pair);
         return pair;
     #else
         return PyObject_CallMethod((PyObject *)&PyTuple_Type, "__new__", "O(OO)", type, first, second);
@@ -16,3 +15,4 @@ cdef extern from *:
     }
     """
     object new_pair "gw_new_pair"(object type, object first, object second)
+    void PyObject_GC_UnTrack(void* container)

@@ -1,9 +1,11 @@
 """Passes over cells that would be slow in Python or, on small grids, in NumPy."""
 
 import cython
+from cython.cimports.cpython.ref import Py_INCREF
+from cython.cimports.cpython.tuple import PyTuple_New, PyTuple_SET_ITEM
 from cython.cimports.gridwalk.kernels.memory import address
 from cython.cimports.gridwalk.kernels.pulse import pace
-from cython.cimports.gridwalk.routing.kernels.cells import new_pair
+from cython.cimports.gridwalk.routing.kernels.cells import PyObject_GC_UnTrack, new_pair
 from cython.cimports.libc.math import INFINITY, isfinite
 
 from gridwalk.geometry import Point
@@ -17,12 +19,16 @@ def as_points(route: object, width: cython.uint) -> tuple[Point, ...]:
     count: cython.Py_ssize_t = len(route)
     cells = cython.cast(cython.p_uint, address(route, 4 * count))
     point_type = Point
-    points = []
+    points = PyTuple_New(count)
     index: cython.Py_ssize_t
     for index in range(count):
-        x, y = _number(cells[index] % width), _number(cells[index] // width)
-        points.append(new_pair(point_type, x, y))
-    return tuple(points)
+        y: cython.uint = cells[index] // width
+        point = new_pair(point_type, _number(cells[index] - y * width), _number(y))
+        Py_INCREF(point)
+        PyTuple_SET_ITEM(points, index, point)
+    # The collector would otherwise visit every point, only to find this out.
+    PyObject_GC_UnTrack(cython.cast(cython.p_void, points))
+    return points
 
 
 @cython.cfunc

@@ -243,27 +243,27 @@ def _reach(
 @cython.cfunc
 def _unfold(query: cython.pointer[Query], tree: Tree, goal: cython.Py_ssize_t) -> object:
     """Fill in the cells between the jump points: backwards, straight moves come first."""
-    width: cython.Py_ssize_t = query.at.width
+    width: cython.int = query.at.width
     count: cython.Py_ssize_t = 1
-    cell: cython.Py_ssize_t = goal
+    cell: cython.int = goal
     while cell != tree.log[0]:
-        parent: cython.Py_ssize_t = query.parents[cell]
-        count += max(llabs(cell % width - parent % width), llabs(cell // width - parent // width))
+        parent: cython.int = query.parents[cell]
+        down: cython.int = parent // width - cell // width
+        count += max(abs(parent - cell - down * width), abs(down))
         cell = parent
     data: cython.p_int = cython.NULL
     cells = new_cells(count, cython.address(data))
     cell, data[0] = goal, tree.log[0]
     while count > 1:
         parent = query.parents[cell]
-        across: cython.Py_ssize_t = parent % width - cell % width
-        down: cython.Py_ssize_t = parent // width - cell // width
-        step_x: cython.Py_ssize_t = 1 if across > 0 else -1
-        step_y: cython.Py_ssize_t = width if down > 0 else -width
-        straight: cython.Py_ssize_t = step_x if llabs(across) > llabs(down) else step_y
-        straight_left: cython.Py_ssize_t = llabs(llabs(across) - llabs(down))
-        for _ in range(max(llabs(across), llabs(down))):
+        straight: cython.int = query.at.offsets[(tree.marks[cell] & ARRIVAL) - 1]
+        down = parent // width - cell // width
+        across: cython.int = parent - cell - down * width
+        diagonal: cython.int = (1 if across > 0 else -1) + (width if down > 0 else -width)
+        straight_left: cython.int = abs(abs(across) - abs(down))
+        while cell != parent:
             count -= 1
             data[count] = cell
-            cell += straight if straight_left > 0 else step_x + step_y
+            cell += -straight if straight_left > 0 else diagonal
             straight_left -= 1
     return cells
