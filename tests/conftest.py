@@ -1,8 +1,12 @@
 import os
+import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+from gridwalk import GridwalkWarning
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=200, derandomize=True, **_COMMON)
@@ -29,3 +33,39 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Gives its status, output and error output."""
+    from gridwalk.cli.main import run
+
+    def cli(*arguments):
+        with warnings.catch_warnings(action="default", category=GridwalkWarning):
+            status = run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return cli
+
+
+@pytest.fixture
+def geotiff(tmp_path):
+    """Make a GeoTIFF, by default in UTM 32N with cells of 30 m, and give its path."""
+    import rasterio
+
+    def geotiff(
+        values, transform=(30, 0, 6e5, 0, -30, 5e6), crs="EPSG:32632", name="a.tif", **more
+    ):
+        values = np.asarray(values)
+        layout = {
+            "height": values.shape[0],
+            "width": values.shape[1],
+            "count": 1,
+            "dtype": values.dtype,
+        }
+        place = {"crs": crs, "transform": rasterio.Affine(*transform)}
+        with rasterio.open(tmp_path / name, "w", "GTiff", **layout, **place, **more) as file:
+            file.write(values, 1)
+        return tmp_path / name
+
+    return geotiff

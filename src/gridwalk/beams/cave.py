@@ -1,6 +1,7 @@
 """The cave: a grid of mirrors and splitters."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable
 from typing import Any, Self
 
 from gridwalk.beams.entries import count_entries, entry_at, entry_number
@@ -33,7 +34,7 @@ class Cave:
     """
 
     __slots__ = ("_counts", "_grid", "_optics")
-    _counts: Sequence[int] | None
+    _counts: "array[int] | None"
     _grid: LetterGrid
     _optics: Optics
 
@@ -153,7 +154,7 @@ class Cave:
         count: int = count_lit(self._optics, *kernel_beam(beam))
         return count
 
-    def _entry_counts(self) -> Sequence[int]:
+    def _entry_counts(self) -> "array[int]":
         if self._counts is None:
             self._counts = count_entries(self._optics)
         return self._counts

@@ -1,6 +1,6 @@
 """The ways into a cave: how they are numbered, and how all of them are counted at once."""
 
-from collections.abc import Sequence
+from array import array
 
 from gridwalk.beams.kernels.components import Components
 from gridwalk.beams.kernels.masks import count_by_masks
@@ -34,7 +34,7 @@ def entry_number(beam: Beam, width: int, height: int) -> int | None:
     return 2 * height + width + x if y == height - 1 else None
 
 
-def count_entries(optics: Optics) -> Sequence[int]:
+def count_entries(optics: Optics) -> "array[int]":
     tracks = Tracks(optics)
     components = Components(tracks)
     return count_nested(tracks, components, _EFFORT) or count_by_masks(tracks, components)

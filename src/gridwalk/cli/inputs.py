@@ -15,7 +15,7 @@ from gridwalk.formats.text import read_grid_text
 Parsed = TypeVar("Parsed")
 
 
-class Numbers(click.ParamType):
+class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """Finite numbers with commas between them."""
 
     def __init__(self, name: str, *counts: int) -> None:

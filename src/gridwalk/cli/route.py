@@ -13,9 +13,8 @@ from gridwalk.progress import working
 
 
 def print_route(route: "gw.Route", has_heights: bool) -> None:
-    print(
-        f"Route from {tuple(route.start)} to {tuple(route.goal)}, {words.counted(route.steps, 'step')}"
-    )
+    steps = words.counted(route.steps, "step")
+    print(f"Route from {tuple(route.start)} to {tuple(route.goal)}, {steps}")
     facts = {"Length": words.distance(route.length)}
     if route.unit == "s":
         facts = {"Time": words.duration(route.cost), **facts}

@@ -1,12 +1,15 @@
-"""The demo's own data: a cave, a hill, and mountains from a formula."""
+"""The demo's own data: a cave, a hill, and generated mountains."""
 
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridwalk.routing.router import Router
+from gridwalk.routing.terrain import Terrain
+
 CELL_SIZE = 20
-WALK = ((30, 330), (850, 60))
+WALK = ((50, 70), (815, 325))
 _SHAPE = 400, 880
 
 
@@ -14,26 +17,28 @@ def text(name: str) -> str:
     return (files(__name__) / f"{name}.txt").read_text("utf-8")
 
 
-def _noise(xs: NDArray[np.float64], ys: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
-    """Smooth bumps about one unit apart, from -1 to 1. Its own hash makes it the same everywhere."""
-    total = np.zeros_like(xs)
-    for corner_x in (np.floor(xs), np.floor(xs) + 1):
-        for corner_y in (np.floor(ys), np.floor(ys) + 1):
-            key = (corner_x * 7919 + corner_y * 104_729 + seed * 1_299_709) % 1_000_003
-            angle = key * key % 999_983 * key % 65_521 / 65_521 * 2 * np.pi
-            dx, dy = xs - corner_x, ys - corner_y
-            weight = (1 - dx * dx * (3 - 2 * abs(dx))) * (1 - dy * dy * (3 - 2 * abs(dy)))
-            total += weight * (dx * np.cos(angle) + dy * np.sin(angle))
-    return total * 1.5
+def _noise(rng: np.random.RandomState, roughness: float) -> NDArray[np.float64]:
+    """Bumps of every size, with a spread of 1."""
+    frequency = np.hypot(np.fft.fftfreq(_SHAPE[0])[:, np.newaxis], np.fft.rfftfreq(_SHAPE[1]))
+    spectrum = np.fft.rfft2(rng.normal(size=_SHAPE)) / np.hypot(frequency, 0.004) ** (2 - roughness)
+    bumps = np.fft.irfft2(spectrum, _SHAPE)
+    return np.asarray((bumps - bumps.mean()) / bumps.std())
 
 
-def mountains(seed: int = 3) -> NDArray[np.float64]:
-    """Heights in metres: sharp ridges that are rough high up, and smooth valleys."""
-    ys, xs = np.indices(_SHAPE) / 230
-    heights, roughness = np.zeros(_SHAPE), np.ones(_SHAPE)
-    for octave in range(6):
-        ridges = (1 - abs(_noise(xs, ys, seed + 17 * octave))) ** 2 * roughness
-        heights += ridges * 0.46**octave
-        roughness = ridges.clip(0.15, 1)
-        xs, ys = 1.6 * xs - 1.2 * ys + 3.7, 1.2 * xs + 1.6 * ys + 1.3
-    return 600 + 700 * heights
+def mountains() -> NDArray[np.float64]:
+    """Heights in metres. Streams are cheapest routes to one outlet; the land rises from them."""
+    # NumPy promises that this generator's numbers never change.
+    rng = np.random.RandomState(5)
+    height, width = _SHAPE
+    soil = Terrain(friction=np.exp(1.1 * _noise(rng, 0.7)))
+    drainage = Router(soil).field((0, height * 3 // 4))
+    flow = np.zeros(_SHAPE)
+    for x, y in rng.randint(0, (width, height), (900, 2)):
+        stream = drainage.route((x, y))
+        flow[stream.ys, stream.xs] += 1
+    rock = Router(Terrain(friction=np.exp(0.3 * _noise(rng, 0.5))), neighbors=16)
+    flanks = [rock.field(flow >= least).costs for least in (1, 5, 40)]
+    uplift = np.hypot(flanks[2], 7) - 7
+    ridges = (9 * flanks[0] + 5 * flanks[1]) * np.tanh(uplift / 25)
+    floor = 600 + 500 * drainage.costs / drainage.costs.max()
+    return np.asarray(floor + 900 * np.tanh(uplift / 110) + ridges + 3 * _noise(rng, 0.3))

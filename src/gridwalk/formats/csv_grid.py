@@ -61,7 +61,7 @@ def _length(fields: list[str]) -> int:
 
 
 def _score(fields: list[str]) -> int:
-    """How many characters lie in numbers or between fields: the right separator leaves no others."""
+    """How many characters are numbers or separators. The right separator leaves no others."""
     return sum(len(field.strip()) + 1 for field in fields if not _is_word(field)) * (
         len(fields) > 1
     )

@@ -1,6 +1,5 @@
 """Terrain drawn in characters: a maze, or a hill."""
 
-import os
 from typing import BinaryIO
 
 import numpy as np
@@ -56,7 +55,7 @@ def _rows(lines: list[str], walls: str) -> list[Row]:
         return typed
 
     margins = [lines[index][: -len(lines[index].lstrip())] for index in filled]
-    indent = len(os.path.commonprefix(margins))
+    indent = min(map(len, margins))
     rows = [
         Row(index + 1, indent, lines[index][indent:].rstrip())
         for index in range(filled[0], filled[-1] + 1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gridwalk.errors import InputError, naming, quoted, warn
 from gridwalk.formats.numbers import parse_count
 from gridwalk.formats.raster import Raster, Transform
-from gridwalk.formats.text import read_grid_text, read_lines
+from gridwalk.formats.text import read_grid_text, read_words
 from gridwalk.limits import check_size
 
 NODATA = -9999
@@ -24,8 +24,7 @@ _Lines = Iterator[tuple[int, list[str]]]
 
 
 def read(stream: BinaryIO, path: str) -> Raster:
-    lines = ((n, words) for n, line in enumerate(read_lines(stream), 1) if (words := line.split()))
-    header, end, lines = _read_header(lines)
+    header, end, lines = _read_header(read_words(stream))
     width, height = int(_pick(header, end, "ncols")[1]), int(_pick(header, end, "nrows")[1])
     check_size(width, height)
     transform = _transform(header, end, height)

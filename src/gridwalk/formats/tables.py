@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 from gridwalk.errors import InputError, naming, quoted
 from gridwalk.formats.numbers import NumberReader, whole_if_possible
 from gridwalk.formats.sheets import Record, read_sheet
-from gridwalk.formats.text import read_lines
+from gridwalk.formats.text import read_words
 
 QUERY_COLUMNS = ("from_x", "from_y", "to_x", "to_y")
 POINT_COLUMNS = ("name", "x", "y")
@@ -92,7 +92,7 @@ def _fit(record: Record, width: int) -> TableRow:
 
 
 def read_scenario(stream: BinaryIO) -> Table:
-    lines = ((n, words) for n, line in enumerate(read_lines(stream), 1) if (words := line.split()))
+    lines = read_words(stream)
     number, first = next(lines, (1, []))
     if [word.lower() for word in first] not in (["version", "1"], ["version", "1.0"]):
         found = quoted(" ".join(first)) if first else "the file is empty"

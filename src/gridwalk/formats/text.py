@@ -91,6 +91,13 @@ def read_lines(stream: BinaryIO) -> Iterator[str]:
         yield "".join(pieces)
 
 
+def read_words(stream: BinaryIO) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line that is not blank."""
+    for number, line in enumerate(read_lines(stream), 1):
+        if words := line.split():
+            yield number, words
+
+
 def join_grid(chunks: Iterable[str]) -> str:
     """All the text of a grid with one character a cell. It stops at the limit on cells."""
     limit = max_cells()

@@ -52,7 +52,7 @@ def _tiles(light: Light, fit: Fit) -> Bytes:
     size = fit.columns // fit.width
     if size < _SMALLEST_DRAWN_TILE:
         return colours.as_bytes(paint_light(light, fit))
-    drawn = _sprites(size)[light.tiles * 16 + light.arrivals]
+    drawn: Bytes = _sprites(size)[light.tiles * 16 + light.arrivals]
     return drawn.swapaxes(1, 2).reshape(fit.rows, fit.columns, 3)
 
 

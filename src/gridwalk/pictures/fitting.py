@@ -38,12 +38,13 @@ class Fit(NamedTuple):
         np.clip(values, -1e100, 1e100, out=values)
         values[~known] = 0
         counts = self._reduce(np.add, known.astype(np.int32))
-        return np.divide(
+        means: Array = np.divide(
             self._reduce(np.add, values),
             counts,
             out=np.full(counts.shape, np.nan),
             where=counts > 0,
         )
+        return means
 
     def most(self, grid: Array) -> Array:
         """Like `mean`, but the largest of all cells, so that no thin line is lost."""

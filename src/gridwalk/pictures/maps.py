@@ -87,8 +87,9 @@ def field_png(ground: Ground, costs: Costs, title: str) -> bytes:
 def route_gif(ground: Ground, costs: Costs, line: Line, title: str) -> bytes:
     fit = _fit(ground, ANIMATED_PIXELS)
     painted = paint_ground(ground, fit)
-    wash = paint_costs(costs, painted, fit, contours=True)
-    under, over = colours.as_bytes(painted.colour), colours.as_bytes(wash.colour)
+    # On a handful of cells, contours would only cross the route.
+    wash = paint_costs(costs, painted, fit, contours=fit.columns < 20 * fit.width)
+    under, over = colours.as_bytes(painted.grey()), colours.as_bytes(wash.colour)
     page, ends = _route_page(fit, line, title), _route_overlay(fit, line, 0)
     frames = chain(
         (page.showing(picture, ends) for picture in _spreading(under, over, wash.share)),
@@ -105,7 +106,7 @@ def field_gif(ground: Ground, costs: Costs, title: str) -> bytes:
     fit = _fit(ground, ANIMATED_PIXELS)
     painted = paint_ground(ground, fit)
     wash = paint_costs(costs, painted, fit, contours=True)
-    under, over = colours.as_bytes(painted.colour), colours.as_bytes(wash.colour)
+    under, over = colours.as_bytes(painted.grey()), colours.as_bytes(wash.colour)
     page, sources = _field_page(fit, wash, title), _source_overlay(fit, costs)
     frames = (page.showing(picture, sources) for picture in _spreading(under, over, wash.share))
     return as_gif(frames, SPREAD_FRAMES, [page.showing(under), page.showing(over, sources)])

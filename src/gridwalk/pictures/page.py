@@ -54,7 +54,7 @@ class Page:
         bar = colours.as_bytes(colours.ramp(stops, np.linspace(0, 1, length)))
         self.image.paste(Image.fromarray(np.tile(bar, (14, 1, 1))), (MARGIN, top))
         self._write(MARGIN + self.inner, top + 7, label, "rm")
-        for share, text in scale.ticks():
+        for share, text in scale.ticks(12 if scale.high / scale.factor < 1e5 else 4):
             x = MARGIN + round(share * (length - 1))
             self._pen.line((x, top, x, top + 13), colours.PAPER)
             self._pen.line((x, top + 14, x, top + 18), colours.INK)
@@ -106,7 +106,8 @@ class Overlay:
         return flat
 
     def line(self, points: Array, colour: colours.Colour, width: float) -> None:
-        self._pen.line(self._scaled(points), colour, round(width * OVERSAMPLE), "curve")
+        if len(points) > 1:
+            self._pen.line(self._scaled(points), colour, round(width * OVERSAMPLE), "curve")
 
     def area(self, points: object, colour: colours.Colour) -> None:
         self._pen.polygon(self._scaled(points), colour)

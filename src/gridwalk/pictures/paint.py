@@ -21,6 +21,13 @@ class Painted(NamedTuple):
     # Around 1: how brightly the sun falls there.
     sun: Array
 
+    def grey(self) -> Array:
+        """The ground without its tints, which would be mistaken for costs."""
+        if (self.sun == 1).all():
+            return self.colour
+        relief = np.multiply(colours.NO_DATA, self.sun[..., np.newaxis].clip(max=1.08) ** 0.8)
+        return colours.blend(relief, colours.WALL, self.walls)
+
 
 def shares(values: Array) -> Array:
     """Values from 0 for the least to 1 for the most."""
@@ -42,7 +49,7 @@ def _sunlight(heights: Array, across: float, down: float) -> Array:
     usual = np.quantile(steepness[steepness > 0], 0.9) if steepness.any() else 1
     east, south = east * 0.75 / usual, south * 0.75 / usual
     facing = (1 + 0.707 * (east + south)) / np.hypot(1, np.hypot(east, south))
-    sun: Array = 0.48 + 0.52 * facing.clip(0)
+    sun: Array = 0.45 + 0.55 * facing.clip(0) - 0.25 * (facing - 1).clip(0)
     return sun
 
 
@@ -95,7 +102,7 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> 
     if contours:
         smooth = _smooth(values.clip(0, scale.high), fit)
         colour = colours.blend(colour, colours.PAPER, 0.75 * _edges(smooth / scale.step(), share))
-    colour = colours.blend(colour, painted.colour, np.where(np.isnan(share), 1, painted.walls))
+    colour = colours.blend(colour, painted.grey(), np.where(np.isnan(share), 1, painted.walls))
     return Wash(colour, share, scale)
 
 

@@ -15,13 +15,13 @@ class Scale(NamedTuple):
     # Some values lie above `high`.
     clipped: bool = False
 
-    def step(self, ticks: int = 7) -> float:
+    def step(self, ticks: int = 12) -> float:
         rough = (self.high - self.low) / self.factor / ticks
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(n * power for n in (1, 2, 5, 10) if n * power >= rough)
         return max(step, self.unit in ("steps", "tiles")) * self.factor
 
-    def ticks(self, ticks: int = 7) -> list[tuple[float, str]]:
+    def ticks(self, ticks: int = 12) -> list[tuple[float, str]]:
         """Each tick's share of the range, and its label."""
         step = self.step(ticks)
         numbers = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)

@@ -193,7 +193,7 @@ class _Canvas:
         pixels = [_as_colours(row) for row in self.colour]
         if not self.screen.unicode:
             return [[_Glyph(" ", None, colour) for colour in row] for row in pixels]
-        lower = [*pixels[1::2], [None] * self.fit.columns]
+        lower: list[Any] = [*pixels[1::2], [None] * self.fit.columns]
         return [
             [_Glyph(_UPPER_HALF, *pair) for pair in zip(top, bottom, strict=True)]
             for top, bottom in zip(pixels[::2], lower, strict=False)

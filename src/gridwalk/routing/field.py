@@ -97,7 +97,7 @@ class Field:
 
     def _cell(self, point: PointLike) -> int:
         x, y = as_point(point, self._planner.width, self._planner.height)
-        return y * self._planner.width + x
+        return int(y * self._planner.width + x)
 
     def _as_grid(self, memory: Any, dtype: Any) -> NDArray[Any]:
         return np.frombuffer(memory, dtype).reshape(self._planner.height, self._planner.width)

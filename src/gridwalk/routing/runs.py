@@ -31,7 +31,7 @@ def as_cell_size(size: Any) -> CellSize:
 
 
 def _even_runs(a: float, b: float, d: float, e: float) -> Floats:
-    return np.hypot(a * _DX + b * _DY, d * _DX + e * _DY)[np.newaxis]
+    return np.array([np.hypot(a * _DX + b * _DY, d * _DX + e * _DY)])
 
 
 UNIT_RUNS = _even_runs(1, 0, 0, 1)

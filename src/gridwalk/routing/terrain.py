@@ -82,7 +82,9 @@ class Terrain:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         layers, *rest, runs = state
         # Arrays that come straight from a network buffer may not be aligned.
-        aligned = [None if layer is None else np.require(layer, None, "CA") for layer in layers]
+        aligned = [
+            None if layer is None else np.require(layer, None, ["C", "A"]) for layer in layers
+        ]
         self._fill(combine(*aligned), *rest)._runs = runs
 
     @classmethod

@@ -5,7 +5,6 @@ import numpy as np
 from gridwalk import words
 from gridwalk.geometry import Point
 from gridwalk.pictures import maps, terminal
-
 from gridwalk.pictures.scenes import Costs, Ground, Line
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route

@@ -1,8 +1,8 @@
 """Running tasks on any executor, without sending the terrain along with each.
 
-Workers keep a job's planner under the job's token. The first few tasks carry it; the rest bring only
-the token, and one that finds nothing is sent again with the planner. Dask can do better: it is given
-the planner once, and copies it between its workers.
+Workers keep a job's planner under the job's token. The first few tasks carry it; the rest bring
+only the token, and one that finds nothing is sent again with the planner. Dask can do better: it is
+given the planner once, and copies it between its workers.
 """
 
 import os

@@ -9,8 +9,6 @@ Costs stay Python numbers. The heap compares their nearest doubles, which is the
 looks at the numbers themselves only where a tie may come from rounding.
 """
 
-from collections.abc import Callable
-
 import cython
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.ref import PyObject
@@ -45,7 +43,7 @@ class Way:
 def search(
     start: object,
     goal: object,
-    is_goal: Callable[[object], object] | None,
+    is_goal: object,
     expand: object,
     yields_costs: cython.bint,
     distance: object,

@@ -10,7 +10,6 @@ from cython.cimports.libc.math import INFINITY, isfinite
 
 from gridwalk.geometry import Point
 
-
 # Made once, so that a point costs one allocation and not three.
 _NUMBERS = cython.declare(tuple, tuple(range(4096)))
 

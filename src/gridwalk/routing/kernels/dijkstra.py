@@ -12,7 +12,15 @@ classic search on a heap.
 import cython
 from cython.cimports.gridwalk.kernels.memory import prefetch, resize
 from cython.cimports.gridwalk.kernels.pulse import pace
-from cython.cimports.gridwalk.routing.kernels.ground import FLOAT32, FLOAT64, TOBLER, Ground, Layout, cost_of, moves_at
+from cython.cimports.gridwalk.routing.kernels.ground import (
+    FLOAT32,
+    FLOAT64,
+    TOBLER,
+    Ground,
+    Layout,
+    cost_of,
+    moves_at,
+)
 from cython.cimports.gridwalk.routing.kernels.heap import Heap, heap_pop, heap_push
 from cython.cimports.gridwalk.routing.kernels.tree import (
     SETTLED,
@@ -45,6 +53,109 @@ Batch = cython.struct(
     totals=cython.double[2048],
     improves=cython.uchar[2048],
 )
+
+
+@cython.final
+@cython.cclass
+class Frontier:
+    """Cells that wait to be settled. One that has improved is in here more than once."""
+
+    heap: cython.pointer[Heap]
+    # The window starts at cost `base`, and a cost of 1 spans `per_width` buckets.
+    base: cython.double
+    per_width: cython.double
+    current: cython.Py_ssize_t
+    chunks_in_use: cython.Py_ssize_t
+    # For each bucket, where in `pool` its next cell goes; 0 if it is empty.
+    tops: cython.uint[1024]
+    pool: cython.p_uint
+    pool_used: cython.Py_ssize_t
+    pool_size: cython.Py_ssize_t
+    # The end of the first free chunk, or 0.
+    spare: cython.Py_ssize_t
+
+    def __dealloc__(self) -> None:
+        free(self.pool)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def has_more(self) -> cython.bint:
+        return self.chunks_in_use > 0 or self.heap.count > 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def add(self, cell: cython.Py_ssize_t, cost: cython.double) -> cython.int:
+        # Without a width this is inf or NaN, and either fails the test.
+        place: cython.double = (cost - self.base) * self.per_width
+        if not place < _BUCKETS:
+            return heap_push(self.heap, cost, cell)
+        bucket: cython.Py_ssize_t = max(cython.cast(cython.Py_ssize_t, place), self.current)
+        top: cython.Py_ssize_t = self.tops[bucket]
+        if not top & (_CHUNK - 1):
+            top = self._new_chunk(top)
+        self.pool[top] = cell
+        self.tops[bucket] = top + 1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _new_chunk(self, below: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        start: cython.Py_ssize_t = self.spare - _CHUNK
+        if self.spare:
+            self.spare = self.pool[start]
+        else:
+            if self.pool_used == self.pool_size:
+                size: cython.Py_ssize_t = 2 * self.pool_size + 16 * _CHUNK
+                resize(cython.address(self.pool), 4 * size)
+                self.pool_size = size
+            start = self.pool_used
+            self.pool_used += _CHUNK
+        self.pool[start] = below
+        self.chunks_in_use += 1
+        return start + 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def take(self, batch: cython.p_int, marks: cython.p_uchar) -> cython.Py_ssize_t:
+        """Settle some of the cheapest cells, and put those that are new into `batch`."""
+        if not self.chunks_in_use:
+            self.base, self.current = self.heap.entries[0].key, 0
+            first: cython.Py_ssize_t = heap_pop(self.heap)
+            if marks[first] & SETTLED:
+                return 0
+            while self.heap.count:
+                cost: cython.double = self.heap.entries[0].key
+                if not (cost - self.base) * self.per_width < _BUCKETS:
+                    break
+                self.add(heap_pop(self.heap), cost)
+            batch[0] = first
+            marks[first] |= SETTLED
+            return 1
+        while not self.tops[self.current]:
+            self.current += 1
+        pool: cython.p_uint = self.pool
+        top: cython.Py_ssize_t = self.tops[self.current]
+        start: cython.Py_ssize_t = (top - 1) & -_CHUNK
+        count: cython.Py_ssize_t = 0
+        index: cython.Py_ssize_t
+        for index in range(start + 1, top):
+            prefetch(marks + pool[index])
+        for index in range(start + 1, top):
+            cell: cython.Py_ssize_t = pool[index]
+            batch[count] = cell
+            count += marks[cell] < SETTLED
+            marks[cell] |= SETTLED
+        self.tops[self.current] = pool[start]
+        pool[start], self.spare = self.spare, start + _CHUNK
+        self.chunks_in_use -= 1
+        return count
 
 
 def search(
@@ -198,106 +309,3 @@ def _make_moves(
             frontier.add(cell, total)
             note_reached(tree, cell)
     return 0
-
-
-@cython.final
-@cython.cclass
-class Frontier:
-    """Cells that wait to be settled. One that has improved is in here more than once."""
-
-    heap: cython.pointer[Heap]
-    # The window starts at cost `base`, and a cost of 1 spans `per_width` buckets.
-    base: cython.double
-    per_width: cython.double
-    current: cython.Py_ssize_t
-    chunks_in_use: cython.Py_ssize_t
-    # For each bucket, where in `pool` its next cell goes; 0 if it is empty.
-    tops: cython.uint[1024]
-    pool: cython.p_uint
-    pool_used: cython.Py_ssize_t
-    pool_size: cython.Py_ssize_t
-    # The end of the first free chunk, or 0.
-    spare: cython.Py_ssize_t
-
-    def __dealloc__(self) -> None:
-        free(self.pool)
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def has_more(self) -> cython.bint:
-        return self.chunks_in_use > 0 or self.heap.count > 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def add(self, cell: cython.Py_ssize_t, cost: cython.double) -> cython.int:
-        # Without a width this is inf or NaN, and either fails the test.
-        place: cython.double = (cost - self.base) * self.per_width
-        if not place < _BUCKETS:
-            return heap_push(self.heap, cost, cell)
-        bucket: cython.Py_ssize_t = max(cython.cast(cython.Py_ssize_t, place), self.current)
-        top: cython.Py_ssize_t = self.tops[bucket]
-        if not top & (_CHUNK - 1):
-            top = self._new_chunk(top)
-        self.pool[top] = cell
-        self.tops[bucket] = top + 1
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def _new_chunk(self, below: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        start: cython.Py_ssize_t = self.spare - _CHUNK
-        if self.spare:
-            self.spare = self.pool[start]
-        else:
-            if self.pool_used == self.pool_size:
-                size: cython.Py_ssize_t = 2 * self.pool_size + 16 * _CHUNK
-                resize(cython.address(self.pool), 4 * size)
-                self.pool_size = size
-            start = self.pool_used
-            self.pool_used += _CHUNK
-        self.pool[start] = below
-        self.chunks_in_use += 1
-        return start + 1
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def take(self, batch: cython.p_int, marks: cython.p_uchar) -> cython.Py_ssize_t:
-        """Settle some of the cheapest cells, and put those that are new into `batch`."""
-        if not self.chunks_in_use:
-            self.base, self.current = self.heap.entries[0].key, 0
-            first: cython.Py_ssize_t = heap_pop(self.heap)
-            if marks[first] & SETTLED:
-                return 0
-            while self.heap.count:
-                cost: cython.double = self.heap.entries[0].key
-                if not (cost - self.base) * self.per_width < _BUCKETS:
-                    break
-                self.add(heap_pop(self.heap), cost)
-            batch[0] = first
-            marks[first] |= SETTLED
-            return 1
-        while not self.tops[self.current]:
-            self.current += 1
-        pool: cython.p_uint = self.pool
-        top: cython.Py_ssize_t = self.tops[self.current]
-        start: cython.Py_ssize_t = (top - 1) & -_CHUNK
-        count: cython.Py_ssize_t = 0
-        index: cython.Py_ssize_t
-        for index in range(start + 1, top):
-            prefetch(marks + pool[index])
-        for index in range(start + 1, top):
-            cell: cython.Py_ssize_t = pool[index]
-            batch[count] = cell
-            count += marks[cell] < SETTLED
-            marks[cell] |= SETTLED
-        self.tops[self.current] = pool[start]
-        pool[start], self.spare = self.spare, start + _CHUNK
-        self.chunks_in_use -= 1
-        return count

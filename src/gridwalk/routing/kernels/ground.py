@@ -1,5 +1,7 @@
 """The ground as the searches see it: flat arrays, and what a move costs (see ground.pxd)."""
 
+from __future__ import annotations
+
 import cython
 from cython.cimports.gridwalk.kernels.memory import Block, address, allocate
 from cython.cimports.gridwalk.routing.kernels.ground import (
@@ -32,7 +34,13 @@ MOVES = (
 )
 _HEIGHT_KINDS = {
     dtype(name): kind
-    for name, kind in {"f4": FLOAT32, "f8": FLOAT64, "i8": INT64, "u8": UINT64, "u1": LEVELS}.items()
+    for name, kind in {
+        "f4": FLOAT32,
+        "f8": FLOAT64,
+        "i8": INT64,
+        "u8": UINT64,
+        "u1": LEVELS,
+    }.items()
 }
 
 _DX = cython.declare(cython.int[16], [dx for dx, _ in MOVES])

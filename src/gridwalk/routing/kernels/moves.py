@@ -47,7 +47,9 @@ def map_moves(
             stop: cython.Py_ssize_t = min(start + band, at.size)
             for d in range(at.directions):
                 plane: cython.p_uchar = moves + (d >> 3) * at.size
-                cell: cython.Py_ssize_t = max(start, -at.offsets[d], -at.sides[d][0], -at.sides[d][1])
+                cell: cython.Py_ssize_t = max(
+                    start, -at.offsets[d], -at.sides[d][0], -at.sides[d][1]
+                )
                 reach: cython.Py_ssize_t = max(at.offsets[d], at.sides[d][0], at.sides[d][1])
                 count: cython.Py_ssize_t = min(stop, at.size - reach) - cell
                 if count <= 0:

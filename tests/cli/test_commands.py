@@ -1,0 +1,173 @@
+import csv
+import io
+import json
+import socket
+
+import numpy as np
+import pytest
+
+import gridwalk as gw
+
+CAVE, HILL, MAZE = ".\\.\n.-.\n", "SzazE\n", "..#.\n..#.\n"
+
+
+def table(text):
+    return list(csv.reader(io.StringIO(text)))
+
+
+def test_help_version_and_demo(cli):
+    assert "gridwalk beam cave.txt" in cli("--help")[1]
+    assert cli("--version") == (0, f"gridwalk {gw.__version__}\n", "")
+    status, out, _ = cli("demo")
+    assert status == 0
+    assert all(
+        words in out for words in ("210 tiles", "243 tiles", "110 steps", "108 steps", "Ascent")
+    )
+    assert "\x1b" not in out
+
+
+def test_beam(cli, write, tmp_path):
+    cave = write("cave.txt", CAVE)
+    assert cli("beam", cave)[1] == (
+        "From (0, 0) heading right: 5 tiles energized\n"
+        "Best entry is (0, 0) heading right: 5 tiles energized\n"
+    )
+    assert cli("beam", cave, "--from", "2,1", "--heading", "UP", "--part", 1)[1] == "2\n"
+    record = json.loads(cli("beam", cave, "--json", "--all", "-o", tmp_path / "lit.npy")[1])
+    assert record["beam"] == record["best"] == {"x": 0, "y": 0, "heading": "right", "energized": 5}
+    assert len(record["entries"]) == 10
+    assert np.load(tmp_path / "lit.npy").sum() == 5
+    assert cli("beam", cave, "--json", "--part", 1)[0] == 2
+    status, _, error = cli("beam", cave, "--from", "-1,0")
+    assert status == 2
+    assert "cave.txt: (-1, 0) is outside the 3 x 2 grid" in error
+
+
+def test_climb(cli, write):
+    hill = write("hill.txt", HILL)
+    assert cli("climb", hill, "--max-climb", 25, "--part", 2) == (0, "2\n", "")
+    bounds = "--max-climb", 25, "--max-drop", 1
+    assert cli("climb", hill, *bounds, "--part", 2)[0] == 0
+    status, out, error = cli("climb", hill, *bounds)
+    assert (status, out.splitlines()[0]) == (1, "From S: no route")
+    assert "no route from S to E" in error
+    assert json.loads(cli("climb", hill, *bounds, "--json")[1]) == {
+        "route": None,
+        "best": {
+            **{"start": [2, 0], "goal": [4, 0], "steps": 2, "cost": 2.0, "unit": "steps"},
+            **{"length": 2.0, "ascent": 25.0, "descent": 0.0, "points": [[2, 0], [3, 0], [4, 0]]},
+        },
+    }
+
+
+def test_route_in_words_and_in_each_kind_of_coordinates(cli, geotiff, tmp_path):
+    path = geotiff(np.float32([[0, 100, 50]]), (3000, 0, 6e5, 0, -3000, 5e6))
+    expected = (
+        "Route from (0, 0) to (2, 0), 2 steps\n"
+        "  Time     1 h 14 min\n  Length   6.00 km\n  Ascent   100 m\n  Descent  50 m\n"
+    )
+    ends = [",".join(map(str, gw.Terrain.read(path).position((x, 0)))) for x in (0, 2)]
+    for coords, start, goal in (
+        ("cell", "0,0", "2,0"),
+        ("map", "600001,4999000", "608000,4999000"),
+        ("lonlat", *ends),
+    ):
+        flags = "--coords", coords, "--from", start, "--to", goal, "-o", tmp_path / "walk.gpx"
+        assert cli("route", path, *flags) == (0, expected, "")
+    assert (tmp_path / "walk.gpx").read_text().count("<trkpt") == 3
+    assert "--coords" in cli("route", path, "--from", ends[0], "--to", ends[1])[2]
+
+
+def test_no_route_and_an_assumed_cell_size(cli, write):
+    status, out, error = cli("route", write("m.txt", MAZE), "--from", "0,0", "--to", "3,0")
+    assert (status, out, error) == (1, "", "gridwalk: no route from (0, 0) to (3, 0)\n")
+    status, _, error = cli("route", write("h.csv", "0,1"), "--from", "0,0", "--to", "1,0")
+    assert (status, error.count("\n")) == (0, 1)
+    assert "1 m is assumed" in error
+
+
+def test_field(cli, write, tmp_path):
+    flags = "--friction", write("f.csv", "1,1,3,9"), "--cell-size", "2,5", "--limit", 6, "--reverse"
+    out = cli("field", *flags, "--from", "0,0", "--json", "-o", tmp_path / "f.npy")[1]
+    assert json.loads(out) == {"unit": "m", "reached": 3, "farthest": {"x": 2, "y": 0, "cost": 6.0}}
+    assert np.load(tmp_path / "f.npy").tolist() == [[0, 2, 6, np.inf]]
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("a.jpg", "cannot save"),
+        ("missing/a.csv", "folder"),
+        ("h.csv", "also an input"),
+        ("link.csv", "also an input"),
+        ("a.gpx", "coordinate system"),
+    ],
+)
+def test_bad_outputs_are_refused_before_the_search(
+    cli, write, tmp_path, monkeypatch, output, message
+):
+    monkeypatch.delattr(gw.Router, "route")
+    (tmp_path / "link.csv").symlink_to(path := write("h.csv", "0,1"))
+    status, _, error = cli(
+        "route", path, "--cell-size", 1, "--from", "0,0", "--to", "1,0", "-o", tmp_path / output
+    )
+    assert (status, path.read_text()) == (2, "0,1")
+    assert message in error
+
+
+def test_a_missing_file_and_a_folder(cli, tmp_path):
+    assert cli("beam", "absent.txt") == (2, "", "gridwalk: absent.txt: No such file or directory\n")
+    assert cli("field", tmp_path, "--from", "0,0") == (
+        2,
+        "",
+        f"gridwalk: {tmp_path}: Is a directory\n",
+    )
+
+
+def test_batch_answers_around_bad_rows_and_keeps_text_as_text(cli, write):
+    queries = write(
+        "q.csv",
+        "My queries\n\nNote;To_Y;TO_X;from_y;From X\n=1+1;1;1;0;0\n-5;0;3;0;0\n;;;;\n"
+        '@a;0;2;0;0\n+x;0;9;0;0\n-;0;1,5;0;0\nshort;1\n"a;b";0;1,0;0;0\n',
+    )
+    status, out, error = cli("batch", write("m.txt", MAZE), "--queries", queries)
+    assert status == 2
+    assert [[row[0], *row[5:]] for row in table(out)] == [
+        ["Note", "status", "cost", "steps"],
+        ["'=1+1", "ok", "1.4142135623730951", "1"],
+        ["-5", "no route", "", ""],
+        ["'@a", "no route", "", ""],
+        ["'+x", "invalid", "", ""],
+        ["'-", "invalid", "", ""],
+        ["short", "invalid", "", ""],
+        ["a;b", "ok", "1.0", "1"],
+    ]
+    assert [line.split(", ")[1].split(":")[0] for line in error.splitlines()] == [
+        "line 8",
+        "line 9",
+        "line 10",
+    ]
+
+
+def test_matrix(cli, write, tmp_path):
+    maze, saved = write("m.txt", MAZE), tmp_path / "out.csv"
+    points = write("p.csv", b"Y,Name,X\n0,=a,0\n0,Z\xfcrich,1\n0,c,3\n")
+    assert cli("matrix", maze, "--points", points, "-o", saved) == (0, "", "")
+    expected = "name,'=a,Zürich,c\n'=a,0.0,1.0,inf\nZürich,1.0,0.0,inf\nc,inf,inf,0.0\n"
+    assert saved.read_text("utf-8") == expected
+    status, _, error = cli(
+        "matrix", maze, "--points", write("p.csv", "name,x,y\na,0,0\nb,one,0"), "-o", saved
+    )
+    assert (status, saved.read_text("utf-8")) == (2, expected)
+    assert "p.csv, line 3: x: 'one' is not a number" in error
+    assert "no columns named y" in cli("matrix", maze, "--points", write("p.csv", "name,x\na,0"))[2]
+
+
+def test_a_scheduler_that_does_not_answer(cli, write, monkeypatch):
+    monkeypatch.setattr("gridwalk.cli.jobs._PATIENCE_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        flags = "--points", write("p.csv", "name,x,y\na,0,0"), "--scheduler", address
+        status, out, error = cli("matrix", write("m.txt", MAZE), *flags)
+    assert (status, out) == (2, "")
+    assert f"the scheduler at {address} does not answer" in error
