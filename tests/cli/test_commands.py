@@ -54,8 +54,8 @@ def test_climb(cli, write):
     assert json.loads(cli("climb", hill, *bounds, "--json")[1]) == {
         "route": None,
         "best": {
-            **{"start": [2, 0], "goal": [4, 0], "steps": 2, "cost": 2.0, "unit": "steps"},
-            **{"length": 2.0, "ascent": 25.0, "descent": 0.0, "points": [[2, 0], [3, 0], [4, 0]]},
+            "start": [2, 0], "goal": [4, 0], "steps": 2, "cost": 2.0, "unit": "steps",
+            "length": 2.0, "ascent": 25.0, "descent": 0.0, "points": [[2, 0], [3, 0], [4, 0]],
         },
     }
 

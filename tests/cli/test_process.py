@@ -107,7 +107,7 @@ def test_a_full_disk_leaves_the_old_file_whole(write, tmp_path):
     maze = write("m.txt", "#" + "." * 9999)
     for name in "f.npy", "f.asc", "f.tif":
         old = write(name, "old")
-        done = run("field", maze, "--from", "1,0", "-o", old, limits={resource.RLIMIT_FSIZE: 500})
+        done = run("field", maze, "--from", "1,0", "-o", old, limits={resource.RLIMIT_FSIZE: 200})
         assert (done.returncode, old.read_text()) == (2, "old")
         assert done.stderr.startswith(f"gridwalk: {old}: ".encode())
     assert len(list(tmp_path.iterdir())) == 4

@@ -148,7 +148,7 @@ def test_notebooks():
 def test_terminal_drawings():
     plain = Screen(80, 24, colour=False, unicode=True)
     assert trace_text(CAVE.trace(), plain).splitlines() == ["→─\\ · ·", "──━─────", "· · · ·"]
-    assert climb_text(HILL.climb(max_climb=22), plain).splitlines() == ["→ → ↓", "E ← ←"]
+    assert climb_text(HILL.climb(max_climb=22), plain).splitlines() == ["→ ↓ b", "E ← c"]
     narrow = Screen(4, 24, colour=False, unicode=False)
     assert trace_text(CAVE.trace(), narrow).splitlines() == [">\\..", "=-==", "...."]
     assert route_text(MAZE.route((0, 2), (3, 0)), narrow._replace(columns=8)).splitlines() == [

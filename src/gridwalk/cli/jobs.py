@@ -1,9 +1,10 @@
 """The flags that say where many queries run, and the executor behind them."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -52,9 +53,7 @@ def _cluster(address: str) -> "Iterator[Executor]":
     for name in ("distributed", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
-        if not address.strip():
-            raise ValueError("the address is empty")
-        client = distributed.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        client = _connect(distributed.Client, address)
     except Exception as error:
         raise InputError(
             f"the scheduler at {address} does not answer: {_first_line(error)} "
@@ -76,6 +75,29 @@ def _cluster(address: str) -> "Iterator[Executor]":
     finally:
         with suppress(Exception):
             client.close(timeout=2)
+
+
+def _connect(client_type: Any, address: str) -> Any:
+    """Dask's own timeout misses a server that accepts the connection and then says nothing."""
+    from concurrent.futures import Future
+
+    outcome: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(
+                client_type(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+            )
+        except Exception as error:
+            outcome.set_exception(error)
+
+    if not address.strip():
+        raise ValueError("the address is empty")
+    threading.Thread(target=attempt, daemon=True).start()
+    try:
+        return outcome.result(_PATIENCE_SECONDS + 1)
+    except TimeoutError:
+        raise TimeoutError(f"nothing came in {_PATIENCE_SECONDS} seconds") from None
 
 
 def _first_line(error: Exception) -> str:
