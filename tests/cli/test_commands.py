@@ -54,8 +54,15 @@ def test_climb(cli, write):
     assert json.loads(cli("climb", hill, *bounds, "--json")[1]) == {
         "route": None,
         "best": {
-            "start": [2, 0], "goal": [4, 0], "steps": 2, "cost": 2.0, "unit": "steps",
-            "length": 2.0, "ascent": 25.0, "descent": 0.0, "points": [[2, 0], [3, 0], [4, 0]],
+            "start": [2, 0],
+            "goal": [4, 0],
+            "steps": 2,
+            "cost": 2.0,
+            "unit": "steps",
+            "length": 2.0,
+            "ascent": 25.0,
+            "descent": 0.0,
+            "points": [[2, 0], [3, 0], [4, 0]],
         },
     }
 
@@ -147,6 +154,14 @@ def test_batch_answers_around_bad_rows_and_keeps_text_as_text(cli, write):
         "line 9",
         "line 10",
     ]
+
+
+def test_an_open_quote_spoils_only_its_own_row(cli, write):
+    rows = ['"two\nlines",0,0,1,0', '"open,0,0,1,0', "plain,0,0,1,0", '"closed",0,0,1,0']
+    queries = write("q.csv", "\n".join(["id,from_x,from_y,to_x,to_y", *rows]))
+    _, out, error = cli("batch", write("m.txt", MAZE), "--queries", queries)
+    assert [row[5] for row in table(out)] == ["status", "ok", "invalid", "ok", "ok"]
+    assert "line 4" in error
 
 
 def test_matrix(cli, write, tmp_path):

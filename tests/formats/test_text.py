@@ -75,6 +75,7 @@ def test_text_handed_to_parse():
         '"","V1","V2","V3"\n"1",1.5,2,3\n"2",4,5,6\n',
         '"V1" "V2" "V3"\n"1" 1.5 2 3\n"2" 4 5 6\n',
         ",0,1,2\n0,1.5,2,3\n1,4,5,6\n",
+        ";0,5;1,5;2,5\n20;1,5;2;3\n10;4;5;6\n",
         "1.5,2,3,\n4,5,6,\n",
         ",1.5,2,3\n,4,5,6\n",
         "1.5e0,+2,3.\n4,5,6\n",
@@ -100,7 +101,8 @@ def test_csv_is_never_shifted_by_a_guess(write, text, expected):
 
 
 def test_asc_headers_and_wrapped_rows(write):
-    text = "NROWS 2\nXLLCENTER 105\nncols 3\nyllcorner 200\nDX 10\ndy 2,5\nnodata_value nan\n1,5 2\nnan 4 5\n6"
+    text = "NROWS 2\nXLLCENTER 105\nncols 3\nyllcorner 200\nDX 10\ndy 2,5\nnodata_value nan\n"
+    text += "1,5 2\nnan 4 5\n6"
     terrain = gw.Terrain.read(write("a.asc", text))
     np.testing.assert_array_equal(terrain.heights, [[1.5, 2, np.nan], [4, 5, 6]])
     assert terrain.transform == (10, 0, 100, 0, -2.5, 205)
@@ -152,6 +154,7 @@ def test_asc_headers_and_wrapped_rows(write):
             ",7,7\n1,2,3",
             "line 1: the first cell is empty, so this row is ambiguous",
         ),
+        ("field", "a.csv", ",7,9,8\n1,2,3,4", "this row is ambiguous"),
         ("field", "a.csv", "1,,3\n,,\n4,5,6", "line 2: this empty row is ambiguous"),
         ("field", "a.csv", "a,b\n", "no row has numbers"),
         ("field", "a.csv", b"PK\x03\x04...", "a spreadsheet"),

@@ -238,6 +238,7 @@ def test_breadth_first_on_a_wide_front_and_a_long_route():
     y, x = np.indices((300, 5000))
     np.testing.assert_array_equal(router.field((7, 9)).costs, abs(x - 7) + abs(y - 9))
     np.testing.assert_array_equal(router.field(y == 0).costs, y)
+    np.testing.assert_array_equal(router.field(y == 299).costs, 299 - y)
     for goal in (4999, 299), (20, 20), (4999, 0):
         route = router.route((0, 0), goal)
         assert (route.points[-1], route.steps, route.length) == (goal, sum(goal), sum(goal))

@@ -68,6 +68,9 @@ def csv_output(paths: Iterable[str]) -> Iterator[Callable[[Iterable[object]], No
     """A function that writes a row to each of `paths`, or with none to standard output."""
     import csv
 
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # What goes down a pipe is a file, and should not depend on the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     with ExitStack() as stack:
         streams = [stack.enter_context(replacing(path)) for path in paths]
 

@@ -7,13 +7,13 @@ grid is never shifted by a guess.
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk.errors import InputError, naming, quoted
-from gridwalk.formats.numbers import NumberReader, is_number
+from gridwalk.formats.numbers import NumberReader, is_number, readings
 from gridwalk.formats.raster import Raster
 from gridwalk.formats.sheets import Record, read_sheet
 from gridwalk.limits import max_cells, over_limit
@@ -129,12 +129,30 @@ def _has_numbered_header(header: Record | None, rows: list[_Row], left: int) -> 
     if any(row.odd.get(left) == "" for row in below):
         return False
     across = [top.odd.get(x, top.values[x]) for x in range(left + 1, top.length)]
-    if len(set(across)) < len(across):
+    down = [row.odd.get(left, row.values[left]) for row in below]
+    if not (_are_labels(across) and _are_labels(down)):
         raise InputError(
             f"line {top.line}: the first cell is empty, so this row is ambiguous: labels, or "
-            "values with one missing (expected distinct labels, or 'nan' for a missing value)"
+            "values with one missing (expected evenly spaced labels, or 'nan' for a missing value)"
         )
     return True
+
+
+def _are_labels(fields: list[Any]) -> bool:
+    """Words, or numbers that count along an axis."""
+    if all(isinstance(field, str) and _is_word(field) for field in fields):
+        return True
+    values = [
+        next((n for n in readings(f) if n is not None), None) if isinstance(f, str) else f
+        for f in fields
+    ]
+    numbers = np.array(values, float)
+    if not (np.abs(numbers) < 1e300).all():
+        return False
+    steps = np.diff(numbers)
+    if len(steps) < 2:
+        return bool(steps.all() and not (numbers % 0.5).any())
+    return bool(steps.all() and np.allclose(steps, steps[0], rtol=0.02, atol=0))
 
 
 def _has_row_names(header: Record | None, rows: list[_Row], left: int) -> bool:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
-from gridwalk.errors import InputError
 from gridwalk.formats.numbers import is_number
 from gridwalk.formats.text import read_lines
 
 # A tie goes to the earlier one: a comma beside any of the others is more likely a decimal mark.
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 200
+_LONGEST_RECORD = 50
 
 
 class Record(NamedTuple):
@@ -23,24 +23,37 @@ class Record(NamedTuple):
 
 
 def split_records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Record]:
-    """The records that are not blank lines, each with the line on which it begins."""
-    padding = " " if separator == "\t" else " \t"
+    """The records that are not blank lines, each with the line on which it begins.
+
+    A quoted field may span lines. A quote that is never closed spoils only its own line.
+    """
+    source, ahead = iter(lines), list[str]()
+    number = first_line
+    while ahead or (ahead := list(islice(source, 1))):
+        used = 1
+        while (fields := _split(ahead[:used], separator)) == [] and used < _LONGEST_RECORD:
+            ahead += islice(source, int(used == len(ahead)))
+            if used == len(ahead):
+                break
+            used += 1
+        if not fields:
+            used, fields = 1, _split(ahead[:1], separator, strict=False) or ahead[:1]
+        if len(fields) > 1 or fields[0].strip():
+            yield Record(number, fields)
+        number += used
+        del ahead[:used]
+
+
+def _split(lines: list[str], separator: str, strict: bool = True) -> list[str] | None:
+    """One record's fields: none if a quote is still open, and None if it is malformed."""
+    text = "".join(lines).strip(" \n" if separator == "\t" else " \t\n")
     if separator == " ":
-        lines = (re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines)
-    reader = csv.reader(
-        (line.lstrip(padding) for line in lines), delimiter=separator, skipinitialspace=True
-    )
-    line = first_line
-    while True:
-        try:
-            fields = next(reader, None)
-        except csv.Error as error:
-            raise InputError(f"line {line}: {error} (expected CSV; is a quote open?)") from None
-        if fields is None:
-            return
-        if len(fields) > 1 or "".join(fields).strip():
-            yield Record(line, fields)
-        line = first_line + reader.line_num
+        text = re.sub(r"[ \t]+", " ", text)
+    try:
+        reader = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=strict)
+        return next(reader) or [""]
+    except csv.Error as error:
+        return [] if "end of data" in str(error) else None
 
 
 def read_sheet(

@@ -12,6 +12,7 @@ from gridwalk.geometry import Point, as_point
 # One point, any iterable of points, or a boolean mask of the grid's shape.
 Places: TypeAlias = Any
 Cells: TypeAlias = "array[int]"
+_CELLS_AT_ONCE = 1 << 20
 
 
 def point_of(cell: int, width: int) -> Point:
@@ -65,7 +66,11 @@ def _is_row_of_booleans(row: Any) -> bool:
 def _from_mask(mask: Any, width: int, height: int) -> Cells:
     if mask.shape != (height, width):
         raise InputError(f"this mask has the shape {mask.shape} (expected {(height, width)})")
-    return _from_numbers(np.flatnonzero(np.ma.filled(mask, False)))
+    # In bands, so that a huge mask does not keep Ctrl-C waiting.
+    cells, rows = array("i"), max(1, _CELLS_AT_ONCE // width)
+    for y in range(0, height, rows):
+        cells += _from_numbers(np.flatnonzero(np.ma.filled(mask[y : y + rows], False)) + y * width)
+    return cells
 
 
 def _from_numbers(cells: Any) -> Cells:
