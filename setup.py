@@ -18,6 +18,7 @@ DIRECTIVES = {
 }
 # Fused multiply-add rounds differently, and costs should agree between processors.
 UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
+EXTRA_FLAGS = os.getenv("KERNEL_FLAGS", "").split()
 
 
 class BuildKernels(build_ext):
@@ -25,7 +26,8 @@ class BuildKernels(build_ext):
         self.parallel = self.parallel or os.cpu_count()
         if self.compiler.compiler_type != "msvc":
             for extension in self.extensions:
-                extension.extra_compile_args = UNIX_FLAGS + os.getenv("KERNEL_FLAGS", "").split()
+                extension.extra_compile_args = UNIX_FLAGS + EXTRA_FLAGS
+                extension.extra_link_args = EXTRA_FLAGS
         try:
             super().build_extensions()
         except (CCompilerError, ExecError, PlatformError, OSError) as error:

@@ -56,6 +56,12 @@ def listening(listener: Callable[[int, int], None]) -> Iterator[None]:
         LISTENER.reset(token)
 
 
+def check_in() -> None:
+    """Give the listener its turn between searches that are each too short for a pulse."""
+    if (listener := LISTENER.get()) is not None:
+        listener(0, 0)
+
+
 @contextmanager
 def working(label: str) -> Iterator[None]:
     """Show progress for whatever runs inside, as far as its kernels can tell."""

@@ -186,3 +186,10 @@ def test_a_scheduler_that_does_not_answer(cli, write, monkeypatch):
         status, out, error = cli("matrix", write("m.txt", MAZE), *flags)
     assert (status, out) == (2, "")
     assert f"the scheduler at {address} does not answer" in error
+
+
+def test_a_scenario_for_another_map_warns(cli, write):
+    scenario = write("a.scen", "version 1\n0 other.map 9 9 0 0 1 0 1")
+    status, _, error = cli("batch", write("m.txt", MAZE), "--queries", scenario)
+    assert status == 0
+    assert "a map of 9 x 9 cells, but this one has 4 x 2" in error

@@ -26,7 +26,9 @@ def read_terrain(path):
 def read_rows(path):
     with path.open("rb") as stream:
         table = (
-            read_scenario(stream) if path.suffix == ".scen" else read_table(stream, POINT_COLUMNS)
+            read_scenario(stream, (3, 2))
+            if path.suffix == ".scen"
+            else read_table(stream, POINT_COLUMNS)
         )
         return 1 + len([table.number(row, list(table.places)[1]) for row in table.rows])
 

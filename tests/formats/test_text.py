@@ -77,7 +77,6 @@ def test_text_handed_to_parse():
         ",0,1,2\n0,1.5,2,3\n1,4,5,6\n",
         ";0,5;1,5;2,5\n20;1,5;2;3\n10;4;5;6\n",
         "1.5,2,3,\n4,5,6,\n",
-        ",1.5,2,3\n,4,5,6\n",
         "1.5e0,+2,3.\n4,5,6\n",
     ],
 )
@@ -98,6 +97,20 @@ def test_csv_as_spreadsheets_write_it(write, text):
 )
 def test_csv_is_never_shifted_by_a_guess(write, text, expected):
     np.testing.assert_array_equal(gw.Terrain.read(write("a.csv", text)).heights, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warning"),
+    [
+        ("a.csv", ",2,3\n,5,6", "empty column"),
+        ("a.csv", ",812,815\n810,811,813\n809,810,812", "skipped as labels"),
+        ("a.csv", "1,-9999\n1,1", "-9999 and does not call them nodata"),
+        ("a.asc", ASC + "1 2\n3 4\n5 6", "swapped"),
+    ],
+)
+def test_a_doubtful_reading_comes_with_a_warning(write, name, text, warning):
+    with pytest.warns(gw.GridwalkWarning, match=warning):
+        assert gw.Terrain.read(write(name, text)).height == 2
 
 
 def test_asc_headers_and_wrapped_rows(write):
@@ -145,6 +158,8 @@ def test_asc_headers_and_wrapped_rows(write):
         ("field", "a.csv", "1,2,3\n4,5\n7,8,9", "line 2: this row has 2 values (expected 3"),
         ("field", "a.csv", "1,2\n4,5,6", "line 2: this row has 3 values (expected 2"),
         ("field", "a.csv", "1,2\nx,4", "line 2, column 1: 'x' is not a number"),
+        ("field", "a.csv", "-,2\n-,4", "line 1, column 1: '-' is not a number"),
+        ("field", "a.csv", "#REF!,#REF!\n3,4", "line 1, column 1: '#REF!' is not a number"),
         ("field", "a.csv", "x,2\n3,4", "line 1, column 1: 'x' is not a number"),
         ("field", "a.csv", "1,2\n3,1_0", "line 2, column 2: '1_0' is not a number"),
         ("field", "a.csv", '"1,234",2\n3,4', "line 1, column 1: '1,234' is ambiguous"),

@@ -5,7 +5,14 @@ import os
 import pickle
 import signal
 import threading
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from array import array
+from concurrent.futures import (
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from itertools import count, islice
 
 import numpy as np
@@ -14,7 +21,7 @@ from distributed import Client, LocalCluster
 
 import gridwalk as gw
 from benchmarks import workloads
-from gridwalk.routing import workers
+from gridwalk.routing import batch, workers
 from gridwalk.routing.planner import Planner
 
 WALLS = workloads.scatter(90, 1, 0.3)
@@ -168,3 +175,18 @@ def test_a_matrix_never_drops_a_row_or_column():
         [1, np.inf],
     ]
     assert router.matrix([], places).shape == (0, 4)
+
+
+def test_a_stopped_job_ends_between_searches_too_short_for_a_pulse(monkeypatch):
+    searches, settle = [], Planner._settle
+
+    def stop_after_one(*arguments):
+        searches.append(arguments)
+        workers._stop(token)
+        return settle(*arguments)
+
+    monkeypatch.setattr(Planner, "_settle", stop_after_one)
+    token, cells = workers._Token("job", "planner"), array("i", range(9))
+    with pytest.raises(CancelledError):
+        workers._perform(token, make_router()._planner, batch._run_rows, (cells, cells, False))
+    assert len(searches) == 1

@@ -1,6 +1,7 @@
 """Arrays in every form, places, and the checks on rules."""
 
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -242,3 +243,22 @@ def test_breadth_first_on_a_wide_front_and_a_long_route():
     for goal in (4999, 299), (20, 20), (4999, 0):
         route = router.route((0, 0), goal)
         assert (route.points[-1], route.steps, route.length) == (goal, sum(goal), sum(goal))
+
+
+def test_results_do_not_keep_their_routers_scratch_space():
+    router = gw.Router(gw.Terrain.parse("..."))
+    results = router.route((0, 0), (2, 0)), router.field((0, 0)), *router.routes([((0, 0), (1, 0))])
+    planner = weakref.ref(router._planner)
+    del router
+    assert planner() is None
+    assert [results[0].length, results[1].route((2, 0)).length, results[2].length] == [2, 2, 1]
+
+
+def test_a_list_of_masked_rows_keeps_its_mask():
+    rows = list(np.ma.MaskedArray([[1, -9999]], [[0, 1]]))
+    assert gw.Terrain(rows).blocked.tolist() == [[False, True]]
+
+
+def test_a_cost_beyond_float64_is_no_route():
+    with pytest.raises(gw.NoRouteError):
+        gw.Router(gw.Terrain(friction=[[1e308] * 4]), neighbors=4).route((0, 0), (3, 0))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from gridwalk.beams.entries import count_entries, entry_at, entry_number
 from gridwalk.beams.kernels.flood import count_lit
-from gridwalk.beams.kernels.nested import first_highest
+from gridwalk.beams.kernels.highest import first_highest
 from gridwalk.beams.kernels.optics import Optics
 from gridwalk.beams.trace import HEADINGS, Trace, kernel_beam
 from gridwalk.errors import InputError, naming, quoted

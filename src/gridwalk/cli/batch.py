@@ -40,16 +40,16 @@ def command(
     Writes each row again as CSV, with its status, cost and steps. A bad row is reported and marked
     invalid, and the others are still answered.
     """
-    from gridwalk.routing.batch import find_routes
-
     check_outputs(outputs, (".csv",), flags, queries)
     name = display_name(queries)
     with opened(queries) as stream:
-        with naming(name):
-            is_scenario = queries.lower().endswith(".scen")
-            table = read_scenario(stream) if is_scenario else read_table(stream, QUERY_COLUMNS)
         with working("Reading"):
             setting = Setting(**flags)
+        with naming(name):
+            if queries.lower().endswith(".scen"):
+                table = read_scenario(stream, (setting.terrain.width, setting.terrain.height))
+            else:
+                table = read_table(stream, QUERY_COLUMNS)
         # The rows whose answers are still to come, each with its fault if it has one.
         waiting: deque[tuple[TableRow, str | None]] = deque()
         pairs, status = _pairs(table, setting, waiting, name), 0
@@ -57,7 +57,7 @@ def command(
             open_executor(jobs, scheduler) as executor,
             output.csv_output(outputs) as write_row,
             Progress("Routing", _count_rows(queries), unit="queries") as progress,
-            closing(find_routes(setting.router._planner, pairs, executor, False)) as routes,
+            closing(setting.router.routes(pairs, executor=executor)) as routes,
         ):
             write_row([*map(as_text, table.columns), "status", "cost", "steps"])
             for route in routes:

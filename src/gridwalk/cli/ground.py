@@ -82,7 +82,13 @@ class Setting:
 
     def cells(self, flag: str, points: Iterable[tuple[float, float]]) -> list[Point]:
         with naming(f"{self.name}: {flag}"):
-            return [self.cell(x, y) for x, y in points]
+            cells = [self.cell(x, y) for x, y in points]
+            if all(self.terrain.blocked[cell.yx] for cell in cells):
+                where = ", ".join(str(tuple(cell)) for cell in cells)
+                raise gw.InputError(
+                    f"the cell at {where} is blocked: a wall, or no data (expected an open cell)"
+                )
+        return cells
 
 
 def check_outputs(

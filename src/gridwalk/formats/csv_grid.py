@@ -4,6 +4,7 @@ Titles, a header row and row names are skipped only where their text shows them 
 grid is never shifted by a guess.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -12,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk.errors import InputError, naming, quoted
+from gridwalk.errors import InputError, naming, quoted, warn
 from gridwalk.formats.numbers import NumberReader, is_number, readings
 from gridwalk.formats.raster import Raster
 from gridwalk.formats.sheets import Record, read_sheet
@@ -37,7 +38,11 @@ def read(stream: BinaryIO, path: str) -> Raster:
     rows = _read_rows(records, numbers)
     filled = [row for row in rows if row.length]
     left = min(next(x for x in range(row.length) if row.odd.get(x) != "") for row in filled)
+    if left and not header:
+        warn(f"{path} begins with an empty column, which is skipped; 'nan' marks missing values")
     if _has_numbered_header(header, filled, left):
+        if filled[0].length < left + 4 and filled[0].values[left + 1] > 1:
+            warn(f"{path} has an empty corner, so its first row and column are skipped as labels")
         rows = [row for row in rows if row.line > filled[0].line]
         filled, left = filled[1:], left + 1
     elif _has_row_names(header, filled, left):
@@ -52,8 +57,14 @@ def read(stream: BinaryIO, path: str) -> Raster:
     return Raster(np.array([_finish(row, left, width, numbers) for row in filled]))
 
 
+def _is_value(field: str) -> bool:
+    return not field.strip() or field.strip().lower() in _NO_VALUE or is_number(field)
+
+
 def _is_word(field: str) -> bool:
-    return bool(field.strip()) and field.strip().lower() not in _NO_VALUE and not is_number(field)
+    """Text that can be a label, unlike "-", "?" or "#DIV/0!", which stand where a value should."""
+    has_letter = any(map(str.isalnum, field)) and not re.fullmatch(r"#[A-Z/0]+[!?]", field.strip())
+    return has_letter and not _is_value(field)
 
 
 def _length(fields: list[str]) -> int:
@@ -62,9 +73,7 @@ def _length(fields: list[str]) -> int:
 
 def _score(fields: list[str]) -> int:
     """How many characters are numbers or separators. The right separator leaves no others."""
-    return sum(len(field.strip()) + 1 for field in fields if not _is_word(field)) * (
-        len(fields) > 1
-    )
+    return sum(len(field.strip()) + 1 for field in fields if _is_value(field)) * (len(fields) > 1)
 
 
 def _skip_titles(records: Iterator[Record]) -> tuple[Record | None, Iterator[Record]]:
@@ -84,7 +93,8 @@ def _skip_titles(records: Iterator[Record]) -> tuple[Record | None, Iterator[Rec
 
 def _is_title(record: Record) -> bool:
     given = [field for field in record.fields if field.strip()]
-    return all(map(_is_word, given)) or given[0].startswith("# ")
+    is_text = any(map(_is_word, given)) and not any(map(_is_value, given))
+    return is_text or given[0].startswith("# ")
 
 
 def _read_rows(records: Iterator[Record], numbers: NumberReader) -> list[_Row]:

@@ -116,6 +116,8 @@ def _read_values(lines: _Lines, width: int, height: int, number: int) -> NDArray
     else:
         # Rows may wrap, so an odd line is a fault only where the others show one row a line.
         if filled == values.size and (wraps or not odd_row or line_count != height):
+            if wraps and line_count == width and len(words) == height:
+                warn(f"the grid has {width} lines of {height} values: are ncols and nrows swapped?")
             return values.reshape(height, width)
     if odd_row and not wraps:
         raise InputError(f"{odd_row} (expected {width}, as ncols says)")

@@ -24,6 +24,11 @@ _CELLS_AT_ONCE = 1 << 21
 _FOOT, _SURVEY_FOOT = 0.3048, 1200 / 3937
 _UNITS = {"ft": _FOOT, "foot": _FOOT, "feet": _FOOT, "us survey foot": _SURVEY_FOOT}
 _UNITS |= {"ftus": _SURVEY_FOOT, "us-ft": _SURVEY_FOOT, "cm": 0.01, "mm": 0.001}
+_UNITS |= {
+    "dm": 0.1,
+    "km": 1000.0,
+    **dict.fromkeys(("m", "metre", "meter", "metres", "meters"), 1.0),
+}
 
 
 def require_rasterio() -> ModuleType:
@@ -82,17 +87,19 @@ def _read_band(file: Any) -> Raster:
     if (file.scales[0], file.offsets[0]) != (1, 0):
         values = values.astype(np.float64) * file.scales[0] + file.offsets[0]
 
-    transform = None if file.transform.is_identity and not file.crs else file.transform
+    transform = None if file.transform.is_identity else file.transform
     if transform is not None:
         transform = Transform(*(float(getattr(transform, name)) for name in Transform._fields))
         if not np.isfinite(transform).all() or not file.transform.determinant:
             raise InputError(f"its cells have no size: {transform} (expected a usable transform)")
-    code = file.crs.to_epsg(confidence_threshold=100) if file.crs else None
+    crs = file.crs if transform else None
+    code = crs.to_epsg(confidence_threshold=100) if crs else None
+    unit = (file.units[0] or "m").strip().lower()
     return Raster(
         np.ma.MaskedArray(values, missing) if missing.any() else values,
         transform,
-        f"EPSG:{code}" if code else file.crs.to_wkt() if file.crs else None,
-        metres_per_value=_UNITS.get((file.units[0] or "").lower()),
+        f"EPSG:{code}" if code else crs.to_wkt() if crs else None,
+        metres_per_value=_UNITS.get(unit),
     )
 
 

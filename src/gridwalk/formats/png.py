@@ -29,7 +29,8 @@ def read(stream: BinaryIO, path: str) -> Raster:
     if image.mode in ("1", "L", "I", "I;16"):
         greys = np.asarray(image.convert("L") if image.mode == "1" else image)
         clear = greys == image.info.get("transparency", -1)
-        return Raster(_without(greys // 255 if image.mode == "1" else greys, clear))
+        # Pillow stretches depths below 8 bits to 255.
+        return Raster(_without(greys // (255 // (2**depth - 1)) if depth < 8 else greys, clear))
     if depth == 16:
         raise InputError("it has 16-bit colour or alpha (expected plain grey at that depth)")
     pixels = np.asarray(image.convert("RGBA"))

@@ -46,7 +46,8 @@ class Raster(NamedTuple):
     # The file holds walls, where the others hold heights.
     is_walls: bool = False
     cell_size: float | None = None
-    metres_per_value: float | None = None
+    # None where the file names a unit that we do not know.
+    metres_per_value: float | None = 1.0
 
 
 def read_raster(path: str | os.PathLike[str]) -> Raster:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from gridwalk.errors import InputError, naming, quoted
+from gridwalk.errors import InputError, naming, quoted, warn
 from gridwalk.formats.numbers import NumberReader, whole_if_possible
 from gridwalk.formats.sheets import Record, read_sheet
 from gridwalk.formats.text import read_words
@@ -91,12 +92,18 @@ def _fit(record: Record, width: int) -> TableRow:
     return TableRow(line, (fields + [""] * width)[:width], fault)
 
 
-def read_scenario(stream: BinaryIO) -> Table:
+def read_scenario(stream: BinaryIO, size: tuple[int, int]) -> Table:
+    """The queries of a `.scen`, for a map of this width and height."""
     lines = read_words(stream)
     number, first = next(lines, (1, []))
     if [word.lower() for word in first] not in (["version", "1"], ["version", "1.0"]):
         found = quoted(" ".join(first)) if first else "the file is empty"
         raise InputError(f"line {number}: {found} (expected 'version 1')")
+    if (query := next(lines, None)) is not None:
+        lines = chain([query], lines)
+        meant, actual = " x ".join(query[1][-7:-5]), f"{size[0]} x {size[1]}"
+        if meant != actual and not _scenario_row(*query).fault:
+            warn(f"the scenario is for a map of {meant} cells, but this one has {actual}")
     return Table(
         [*QUERY_COLUMNS, "optimal"],
         {column: index for index, column in enumerate(QUERY_COLUMNS)},

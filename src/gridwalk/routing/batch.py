@@ -17,7 +17,7 @@ import numpy as np
 
 from gridwalk.errors import InputError, naming, quoted
 from gridwalk.limits import max_cells, over_limit
-from gridwalk.progress import Progress
+from gridwalk.progress import Progress, check_in
 from gridwalk.routing.earth import Floats
 from gridwalk.routing.places import Cells, as_cells, point_of
 from gridwalk.routing.planner import Found, Method, Planner
@@ -70,7 +70,7 @@ def _routes_in_order(
             while meter.done in ready:
                 answer = ready.pop(meter.done)
                 meter.done += 1
-                yield answer and Route(planner, *answer)
+                yield answer and Route(planner.bare(), *answer)
     if faults:
         raise faults[0]
 
@@ -128,6 +128,7 @@ def _packs(items: Any, planner: Planner, crew: Crew) -> Iterator[Any]:
 def _run_searches(planner: Planner, searches: list[_Search]) -> list[Found | None]:
     found: list[Found | None] = []
     for starts, goals, shared in searches:
+        check_in()
         found += planner.routes_from(starts[0], goals) if shared else [planner.route(starts, goals)]
     return found
 
@@ -154,4 +155,8 @@ def find_matrix(
 
 
 def _run_rows(planner: Planner, sources: Cells, targets: Cells, reverse: bool) -> list[Any]:
-    return [planner.costs_from(source, targets, reverse) for source in sources]
+    rows = []
+    for source in sources:
+        check_in()
+        rows.append(planner.costs_from(source, targets, reverse))
+    return rows

@@ -122,7 +122,9 @@ def _prj_text(terrain: Terrain) -> str | None:
     if terrain.crs is None or "[" in terrain.crs:
         return terrain.crs
     crs = parse_crs(terrain.crs)
-    text: str = crs.to_wkt("WKT1_GDAL") or crs.to_wkt()
+    # More tools read the older WKT, but it drops axes that point south or west.
+    is_usual = {axis.direction for axis in crs.axis_info} <= {"east", "north", "up"}
+    text: str = (is_usual and crs.to_wkt("WKT1_GDAL")) or crs.to_wkt()
     return text
 
 

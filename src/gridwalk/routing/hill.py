@@ -11,7 +11,6 @@ from gridwalk.errors import NoRouteError, naming
 from gridwalk.formats.puzzles import HillText, parse_hill
 from gridwalk.formats.text import read_grid_text
 from gridwalk.geometry import Point
-from gridwalk.routing.costs import TOLERANCE, Rules, as_bound
 from gridwalk.routing.earth import Placement
 from gridwalk.routing.kernels.tree import Tree
 from gridwalk.routing.layers import Layers
@@ -19,6 +18,7 @@ from gridwalk.routing.places import Places, point_of
 from gridwalk.routing.planner import Planner
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
+from gridwalk.routing.rules import as_bound, check_rules
 from gridwalk.routing.terrain import Terrain
 from gridwalk.saving import FilePath, as_path
 
@@ -136,8 +136,7 @@ class Hill:
         bounds = as_bound(max_climb, "max_climb"), as_bound(max_drop, "max_drop")
         known = self._ways_up
         if known is None or known[0] != bounds:
-            climb, drop = bounds[0] * TOLERANCE, bounds[1] * TOLERANCE
-            planner = Planner(self._levels, Rules(4, "steps", climb, drop, math.inf, False))
+            planner = Planner(self._levels, check_rules(4, "steps", *bounds, None, False))
             tree = planner.field(array("i", (self._text.end,)), reverse=True)
             self._ways_up = known = bounds, planner, tree
         return known[1:]

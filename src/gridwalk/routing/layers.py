@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridwalk.errors import InputError, quoted
+from gridwalk.errors import InputError, OutOfMemoryError, quoted
 from gridwalk.limits import check_size
-from gridwalk.routing.kernels.cells import scan_friction
+from gridwalk.routing.kernels.friction import scan_friction
 
 _EXACT_IN_FLOAT64 = 2**53
 
@@ -46,6 +46,8 @@ def as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
 def _as_array(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         return values
+    if isinstance(values, list | tuple) and any(map(np.ma.is_masked, values)):
+        return np.ma.array(values)
     grid = np.asarray(values)
     # NumPy turns a list's integers into floats if one needs all 64 bits.
     if isinstance(values, list | tuple) and grid.dtype.kind == "f" and grid.size:
@@ -90,7 +92,7 @@ def _copy(grid: NDArray[Any], dtype: Any) -> NDArray[Any]:
     return copy
 
 
-def copy_heights(grid: NDArray[Any]) -> NDArray[Any]:
+def _copy_heights(grid: NDArray[Any]) -> NDArray[Any]:
     """The narrowest of float32, float64 and 64-bit integers that holds every height exactly."""
     if grid.dtype.kind == "f":
         return _copy(grid, np.float32 if grid.itemsize <= 4 else np.float64)
@@ -109,11 +111,11 @@ def copy_heights(grid: NDArray[Any]) -> NDArray[Any]:
     )
 
 
-def copy_friction(grid: NDArray[Any]) -> NDArray[np.float64]:
+def _copy_friction(grid: NDArray[Any]) -> NDArray[np.float64]:
     return _copy(grid, np.float64)
 
 
-def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
+def _copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     values = grid if type(grid) is np.ndarray else np.ma.filled(grid, 0)
     if values.dtype.kind == "b":
         # A boolean view of other bytes may hold more than 0 and 1.
@@ -122,6 +124,20 @@ def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     if values.dtype.kind == "f":
         walls &= ~np.isnan(values)
     return walls
+
+
+_COPIERS = {"heights": _copy_heights, "friction": _copy_friction, "blocked": _copy_walls}
+
+
+def build_layers(grids: dict[str, NDArray[Any]], kept: dict[str, Any]) -> Layers:
+    """Copies of checked `grids`, joined with the layers that are `kept` from another terrain."""
+    layers = dict(kept)
+    try:
+        for name, grid in grids.items():
+            layers[name] = _COPIERS[name](grid)
+        return combine(layers.get("heights"), layers.get("friction"), layers.get("blocked"))
+    except MemoryError:
+        raise OutOfMemoryError("the terrain does not fit within the memory limit") from None
 
 
 def combine(
@@ -153,4 +169,6 @@ def combine(
         raise InputError(f"friction at ({x}, {y}) is {friction[y, x]:g} (expected zero or more)")
     for layer in (*given.values(), blocked):
         layer.flags.writeable = False
+    if isinstance(heights, np.ma.MaskedArray):
+        heights._mask.flags.writeable = False  # type: ignore[attr-defined, unused-ignore]
     return Layers(heights, friction, walls, blocked, *spread)

@@ -3,17 +3,19 @@
 import math
 from array import array
 from enum import Enum, auto
+from sys import float_info
 from threading import Lock
 from typing import NamedTuple
 
 from gridwalk.kernels.memory import Block
-from gridwalk.routing import costs
+from gridwalk.routing.cost_table import tabulate
 from gridwalk.routing.kernels import breadth, dijkstra, guided, jumps
 from gridwalk.routing.kernels.ground import Ground
 from gridwalk.routing.kernels.moves import map_moves
 from gridwalk.routing.kernels.regions import label_regions
 from gridwalk.routing.kernels.tree import Tree
 from gridwalk.routing.places import Cells
+from gridwalk.routing.rules import NAMES, Rules
 from gridwalk.routing.runs import UNIT_RUNS
 from gridwalk.routing.terrain import Terrain
 
@@ -37,7 +39,7 @@ class Found(NamedTuple):
 class Planner:
     """The tables and scratch space behind a router, each built when it is first needed."""
 
-    def __init__(self, terrain: Terrain, rules: costs.Rules) -> None:
+    def __init__(self, terrain: Terrain, rules: Rules) -> None:
         self.terrain, self.rules = terrain, rules
         self.height, self.width = terrain._layers.blocked.shape
         self.field_method, self.route_method = _choose_methods(terrain, rules)
@@ -50,18 +52,27 @@ class Planner:
             layers.least_friction,
             terrain._measure_runs(),
             rules.neighbors,
-            costs.NAMES.index(rules.cost) if isinstance(rules.cost, str) else len(costs.NAMES),
+            NAMES.index(rules.cost) if isinstance(rules.cost, str) else len(NAMES),
         )
         self._grounds: dict[bool, Ground] = {}
         self._lines: Block | None = None
         self._regions: memoryview | None = None
         self._failures = 0
+        self._bare: Planner | None = None
+        # What workers keep it under, from its first job on.
+        self.key: str | None = None
         self._lock = Lock()
         # Clear trees. A search takes one for itself, so threads never share.
         self._spare: list[Tree] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Terrain, costs.Rules]]:
+    def __reduce__(self) -> tuple[type, tuple[Terrain, Rules]]:
         return Planner, (self.terrain, self.rules)
+
+    def bare(self) -> "Planner":
+        """A twin with no tables or scratch space, for results to hold without keeping those."""
+        if self._bare is None:
+            self._bare = Planner(self.terrain, self.rules)
+        return self._bare
 
     def ground(self, reverse: bool = False) -> Ground:
         if reverse not in self._grounds:
@@ -79,7 +90,7 @@ class Planner:
             map_moves(ground, rules.climb, rules.drop, rules.gradient, rules.cut_corners)
         if callable(rules.cost) and not reverse:
             size = self.width * self.height
-            table, least = costs.tabulate(rules.cost, ground, size, rules.neighbors)
+            table, least = tabulate(rules.cost, ground, size, rules.neighbors)
             friction = self.terrain._layers.least_friction
             ground.use_table(table, least * friction if least < math.inf else 0)
         return ground
@@ -142,7 +153,7 @@ class Planner:
 
     def _spread(self, ground: Ground, tree: Tree, wanted: int, limit: float) -> int:
         search = breadth.search if self.field_method is Method.BREADTH else dijkstra.search
-        nearest: int = search(ground, tree, wanted, limit)
+        nearest: int = search(ground, tree, wanted, min(limit, float_info.max))
         return nearest
 
     def _borrow(self, ground: Ground, sources: Cells, targets: Cells) -> Tree:
@@ -166,7 +177,7 @@ class Planner:
 
     def _apart(self, starts: Cells, goals: Cells) -> bool:
         """Whether regions show that there is no route. They are worth labelling after two such."""
-        if self._failures < 2 or not self._is_symmetric():
+        if self._failures < 2 or not self._is_symmetric() or len(starts) + len(goals) > 100_000:
             return False
         if self._regions is None:
             with self._lock:
@@ -175,7 +186,7 @@ class Planner:
         return set(map(region, starts)).isdisjoint(map(region, goals))
 
 
-def _choose_methods(terrain: Terrain, rules: costs.Rules) -> tuple[Method, Method]:
+def _choose_methods(terrain: Terrain, rules: Rules) -> tuple[Method, Method]:
     """The search for fields, and the one for routes."""
     layers, runs = terrain._layers, terrain._measure_runs()
     even = layers.least_friction == layers.most_friction

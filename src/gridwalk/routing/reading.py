@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridwalk.errors import InputError, naming, quoted
+from gridwalk.errors import InputError, naming, quoted, warn
 from gridwalk.formats.raster import Raster, read_raster
 from gridwalk.routing.earth import Placement
-from gridwalk.routing.layers import as_grid
+from gridwalk.routing.layers import as_grid, build_layers
 from gridwalk.saving import FilePath, as_path
 
 Layer = ArrayLike | FilePath
@@ -47,17 +47,34 @@ def read_layers(
         height, width = raster.values.shape
         places[label] = Placement(width, height, raster.transform, raster.crs)
 
+    placement = _common_placement(places)
     grids = {role: raster.values for role, raster in rasters.items()}
+    if (walls := grids.pop("walls", None)) is not None:
+        more = (
+            build_layers({"blocked": grids["blocked"]}, {}).blocked if "blocked" in grids else False
+        )
+        grids["blocked"] = walls | more
+    if "heights" in files and not files["heights"].lower().endswith(".asc"):
+        _warn_of_markers(files["heights"], grids["heights"])
     if "heights" in grids:
         scale = rasters["heights"].metres_per_value if z_scale is None else z_scale
-        if scale is not None and _as_scale(scale) != 1:
+        if scale is None:
+            warn(f"{files['heights']} has heights in an unknown unit; metres are assumed")
+        elif _as_scale(scale) != 1:
             with np.errstate(over="ignore", invalid="ignore"):
                 grids["heights"] = grids["heights"].astype(np.float64) * _as_scale(scale)
     elif z_scale is not None:
         raise InputError("z_scale is given, but there are no heights to scale")
-    placement = _common_placement(places)
     unplaced = "heights" in rasters and placement is not None and placement.transform is None
     return Reading(grids, placement, rasters["heights"].cell_size if unplaced else None, files)
+
+
+def _warn_of_markers(path: str, heights: NDArray[Any]) -> None:
+    """The usual stand-ins for a missing height, where the file does not declare them."""
+    known = ~np.ma.getmaskarray(heights) if np.ma.is_masked(heights) else True
+    lowest = float(np.fmin.reduce(np.ma.getdata(heights), None, where=known, initial=0))
+    if lowest in (-9999, -32767, -32768) or -math.inf < lowest < -1e38:
+        warn(f"{path} has heights of {lowest:g} and does not call them nodata; they are read as is")
 
 
 def _as_scale(z_scale: Any) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gridwalk.formats.tracks import Position, geojson_geometry
 from gridwalk.geometry import Point
 from gridwalk.routing.earth import WGS84, Floats
-from gridwalk.routing.kernels.cells import as_points
+from gridwalk.routing.kernels.points import as_points
 from gridwalk.routing.places import Cells, point_of
 from gridwalk.routing.planner import Planner
 from gridwalk.saving import FilePath
@@ -101,7 +101,8 @@ class Route:
 
     def _measure(self, figure: str) -> Floats:
         """The "run", "rise" or "cost" of each move."""
-        ground = self._planner.ground() if figure == "cost" else self._planner.surface
+        needs_table = figure == "cost" and callable(self._planner.rules.cost)
+        ground = self._planner.ground() if needs_table else self._planner.surface
         return np.asarray(ground.measure(self._cells, figure))
 
     def _running_total(self, figure: str) -> Floats:

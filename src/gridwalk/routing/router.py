@@ -1,15 +1,15 @@
 """The router: a way of moving over a terrain."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
 from gridwalk.errors import InputError, NoRouteError, quoted, warn
-from gridwalk.routing.costs import CostFunction, as_bound, check_rules
 from gridwalk.routing.earth import Floats
 from gridwalk.routing.field import Field
 from gridwalk.routing.places import Cells, Places, as_cells, point_of
 from gridwalk.routing.planner import Planner
 from gridwalk.routing.route import Route
+from gridwalk.routing.rules import CostFunction, as_bound, check_rules
 from gridwalk.routing.terrain import Terrain
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Router:
         rules = check_rules(neighbors, cost, max_climb, max_drop, max_slope, cut_corners)
         needs_slope = rules.cost not in ("steps", "distance") or max_slope is not None
         if has_heights and needs_slope and not (terrain._cell_size or terrain.transform):
-            warn("slopes need a cell size and none is given, so 1 m is assumed: set cell_size")
+            warn("slopes need a cell size (cell_size, --cell-size); 1 m is assumed")
         self._planner = Planner(terrain, rules)
 
     def route(self, start: Places, goal: Places) -> Route:
@@ -70,7 +70,7 @@ class Router:
                 f"no route from {self._describe(starts, 'starts')} "
                 f"to {self._describe(goals, 'goals')}"
             )
-        return Route(planner, *found)
+        return Route(planner.bare(), *found)
 
     def field(self, sources: Places, *, reverse: bool = False, limit: float | None = None) -> Field:
         """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
@@ -80,7 +80,7 @@ class Router:
         """
         cells, reverse = self._open_cells(sources, "sources"), bool(reverse)
         tree = self._planner.field(cells, reverse, as_bound(limit, "limit"))
-        return Field(self._planner, tree, cells, reverse)
+        return Field(self._planner.bare(), tree, cells, reverse)
 
     def routes(
         self,
@@ -88,7 +88,7 @@ class Router:
         *,
         executor: "Executor | None" = None,
         progress: bool = False,
-    ) -> Iterator[Route | None]:
+    ) -> Generator[Route | None, None, None]:
         """The route for each start and goal, in order; None where there is none.
 
         >>> router = Router(Terrain.parse("..#."))
@@ -128,8 +128,9 @@ class Router:
         planner = self._planner
         cells = as_cells(places, planner.width, planner.height, name)
         if not planner.surface.any_open(cells):
-            what = f"{self._describe(cells, 'places')} is blocked" if cells else "there is none"
-            what = what.replace("any of", "each of")
+            what = f"all {len(cells):,} places are blocked" if cells else "there is none"
+            if len(cells) == 1:
+                what = f"{self._describe(cells, name)} is blocked"
             raise InputError(f"{name}: {what} (expected at least one open cell)")
         return cells
 

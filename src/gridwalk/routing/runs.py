@@ -60,7 +60,10 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     # To radians for a geographic system, to metres for others.
     unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 1.0
     if not crs.is_geographic and not _is_cylindrical(crs):
-        return _even_runs(t.a * unit, t.b * unit, t.d * unit, t.e * unit)
+        runs = _even_runs(t.a * unit, t.b * unit, t.d * unit, t.e * unit)
+        if crs.is_projected:
+            _warn_of_distortion(placement, crs, runs)
+        return runs
     axes = crs.ellipsoid.semi_major_metre, crs.ellipsoid.semi_minor_metre
     if crs.is_geographic:
         return _runs_by_row(t, centres * unit, t.a * unit, axes)
@@ -68,6 +71,21 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     latitudes = convert(np.zeros_like(centres), centres, crs, crs.geodetic_crs)[1]
     west, east = convert(np.array([0, t.a]), np.zeros(2), crs, crs.geodetic_crs)[0] * unit
     return _runs_by_row(t, latitudes * unit, east - west, axes)
+
+
+def _warn_of_distortion(placement: Placement, crs: Any, runs: Floats) -> None:
+    """Compare the moves from the middle cell with their lengths on the ellipsoid."""
+    xs, ys = placement.width // 2 + np.append(0, _DX), placement.height // 2 + np.append(0, _DY)
+    try:
+        east, north = placement.positions(xs, ys, WGS84)
+    except InputError:
+        return
+    true = crs.get_geod().inv(np.full(16, east[0]), np.full(16, north[0]), east[1:], north[1:])[2]
+    if (error := np.abs(true / runs[0] - 1).max()) > 0.02:
+        warn(
+            f"{crs.name} distorts lengths here by up to {error:.0%}, and costs with them: "
+            "reproject the raster, for example to UTM"
+        )
 
 
 def _is_cylindrical(crs: Any) -> bool:

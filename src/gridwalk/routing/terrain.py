@@ -7,19 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridwalk.errors import OutOfMemoryError, naming
+from gridwalk.errors import naming
 from gridwalk.formats.drawn import parse_maze
 from gridwalk.formats.raster import Transform
 from gridwalk.geometry import Point, PointLike, as_point
 from gridwalk.routing.earth import WGS84, Floats, Placement
-from gridwalk.routing.layers import (
-    Layers,
-    as_grid,
-    combine,
-    copy_friction,
-    copy_heights,
-    copy_walls,
-)
+from gridwalk.routing.layers import Layers, as_grid, build_layers, combine
 from gridwalk.routing.reading import Layer, Reading, read_layers
 from gridwalk.routing.runs import CellSize, as_cell_size, measure_runs
 
@@ -54,14 +47,18 @@ class Terrain:
         cell_size: float | tuple[float, float] | None = None,
     ) -> None:
         size = None if cell_size is None else as_cell_size(cell_size)
-        try:
-            layers = combine(
-                None if heights is None else copy_heights(as_grid(heights, "heights")),
-                None if friction is None else copy_friction(as_grid(friction, "friction")),
-                None if blocked is None else copy_walls(as_grid(blocked, "blocked")),
-            )
-        except MemoryError:
-            raise OutOfMemoryError("the terrain does not fit within the memory limit") from None
+        layers = build_layers(
+            {
+                name: as_grid(layer, name)
+                for name, layer in (
+                    ("heights", heights),
+                    ("friction", friction),
+                    ("blocked", blocked),
+                )
+                if layer is not None
+            },
+            {},
+        )
         self._fill(layers, size)
 
     def _fill(
@@ -142,14 +139,8 @@ class Terrain:
     def _assemble(
         cls, reading: Reading, kept: dict[str, Any], size: CellSize | None, files: tuple[str, ...]
     ) -> Self:
-        grids = reading.grids
-        heights = copy_heights(grids["heights"]) if "heights" in grids else kept.get("heights")
-        friction = copy_friction(grids["friction"]) if "friction" in grids else kept.get("friction")
-        walls = copy_walls(grids["blocked"]) if "blocked" in grids else kept.get("blocked")
-        if "walls" in grids:
-            walls = copy_walls(grids["walls"] if walls is None else grids["walls"] | walls)
         with naming(reading.files["friction"]) if "friction" in reading.files else nullcontext():
-            layers = combine(heights, friction, walls)
+            layers = build_layers(reading.grids, kept)
         files += tuple(map(os.path.abspath, reading.files.values()))
         return cls.__new__(cls)._fill(layers, size, reading.placement, files)
 

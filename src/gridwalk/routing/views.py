@@ -29,8 +29,8 @@ def _costs(field: Field) -> Costs:
 
 def _route_title(route: Route) -> str:
     facts = [words.cost(route.cost, route.unit)]
-    if route.unit not in ("m", "steps"):
-        facts.append(words.distance(route.length))
+    if route.unit != "steps" and facts[0] != words.distance(route.length):
+        facts = ["cost " * (route.unit != "s") + facts[0], f"{words.distance(route.length)} long"]
     if route._planner.terrain.heights is not None:
         facts.append(f"{words.metres(route.ascent)} up, {words.metres(route.descent)} down")
     return f"{tuple(route.start)} to {tuple(route.goal)}: {', '.join(facts)}"

@@ -1,7 +1,7 @@
 """Running tasks on any executor, without sending the terrain along with each.
 
-Workers keep a job's planner under the job's token. The first few tasks carry it; the rest bring
-only the token, and one that finds nothing is sent again with the planner. Dask can do better: it is
+Workers keep a planner under its key. The first few tasks of a job carry it; the rest bring
+only the key, and one that finds nothing is sent again with the planner. Dask can do better: it is
 given the planner once, and copies it between its workers.
 """
 
@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridwalk.errors import InputError, quoted
 from gridwalk.progress import listening
@@ -23,12 +23,19 @@ from gridwalk.routing.planner import Planner
 _Work = Callable[..., list[Any]]
 _TASKS_A_WORKER = 4
 # A process pool is not told when a job ends, so its workers keep only the latest few.
-_MOST_KEPT = 2
+_MOST_KEPT = 3
 _kept: dict[str, Planner] = {}
-_stopped: deque[str] = deque(maxlen=256)
+_stopped: "deque[_Token]" = deque(maxlen=256)
 
 
-def _perform(token: str, planner: Planner | None, work: _Work, arguments: Any) -> list[Any] | None:
+class _Token(NamedTuple):
+    job: str
+    planner: str
+
+
+def _perform(
+    token: _Token, planner: Planner | None, work: _Work, arguments: Any
+) -> list[Any] | None:
     """Run one task in a worker. None asks for the planner."""
 
     def check(done: int = 0, total: int = 0) -> None:
@@ -37,18 +44,23 @@ def _perform(token: str, planner: Planner | None, work: _Work, arguments: Any) -
 
     check()
     if planner is not None:
-        planner = _kept.setdefault(token, planner)
+        planner = _kept.setdefault(token.planner, planner)
         for old in list(_kept)[:-_MOST_KEPT]:
             _kept.pop(old, None)
-    elif (planner := _kept.get(token)) is None:
+    elif (planner := _kept.get(token.planner)) is None:
         return None
-    with listening(check):
-        return work(planner, *arguments)
+    try:
+        with listening(check):
+            return work(planner, *arguments)
+    except KeyboardInterrupt:
+        # A process pool cannot take back the tasks that it has already queued.
+        _stop(token)
+        raise
 
 
-def _stop(token: str) -> None:
+def _stop(token: _Token) -> None:
     _stopped.append(token)
-    _kept.pop(token, None)
+    _kept.pop(token.planner, None)
 
 
 class Crew:
@@ -63,7 +75,8 @@ class Crew:
         if isinstance(executor, ProcessPoolExecutor):
             _check_picklable(planner.rules.cost)
         self._planner, self._executor = planner, executor
-        self._token = os.urandom(16).hex()
+        planner.key = planner.key or os.urandom(16).hex()
+        self._token = _Token(os.urandom(16).hex(), planner.key)
         # Executors have no public way to tell these. Without them the general way still works.
         is_dask = type(executor).__module__.startswith("distributed.")
         self._client: Any = getattr(executor, "_client", None) if is_dask else None
@@ -74,7 +87,7 @@ class Crew:
             self.size = 1
 
     def run(self, work: _Work, tasks: Iterator[Any]) -> Generator[list[Any], None, None]:
-        """Each task's result, in order. Closing this stops the tasks that are out."""
+        """Each task's result, in order. Closing this stops all that the executor lets it stop."""
         if (executor := self._executor) is None:
             yield from (work(self._planner, *arguments) for arguments in tasks)
             return
@@ -110,7 +123,7 @@ class Crew:
         """A task's result and not scattered data, so that Dask can make it again if it is lost."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_unchanged, self._planner, key=f"terrain-{self._token}")
+            return self._client.submit(_unchanged, self._planner, key=f"terrain-{self._token.job}")
 
 
 def _unchanged(planner: Planner) -> Planner:

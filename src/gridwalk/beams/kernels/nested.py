@@ -189,13 +189,3 @@ class Lamp:
             start = stop
             pace(cython.address(self.due), self.work - (end - stop), 0)
         return 0
-
-
-def first_highest(counts: array) -> int:
-    values = cython.cast(cython.p_int, address(counts, 4 * len(counts)))
-    best: cython.Py_ssize_t = 0
-    index: cython.Py_ssize_t
-    for index in range(len(counts)):
-        if values[index] > values[best]:
-            best = index
-    return best

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from gridwalk.kernels.memory cimport Block
 
 cdef enum:
-    # In the order of costs.NAMES, then a user's function.
+    # In the order of rules.NAMES, then a user's function.
     STEPS, DISTANCE, TOBLER, NAISMITH, TABLE
 
 cdef enum:
