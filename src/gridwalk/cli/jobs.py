@@ -50,8 +50,7 @@ def _cluster(address: str) -> "Iterator[Executor]":
 
     distributed = import_extra("distributed", "dask", "--scheduler")
     # Its log repeats, with tracebacks, what is reported here in one line.
-    for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    logging.disable()
     try:
         client = _connect(distributed.Client, address)
     except Exception as error:
