@@ -63,9 +63,9 @@ def check_in() -> None:
 
 
 @contextmanager
-def working(label: str) -> Iterator[None]:
+def working(label: str, *, enabled: bool = True) -> Iterator[None]:
     """Show progress for whatever runs inside, as far as its kernels can tell."""
-    with Progress(label) as progress:
+    with Progress(label, enabled=enabled) as progress:
 
         def note(done: int, total: int) -> None:
             progress.done, progress.total = done, total or None

@@ -7,7 +7,7 @@ from gridwalk import words
 from gridwalk.beams.exports import TRACE_SUFFIXES, save_trace
 from gridwalk.beams.trace import Trace, beam_record
 from gridwalk.cli import output
-from gridwalk.cli.inputs import POINT, display_name, read_puzzle
+from gridwalk.cli.inputs import POINT, display_name, is_typed, read_puzzle
 from gridwalk.errors import naming
 from gridwalk.geometry import Beam, Direction
 from gridwalk.progress import working
@@ -59,7 +59,7 @@ def command(
     output.check_json(as_json, draw, part)
     for path in outputs:
         check_target(path, TRACE_SUFFIXES, [file])
-    with working("Tracing"):
+    with working("Tracing", enabled=not is_typed(file)):
         cave = read_puzzle(file, gw.Cave.parse)
         with naming(display_name(file)):
             first = cave.trace(point, heading)

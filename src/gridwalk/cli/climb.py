@@ -7,7 +7,7 @@ import click
 import gridwalk as gw
 from gridwalk import words
 from gridwalk.cli import output
-from gridwalk.cli.inputs import display_name, read_puzzle
+from gridwalk.cli.inputs import display_name, is_typed, read_puzzle
 from gridwalk.progress import working
 from gridwalk.saving import check_target
 
@@ -57,7 +57,7 @@ def command(
         check_target(path, _SUFFIXES, [file])
     routes: dict[int, gw.Route | None] = {}
     failures = []
-    with working("Climbing"):
+    with working("Climbing", enabled=not is_typed(file)):
         hill = read_puzzle(file, gw.Hill.parse)
         searches: dict[int, Callable[..., gw.Route]] = {1: hill.climb, 2: hill.best_climb}
         for number in [part] if part else searches:

@@ -38,6 +38,11 @@ def display_name(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
+def is_typed(path: str) -> bool:
+    """Whether a person is typing this input, so that a progress line would be in the way."""
+    return path == "-" and sys.stdin is not None and sys.stdin.isatty()
+
+
 @contextmanager
 def opened(path: str) -> Iterator[BinaryIO]:
     """A file, or standard input for "-"."""

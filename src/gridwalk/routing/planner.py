@@ -39,6 +39,13 @@ class Found(NamedTuple):
 class Planner:
     """The tables and scratch space behind a router, each built when it is first needed."""
 
+    # What workers keep it under, from its first job on.
+    key: str | None = None
+    _bare: "Planner | None" = None
+    _lines: Block | None = None
+    _regions: memoryview | None = None
+    _failures = 0
+
     def __init__(self, terrain: Terrain, rules: Rules) -> None:
         self.terrain, self.rules = terrain, rules
         self.height, self.width = terrain._layers.blocked.shape
@@ -55,12 +62,6 @@ class Planner:
             NAMES.index(rules.cost) if isinstance(rules.cost, str) else len(NAMES),
         )
         self._grounds: dict[bool, Ground] = {}
-        self._lines: Block | None = None
-        self._regions: memoryview | None = None
-        self._failures = 0
-        self._bare: Planner | None = None
-        # What workers keep it under, from its first job on.
-        self.key: str | None = None
         self._lock = Lock()
         # Clear trees. A search takes one for itself, so threads never share.
         self._spare: list[Tree] = []
