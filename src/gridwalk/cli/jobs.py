@@ -20,7 +20,7 @@ job_options = options(
     click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: one a core]"
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on threads."),
 )
 
 
@@ -29,8 +29,6 @@ def open_executor(jobs: int | None, scheduler: str | None) -> "Iterator[Executor
     from concurrent.futures import ThreadPoolExecutor
 
     if scheduler is not None:
-        if jobs is not None:
-            raise click.UsageError("--jobs cannot be combined with --scheduler")
         with _cluster(scheduler) as executor:
             yield executor
     elif (threads := jobs or _cores()) == 1:
