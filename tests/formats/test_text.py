@@ -104,6 +104,7 @@ def test_csv_is_never_shifted_by_a_guess(write, text, expected):
     [
         ("a.csv", ",2,3\n,5,6", "empty column"),
         ("a.csv", ",812,815\n810,811,813\n809,810,812", "skipped as labels"),
+        ("a.csv", "id,a\n1,5\n2,6", "'id' holds numbers"),
         ("a.csv", "1,-9999\n1,1", "-9999 and does not call them nodata"),
         ("a.asc", ASC + "1 2\n3 4\n5 6", "swapped"),
     ],
@@ -160,6 +161,7 @@ def test_asc_headers_and_wrapped_rows(write):
         ("field", "a.csv", "1,2\nx,4", "line 2, column 1: 'x' is not a number"),
         ("field", "a.csv", "-,2\n-,4", "line 1, column 1: '-' is not a number"),
         ("field", "a.csv", "#REF!,#REF!\n3,4", "line 1, column 1: '#REF!' is not a number"),
+        ("field", "a.csv", "row,1,2\na,5,6", "line 1: 'row' makes this row ambiguous"),
         ("field", "a.csv", "x,2\n3,4", "line 1, column 1: 'x' is not a number"),
         ("field", "a.csv", "1,2\n3,1_0", "line 2, column 2: '1_0' is not a number"),
         ("field", "a.csv", '"1,234",2\n3,4', "line 1, column 1: '1,234' is ambiguous"),

@@ -20,7 +20,9 @@ job_options = options(
     click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: one a core]"
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on threads."),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on threads."
+    ),
 )
 
 

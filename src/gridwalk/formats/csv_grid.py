@@ -46,7 +46,14 @@ def read(stream: BinaryIO, path: str) -> Raster:
         rows = [row for row in rows if row.line > filled[0].line]
         filled, left = filled[1:], left + 1
     elif _has_row_names(header, filled, left):
+        if header is None and _heads_row_names(corner := filled[0].odd[left]):
+            raise InputError(
+                f"line {filled[0].line}: {quoted(corner)} makes this row ambiguous: a header of "
+                "numbers, or values (expected an empty corner for a header)"
+            )
         left += 1
+    elif header and len(header.fields) > left + 1 and _heads_row_names(header.fields[left]):
+        warn(f"{path}: the column {header.fields[left]!r} holds numbers, so it is read as values")
     width = max(row.length for row in filled)
     if header and len(header.fields) == len(filled[0].values):
         width = max(width, _length(header.fields))
@@ -65,6 +72,10 @@ def _is_word(field: str) -> bool:
     """Text that can be a label, unlike "-", "?" or "#DIV/0!", which stand where a value should."""
     has_letter = any(map(str.isalnum, field)) and not re.fullmatch(r"#[A-Z/0]+[!?]", field.strip())
     return has_letter and not _is_value(field)
+
+
+def _heads_row_names(field: str) -> bool:
+    return field.strip().lower() in ("id", "index", "label", "name", "row", "y/x", "y\\x")
 
 
 def _length(fields: list[str]) -> int:
