@@ -35,7 +35,20 @@ def read(stream: BinaryIO, path: str) -> Raster:
     separator, records = read_sheet(stream, _score)
     numbers = NumberReader(commas_are_decimal=separator == ";")
     header, records = _skip_titles(records)
-    rows = _read_rows(records, numbers)
+    rows, left = _skip_labels(path, header, _read_rows(records, numbers))
+    filled = [row for row in rows if row.length]
+    width = max(row.length for row in filled)
+    if header and len(header.fields) == len(filled[0].values):
+        width = max(width, _length(header.fields))
+    if width <= left:
+        raise InputError(f"line {filled[0].line}: there are only labels (expected numbers)")
+    _check_widths(filled, width, left)
+    _check_margins(rows, filled, left, width)
+    return Raster(np.array([_finish(row, left, width, numbers) for row in filled]))
+
+
+def _skip_labels(path: str, header: Record | None, rows: list[_Row]) -> tuple[list[_Row], int]:
+    """The rows below any header of numbers, and the first column that holds values."""
     filled = [row for row in rows if row.length]
     left = min(next(x for x in range(row.length) if row.odd.get(x) != "") for row in filled)
     if left and not header:
@@ -44,7 +57,7 @@ def read(stream: BinaryIO, path: str) -> Raster:
         if filled[0].length < left + 4 and filled[0].values[left + 1] > 1:
             warn(f"{path} has an empty corner, so its first row and column are skipped as labels")
         rows = [row for row in rows if row.line > filled[0].line]
-        filled, left = filled[1:], left + 1
+        left += 1
     elif _has_row_names(header, filled, left):
         if header is None and _heads_row_names(corner := filled[0].odd[left]):
             raise InputError(
@@ -54,14 +67,7 @@ def read(stream: BinaryIO, path: str) -> Raster:
         left += 1
     elif header and len(header.fields) > left + 1 and _heads_row_names(header.fields[left]):
         warn(f"{path}: the column {header.fields[left]!r} holds numbers, so it is read as values")
-    width = max(row.length for row in filled)
-    if header and len(header.fields) == len(filled[0].values):
-        width = max(width, _length(header.fields))
-    if width <= left:
-        raise InputError(f"line {filled[0].line}: there are only labels (expected numbers)")
-    _check_widths(filled, width, left)
-    _check_margins(rows, filled, left, width)
-    return Raster(np.array([_finish(row, left, width, numbers) for row in filled]))
+    return rows, left
 
 
 def _is_value(field: str) -> bool:

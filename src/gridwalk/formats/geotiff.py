@@ -21,13 +21,15 @@ from gridwalk.formats.raster import Raster, Transform
 from gridwalk.limits import check_size
 
 _CELLS_AT_ONCE = 1 << 21
-_FOOT, _SURVEY_FOOT = 0.3048, 1200 / 3937
-_UNITS = {"ft": _FOOT, "foot": _FOOT, "feet": _FOOT, "us survey foot": _SURVEY_FOOT}
-_UNITS |= {"ftus": _SURVEY_FOOT, "us-ft": _SURVEY_FOOT, "cm": 0.01, "mm": 0.001}
-_UNITS |= {
-    "dm": 0.1,
-    "km": 1000.0,
+# Metres in each unit that a band may declare.
+_UNITS = {
     **dict.fromkeys(("m", "metre", "meter", "metres", "meters"), 1.0),
+    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    **dict.fromkeys(("us survey foot", "ftus", "us-ft"), 1200 / 3937),
+    "km": 1000.0,
+    "dm": 0.1,
+    "cm": 0.01,
+    "mm": 0.001,
 }
 
 

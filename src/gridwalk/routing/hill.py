@@ -11,7 +11,6 @@ from gridwalk.errors import NoRouteError, naming
 from gridwalk.formats.puzzles import HillText, parse_hill
 from gridwalk.formats.text import read_grid_text
 from gridwalk.geometry import Point
-from gridwalk.routing.earth import Placement
 from gridwalk.routing.kernels.tree import Tree
 from gridwalk.routing.layers import Layers
 from gridwalk.routing.places import Places, point_of
@@ -63,7 +62,7 @@ class Hill:
         shape = text.height, text.width
         levels = np.ndarray(shape, np.uint8, text.levels)
         layers = Layers(levels, None, None, np.ndarray(shape, bool, bytes(len(text.levels))))
-        self._levels = Terrain.__new__(Terrain)._fill(layers, (1.0, 1.0), Placement(*shape[::-1]))
+        self._levels = Terrain.__new__(Terrain)._fill(layers, (1.0, 1.0))
         self._text, self._terrain, self._heights, self._ways_up = text, None, None, None
 
     @property

@@ -115,7 +115,7 @@ def _copy_friction(grid: NDArray[Any]) -> NDArray[np.float64]:
     return _copy(grid, np.float64)
 
 
-def _copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
+def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     values = grid if type(grid) is np.ndarray else np.ma.filled(grid, 0)
     if values.dtype.kind == "b":
         # A boolean view of other bytes may hold more than 0 and 1.
@@ -126,7 +126,7 @@ def _copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     return walls
 
 
-_COPIERS = {"heights": _copy_heights, "friction": _copy_friction, "blocked": _copy_walls}
+_COPIERS = {"heights": _copy_heights, "friction": _copy_friction, "blocked": copy_walls}
 
 
 def build_layers(grids: dict[str, NDArray[Any]], kept: dict[str, Any]) -> Layers:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from gridwalk.errors import InputError, naming, quoted, warn
 from gridwalk.formats.raster import Raster, read_raster
 from gridwalk.routing.earth import Placement
-from gridwalk.routing.layers import as_grid, build_layers
+from gridwalk.routing.layers import as_grid, copy_walls
 from gridwalk.saving import FilePath, as_path
 
 Layer = ArrayLike | FilePath
@@ -50,10 +50,7 @@ def read_layers(
     placement = _common_placement(places)
     grids = {role: raster.values for role, raster in rasters.items()}
     if (walls := grids.pop("walls", None)) is not None:
-        more = (
-            build_layers({"blocked": grids["blocked"]}, {}).blocked if "blocked" in grids else False
-        )
-        grids["blocked"] = walls | more
+        grids["blocked"] = walls | copy_walls(grids["blocked"]) if "blocked" in grids else walls
     if "heights" in files and not files["heights"].lower().endswith(".asc"):
         _warn_of_markers(files["heights"], grids["heights"])
     if "heights" in grids:

@@ -1,4 +1,4 @@
-"""The usual grid of letters in one pass: equal rows, with nothing but "\\n" between them."""
+"""The usual grid of letters, quickly: equal rows, with nothing but "\\n" between them."""
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
