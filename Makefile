@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
-KERNELS := $(wildcard src/gridwalk/kernels/*.p* src/gridwalk/*/kernels/*.p*)
+# The commit of the last release, which the benchmark runs beside this one.
+RELEASE := e84920b
+KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
 .PHONY: demo test sanitize bench picture clean
 
@@ -25,8 +27,9 @@ sanitize: $(VENV)/built $(VENV)/dev
 	    LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	    $(BIN)/pytest --capture=sys -m kernels
 
-bench: $(VENV)/built $(VENV)/peers
-	GRIDWALK_CASES=$${GRIDWALK_CASES:-../shared/cases} $(BIN)/python -m benchmarks $(ROWS)
+bench: $(VENV)/built $(VENV)/peers $(VENV)/release-$(RELEASE)
+	GRIDWALK_CASES=$${GRIDWALK_CASES:-../shared/cases} GRIDWALK_RELEASE=$(VENV)/release-$(RELEASE) \
+	    $(BIN)/python -m benchmarks $(ROWS)
 
 picture: $(VENV)/built
 	$(BIN)/python docs/draw.py
@@ -47,3 +50,7 @@ $(VENV)/built: $(VENV)/ready pyproject.toml setup.py $(KERNELS)
 $(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
 	$(PIP) --group $(@F)
 	touch $@
+
+$(VENV)/release-$(RELEASE): | $(VENV)/ready
+	git archive --prefix=gridwalk/ --output=$@.tar $(RELEASE)
+	$(PIP) --no-deps --target $@ $@.tar

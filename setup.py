@@ -1,4 +1,4 @@
-"""Compile every module in a `kernels` folder. All other settings are in pyproject.toml."""
+"""Compile `native` and the `kernels` folders. All other settings are in pyproject.toml."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 SOURCE = Path("src")
+HEADERS = [path.as_posix() for path in SOURCE.glob("**/*.h")]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -39,8 +40,14 @@ class BuildKernels(build_ext):
 
 
 kernels = [
-    Extension(".".join(path.relative_to(SOURCE).with_suffix("").parts), [path.as_posix()])
-    for path in sorted(SOURCE.glob("**/kernels/[!_]*.py"))
+    Extension(
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts),
+        [path.as_posix()],
+        include_dirs=[str(SOURCE)],
+        depends=HEADERS,
+    )
+    for folder in ("native", "kernels")
+    for path in sorted(SOURCE.glob(f"**/{folder}/[!_]*.py"))
 ]
 setup(
     ext_modules=cythonize(

@@ -7,10 +7,10 @@ from distributed import Client, LocalCluster
 from scipy.sparse.csgraph import dijkstra
 
 import gridwalk as gw
-from benchmarks import workloads
 from benchmarks.peers.graphs import tobler_graph
 from benchmarks.rasters import SCIPY, same
 from benchmarks.table import Peer, Row, versus
+from tests import workloads
 
 
 def bytes_sent(client, heights, queries):

@@ -1,22 +1,13 @@
 """Routes on game maps. Every route is read out as a tuple of points."""
 
-import os
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import gridwalk as gw
-from benchmarks import workloads
+from benchmarks import inputs
 from benchmarks.peers import engines
-from benchmarks.table import Peer, each, versus
+from benchmarks.table import Peer, each, quickest, versus
 
-QUERIES = 200
-MOVING_AI = {
-    "64room_000": ("rooms", 100),
-    "lak304d": ("game map", 20),
-    "random512-10-0": ("noise", 4),
-}
+TARGETS = {"the rooms": 100, "the game map": 20, "the noise": 4}
 
 
 def same_lengths(ours, theirs):
@@ -27,33 +18,42 @@ def same_ends(ours, theirs):
     return all(a[-1] == tuple(b[-1][::-1]) for a, b in zip(ours, theirs, strict=True))
 
 
-def prepared(name, walls, pairs, at_least, with_others=False):
-    router = gw.Router(gw.Terrain(blocked=walls))
+def no_longer(ours, theirs):
+    """tcod's A* works in single precision, and now and then misses the shortest route."""
+    ratios = np.divide([*map(engines.length, theirs)], [*map(engines.length, ours)])
+    return ratios.min() > 1 - 1e-9 and ratios.mean() < 1.01
+
+
+def our_routes(walls, pairs, **rules):
+    router = gw.Router(gw.Terrain(blocked=walls), **rules)
     router.route(*pairs[0])
+    return each(lambda pair: router.route(*pair).points, pairs)
+
+
+def without_corners(name, walls, pairs, at_least, searches=("AStar", "BiAStar")):
     peers = [
         Peer(
-            "w9-pathfinding A*, prepared",
-            each(engines.w9_router(walls), pairs),
+            f"w9-pathfinding `{search}`",
+            each(engines.w9_router(walls, search), pairs),
             same_lengths,
             at_least,
         )
+        for search in searches
     ]
-    if with_others:
-        tcod_route = engines.tcod_router((~walls).astype(np.int8))
-        peers += [
-            Peer(
-                "tcod `Pathfinder` (another problem: cuts corners)",
-                each(tcod_route, pairs),
-                same_ends,
-            ),
-            Peer(
-                "pyastar2d (not optimal, cuts corners)",
-                each(engines.pyastar_router(walls), pairs),
-                same_ends,
-            ),
-        ]
-    ours = each(lambda pair: router.route(*pair).points, pairs)
-    return versus(f"query on {name}, prepared", ours, *peers, count=len(pairs), turns=3)
+    work, ours = f"query on {name}, prepared", our_routes(walls, pairs)
+    return quickest(versus(work, ours, *peers, count=len(pairs), turns=3))
+
+
+def cutting_corners(name, walls, pairs, at_least):
+    tcod_route = engines.tcod_router(engines.tcod_costs(walls))
+    return versus(
+        f"query on {name}, prepared, corners cut",
+        our_routes(walls, pairs, cut_corners=True),
+        Peer("`tcod.path.AStar`", each(tcod_route, pairs), no_longer, at_least),
+        Peer("pyastar2d (not optimal)", each(engines.pyastar_router(walls), pairs), same_ends),
+        count=len(pairs),
+        turns=3,
+    )
 
 
 def our_turn(level):
@@ -67,27 +67,15 @@ def tcod_turn(level):
 
 
 def rows():
-    folder = Path(os.environ.get("GRIDWALK_CASES", ""), "movingai")
-    for stem, (kind, at_least) in MOVING_AI.items():
-        if not (path := folder / f"{stem}.map").exists():
-            print(f"skipped {path}: set GRIDWALK_CASES", file=sys.stderr)
-            continue
-        lines = np.loadtxt(f"{path}.scen", int, skiprows=1, usecols=range(4, 8))
-        lines = lines[np.linspace(0, len(lines) - 1, QUERIES).astype(int)].tolist()
-        pairs = [((x0, y0), (x1, y1)) for x0, y0, x1, y1 in lines]
-        walls = gw.Terrain.read(path).blocked
-        yield from prepared(f"the {kind} ({stem})", walls, pairs, at_least, with_others=True)
+    for name, walls, pairs in inputs.moving_ai():
+        yield without_corners(name, walls, pairs, TARGETS[name])
+        yield from cutting_corners(name, walls, pairs, None)
+    for name, walls, pairs in inputs.generated_maps():
+        # In a perfect maze there is only one route, so a search that counts steps finds it too.
+        searches = ("AStar", "BiAStar", *(("BFS", "BiBFS") if "maze" in name else ()))
+        yield without_corners(name, walls, pairs, 4, searches)
 
-    others = {
-        f"{share:.0%} noise": workloads.scatter(256, 1, share) for share in (0, 0.01, 0.2, 0.35)
-    }
-    for name, walls in (others | {"maze": workloads.maze(257, 1)}).items():
-        points = workloads.open_points(walls, 2 * QUERIES, 2)
-        pairs = [pair for pair in zip(points[::2], points[1::2], strict=True) if pair[0] != pair[1]]
-        yield from prepared(f"{len(walls)} x {len(walls)}, {name}", walls, pairs, 4)
-
-    dungeons = map(workloads.dungeon, range(40))
-    levels = [(walls, (~walls).astype(np.int8), tuple(pair)) for walls, *pair in dungeons]
-    peer = Peer("tcod `Pathfinder`, built anew", each(tcod_turn, levels), same_lengths, 2)
+    levels = [(walls, engines.tcod_costs(walls), pair) for walls, pair in inputs.dungeons()]
+    peer = Peer("`tcod.path.AStar`, built anew", each(tcod_turn, levels), no_longer, 2)
     work = "a game's turn on 80 x 50: new terrain, router and route"
     yield from versus(work, each(our_turn, levels), peer, count=len(levels), turns=9)

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import gridwalk as gw
-from benchmarks import workloads
+from benchmarks import inputs
 from benchmarks.peers import plain
 from benchmarks.table import Peer, each, growth, race, versus
 
@@ -28,15 +28,13 @@ def same_steps(ours, theirs):
 
 
 def rows():
-    # As in the puzzle, the beam from the corner must light much of the cave.
-    texts = (workloads.cave(110, seed) for seed in range(100))
-    caves = [text for text in texts if solve_cave(text)[0] > 3000][:6]
-    name = "plain Python, a set of seen beams for each entry"
+    caves = inputs.caves()
+    name = "brute force in plain Python: a set of seen beams for each entry"
     peer = Peer(name, each(plain.solve_cave, caves), operator.eq, 15_000)
     work = "110 x 110 cave, text to both answers"
     yield from versus(work, each(solve_cave, caves), peer, count=len(caves), turns=3)
 
-    hills = [workloads.hill(seed) for seed in range(12)]
+    hills = inputs.hills()
     name = "plain Python, a deque search for each answer"
     peer = Peer(name, each(plain.solve_hill, hills), same_steps, 200)
     work = "160 x 41 hill, text to both routes"

@@ -1,5 +1,7 @@
 """Fields and a route on 1000 x 1000 cells. Our times include making the terrain and the router."""
 
+from functools import partial
+
 import dijkstra3d
 import networkx
 import numpy as np
@@ -9,9 +11,10 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric, route_through_array
 
 import gridwalk as gw
-from benchmarks import workloads
-from benchmarks.peers.graphs import ALL_EIGHT, STRAIGHT, grid_graph, tobler_graph
-from benchmarks.table import Peer, versus
+from benchmarks.peers import gis
+from benchmarks.peers.graphs import ALL_EIGHT, STRAIGHT, grid_graph, steps_from, tobler_graph
+from benchmarks.table import Peer, quickest, versus
+from tests import workloads
 
 SIZE = 1000
 SCIPY = "SciPy `dijkstra`, graph prepared"
@@ -55,11 +58,22 @@ def tcod_field(costs):
     return tcod.path.dijkstra2d(distances, costs, 70, 99, out=distances)
 
 
+def xrspatial_peers(friction):
+    if gis.HAS_XRSPATIAL:
+        # It returns single precision.
+        close = partial(np.allclose, rtol=1e-5)
+        yield Peer(
+            "xarray-spatial `cost_distance`", gis.xrspatial_field(friction, middle(friction)), close
+        )
+
+
 def rows():
     heights, friction = workloads.relief(SIZE, 1), workloads.friction(SIZE, 1)
     graph = grid_graph(heights, STRAIGHT, lambda a, b, _: np.where(b - a <= MAX_CLIMB, 1, np.inf))
     work = "field of steps with a climb limit, 1000 x 1000"
-    yield from versus(work, lambda: steps_field(heights), scipy_field(graph, 20), turns=9)
+    name, source = "SciPy `breadth_first_order`, graph prepared", SIZE // 2 * (SIZE + 1)
+    peer = Peer(name, lambda: steps_from(graph, source), same, 20)
+    yield from versus(work, lambda: steps_field(heights), peer, turns=9)
 
     peer = scipy_field(tobler_graph(heights, 30), 4)
     yield from versus("Tobler field, 1000 x 1000", lambda: tobler_field(heights), peer, turns=9)
@@ -74,6 +88,7 @@ def rows():
         "friction field, 1000 x 1000",
         lambda: friction_field(friction),
         scipy_field(graph, 4),
+        *xrspatial_peers(friction),
         Peer(
             "scikit-image `MCP_Geometric`",
             lambda: MCP_Geometric(friction).find_costs([middle(friction)])[0],
@@ -98,9 +113,23 @@ def rows():
         cells = np.asarray(path, int)[:, :2] @ (SIZE, 1)
         return graph[cells[:-1], cells[1:]].sum() >= ours * (1 - 1e-9)
 
+    def ours():
+        return gw.Router(gw.Terrain(friction=friction)).route(*ends).cost
+
+    def dijkstra3d_route(**options):
+        name = f"dijkstra3d {options or ''} (not optimal: the entered cell's friction)"
+        return Peer(
+            name, lambda: dijkstra3d.dijkstra(singles, *ends, connectivity=8, **options), no_cheaper
+        )
+
+    def pyorps_route(algorithm, **options):
+        name = f"PYORPS {algorithm} (friction rounded to integers)"
+        return Peer(name, gis.pyorps_route(friction, algorithm, **options), no_cheaper)
+
+    work = "corner-to-corner route on that friction"
     yield from versus(
-        "corner-to-corner route on that friction",
-        lambda: gw.Router(gw.Terrain(friction=friction)).route(*ends).cost,
+        work,
+        ours,
         Peer(
             "scikit-image `route_through_array`",
             lambda: route_through_array(friction, *ends)[1],
@@ -108,15 +137,14 @@ def rows():
             6,
         ),
         Peer(
-            "dijkstra3d (not optimal: the entered cell's friction)",
-            lambda: dijkstra3d.dijkstra(singles, *ends, connectivity=8, anisotropy=(1, 1, 1)),
-            no_cheaper,
-        ),
-        Peer(
             "pyastar2d (not optimal: diagonals cost no more)",
             lambda: pyastar2d.astar_path(singles, *ends, allow_diagonal=True),
             no_cheaper,
         ),
+    )
+    yield quickest(versus(work, ours, dijkstra3d_route(), dijkstra3d_route(bidirectional=True)))
+    yield quickest(
+        versus(work, ours, pyorps_route("dijkstra"), pyorps_route("delta-stepping", num_threads=1))
     )
 
     small = workloads.friction(300, 1)

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import gridwalk as gw
-from benchmarks import rasters, workloads
+from benchmarks import rasters
 from benchmarks.table import Row, each, growth, race
+from tests import workloads
 
 # Linux reports the peak in kibibytes. `ru_maxrss` would start from the parent's.
 PEAK_SCRIPT = """

@@ -85,6 +85,11 @@ def versus(
     return rows
 
 
+def quickest(rows: Sequence[Row]) -> Row:
+    """Of several ways to use one peer, the one that does best against us."""
+    return min(rows, key=lambda row: row.ratio)
+
+
 def growth(work: str, against: str, times: Sequence[float], at_most: float) -> Row:
     """One of our times as a multiple of another."""
     return Row(

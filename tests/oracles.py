@@ -2,9 +2,10 @@
 
 import math
 from collections import deque
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
+import pyproj
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -65,6 +66,19 @@ def fewest_steps(rows, start, goal, max_climb, max_drop):
     return steps.get(goal)
 
 
+def figure(cost, run, rise):
+    """A move's cost before friction."""
+    if callable(cost):
+        return float(cost(np.array([run]), np.array([rise]))[0])
+    if cost == "tobler":
+        speed = 6 * math.exp(-3.5 * abs(rise / run + 0.05)) / 3.6
+        return run / speed if speed else math.inf
+    if cost == "naismith":
+        per_metre = 6.0 if rise > 0 else -1.9998 if rise / run < -0.2125 else 1.9998
+        return 0.72 * run + per_metre * rise
+    return {"steps": 1.0, "distance": run}[cost]
+
+
 class Graph:
     """Every move of a terrain, spelled out from the definitions in docs/terrain.md."""
 
@@ -108,21 +122,9 @@ class Graph:
         for name, value in ("max_climb", rise), ("max_drop", -rise), ("max_slope", slope):
             if self.rules.get(name) is not None and value > self.rules[name] * (1 + 1e-9):
                 return math.inf
-        figure = self._figure(run, rise)
-        if figure == math.inf:
-            return figure
-        return figure * sum(float(self.friction[cell]) for cell in cells) / len(cells)
-
-    def _figure(self, run, rise):
-        if callable(self.cost):
-            return float(self.cost(np.array([run]), np.array([rise]))[0])
-        if self.cost == "tobler":
-            speed = 6 * math.exp(-3.5 * abs(rise / run + 0.05)) / 3.6
-            return run / speed if speed else math.inf
-        if self.cost == "naismith":
-            per_metre = 6.0 if rise > 0 else -1.9998 if rise / run < -0.2125 else 1.9998
-            return 0.72 * run + per_metre * rise
-        return {"steps": 1.0, "distance": run}[self.cost]
+        if (cost := figure(self.cost, run, rise)) == math.inf:
+            return cost
+        return cost * sum(float(self.friction[cell]) for cell in cells) / len(cells)
 
     def costs(self, sources, reverse=False):
         """SciPy's Dijkstra from the open sources."""
@@ -136,7 +138,21 @@ class Graph:
 
     def check(self, route):
         """Every move is legal, and together they cost what the route says."""
-        total = sum(self.moves[move] for move in zip(route.points, route.points[1:], strict=False))
-        assert math.isclose(total, route.cost, rel_tol=1e-9)
+        totals = np.cumsum([0, *map(self.moves.__getitem__, pairwise(route.points))])
+        assert math.isclose(totals[-1], route.cost, rel_tol=1e-9)
+        np.testing.assert_allclose(route._costs, totals, rtol=0, atol=1e-9 * route.cost)
         assert route.steps == len(route.points) - 1
         assert (route.start, route.goal) == (route.points[0], route.points[-1])
+
+
+class GraphInDegrees(Graph):
+    """The same on the WGS 84 ellipsoid, where a move's run is a geodesic that pyproj measures."""
+
+    def __init__(self, transform, **arguments):
+        self.transform, self.geod = transform, pyproj.Geod(ellps="WGS84")
+        super().__init__(**arguments)
+
+    def run(self, x, y, dx, dy):
+        a, _, c, _, e, f = self.transform
+        east, north = c + a * (x + 0.5), f + e * (y + 0.5)
+        return self.geod.inv(east, north, east + a * dx, north + e * dy)[2]

@@ -8,26 +8,24 @@ import tcod.path
 from w9_pathfinding import envs, pf
 
 
-def w9_router(walls):
+def w9_router(walls, search):
     grid = envs.Grid(
         np.where(walls, -1, 1).tolist(),
         diagonal_movement=envs.DiagonalMovement.only_when_no_obstacle,
         diagonal_movement_cost_multiplier=math.sqrt(2),
     )
-    finder = pf.AStar(grid)
+    finder = getattr(pf, search)(grid)
     return lambda pair: finder.find_path(*pair)
 
 
 def tcod_router(costs):
-    """Integer move costs in the ratio 99 : 70, which is the square root of 2 to four decimals."""
-    graph = tcod.path.SimpleGraph(cost=costs, cardinal=70, diagonal=99)
+    """`costs` is indexed [x, y]. tcod leaves the start out of a route, and always cuts corners."""
+    finder = tcod.path.AStar(costs, diagonal=math.sqrt(2))
+    return lambda pair: [pair[0], *finder.get_path(*pair[0], *pair[1])]
 
-    def route(pair):
-        finder = tcod.path.Pathfinder(graph)
-        finder.add_root(pair[0][::-1])
-        return finder.path_to(pair[1][::-1])
 
-    return route
+def tcod_costs(walls):
+    return np.ascontiguousarray(~walls.T, np.int8)
 
 
 def pyastar_router(walls):

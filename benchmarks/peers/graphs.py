@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order
 
 STRAIGHT = [(1, 0), (-1, 0), (0, 1), (0, -1)]
 ALL_EIGHT = [*STRAIGHT, (1, 1), (1, -1), (-1, 1), (-1, -1)]
@@ -28,3 +29,15 @@ def tobler_graph(heights, cell_size):
         return run / (6 / 3.6 * np.exp(-3.5 * np.abs((there - here) / run + 0.05)))
 
     return grid_graph(heights, ALL_EIGHT, hiking_time)
+
+
+def steps_from(graph, source):
+    """A field of steps from SciPy's breadth-first order, which lists one level after another."""
+    order, parents = breadth_first_order(graph, source)
+    children = np.bincount(parents[order[1:]], minlength=graph.shape[0])[order].cumsum()
+    ends = [1]
+    while ends[-1] < len(order):
+        ends.append(1 + children[ends[-1] - 1])
+    steps = np.full(graph.shape[0], np.inf)
+    steps[order] = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+    return steps

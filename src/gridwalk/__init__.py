@@ -34,26 +34,26 @@ __all__ = [
 
 # These load on first use, so that a cave or an A* search does not wait for NumPy.
 _HOMES = {
-    "AStar": "astar.search",
-    "NodePath": "astar.search",
-    "Cave": "beams.cave",
-    "Trace": "beams.trace",
+    "AStar": "graphs.astar",
+    "NodePath": "graphs.astar",
+    "Cave": "puzzles.beams.cave",
+    "Trace": "puzzles.beams.trace",
     "Field": "routing.field",
-    "Hill": "routing.hill",
+    "Hill": "puzzles.hill",
     "Route": "routing.route",
     "Router": "routing.router",
-    "Terrain": "routing.terrain",
+    "Terrain": "terrain.terrain",
 }
 
 if TYPE_CHECKING:
-    from gridwalk.astar.search import AStar, NodePath
-    from gridwalk.beams.cave import Cave
-    from gridwalk.beams.trace import Trace
+    from gridwalk.graphs.astar import AStar, NodePath
+    from gridwalk.puzzles.beams.cave import Cave
+    from gridwalk.puzzles.beams.trace import Trace
+    from gridwalk.puzzles.hill import Hill
     from gridwalk.routing.field import Field
-    from gridwalk.routing.hill import Hill
     from gridwalk.routing.route import Route
     from gridwalk.routing.router import Router
-    from gridwalk.routing.terrain import Terrain
+    from gridwalk.terrain.terrain import Terrain
 else:
 
     def __getattr__(name: str) -> type:

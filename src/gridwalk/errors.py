@@ -1,16 +1,23 @@
 """What gridwalk raises and warns, and the helpers that word it."""
 
 import os
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from types import FrameType, ModuleType
+from types import ModuleType
 
 
 class GridwalkError(Exception):
     """The base of every error that gridwalk raises."""
+
+    def __init__(self, *args: object, line: int | None = None, column: int | None = None) -> None:
+        """With `line`, the message begins with that place in a text."""
+        if line is not None:
+            place = f"line {line}" if column is None else f"line {line}, column {column}"
+            args = (f"{place}: {args[0]}",)
+        super().__init__(*args)
+        self.line = line
 
 
 class InputError(GridwalkError, ValueError):
@@ -35,8 +42,10 @@ class GridwalkWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn, pointing at the first caller outside gridwalk."""
+    import inspect
+
     package = os.path.dirname(__file__)
-    frame: FrameType | None = sys._getframe()
+    frame = inspect.currentframe()
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
@@ -50,15 +59,24 @@ def quoted(value: object) -> str:
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def prefix_errors(source: object) -> Iterator[None]:
     """Put the name of a file or argument in front of the errors raised inside."""
     try:
         yield
     except (InputError, LimitError) as error:
-        joint = ", " if str(error).startswith("line ") else ": "
+        joint = ": " if error.line is None else ", "
         raise type(error)(f"{source}{joint}{error}") from None
     except MemoryError:
         raise OutOfMemoryError(f"{source}: it does not fit within the memory limit") from None
+
+
+@contextmanager
+def at_line(line: int, column: int | None = None) -> Iterator[None]:
+    """Give the errors raised inside their place in a text."""
+    try:
+        yield
+    except (InputError, LimitError) as error:
+        raise type(error)(str(error), line=line, column=column) from None
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -8,6 +8,12 @@ from gridwalk.errors import InputError, quoted
 
 # A cave's tiles. Arrays hold each as its place in here.
 TILES = "./\\|-"
+# Straight moves, diagonals, then knight's moves. Each is next to its reverse.
+MOVES = (
+    *((1, 0), (-1, 0), (0, 1), (0, -1)),
+    *((1, 1), (-1, -1), (1, -1), (-1, 1)),
+    *((2, 1), (-2, -1), (2, -1), (-2, 1), (1, 2), (-1, -2), (1, -2), (-1, 2)),
+)
 
 
 class Direction(StrEnum):
@@ -100,8 +106,13 @@ def as_point(point: PointLike, width: int, height: int) -> Point:
         raise InputError(f"{quoted(point)} is not a cell (expected two whole numbers, x and y)")
     if 0 <= x < width and 0 <= y < height:
         return Point(x, y)
-    hint = f"; with x and y swapped, ({y}, {x}) would fit" * (0 <= y < width and 0 <= x < height)
+    hint = f"; with x and y swapped, ({y}, {x}) would fit" if fits(y, x, width, height) else ""
     raise InputError(
         f"({x}, {y}) is outside the {width} x {height} grid "
         f"(expected x from 0 to {width - 1} and y from 0 to {height - 1}){hint}"
     )
+
+
+def fits(x: float, y: float, width: int, height: int) -> bool:
+    """Whether these are the coordinates of a cell of the grid."""
+    return x % 1 == y % 1 == 0 and 0 <= x < width and 0 <= y < height

@@ -21,10 +21,10 @@ def max_cells() -> int:
     raise InputError(f"GRIDWALK_MAX_CELLS is {quoted(setting)} (expected a number, 1 or more)")
 
 
-def over_limit(what: str) -> LimitError:
+def over_limit(what: str, line: int | None = None) -> LimitError:
     limit = max_cells()
     advice = "GRIDWALK_MAX_CELLS changes it" if limit < HIGHEST_MAX_CELLS else "the highest allowed"
-    return LimitError(f"{what} is above the limit of {limit:,} cells ({advice})")
+    return LimitError(f"{what} is above the limit of {limit:,} cells ({advice})", line=line)
 
 
 def check_size(width: int, height: int) -> None:

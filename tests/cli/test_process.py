@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from benchmarks import workloads
+from tests import workloads
 
 GRIDWALK = [sys.executable, "-m", "gridwalk"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

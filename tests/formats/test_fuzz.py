@@ -1,4 +1,4 @@
-"""Whatever the bytes, a parser gives a result or a GridwalkError."""
+"""Whatever the bytes, a parser gives a result that can be searched, or a GridwalkError."""
 
 import io
 import warnings
@@ -10,27 +10,33 @@ from hypothesis import strategies as st
 
 import gridwalk as gw
 from gridwalk.formats.tables import POINT_COLUMNS, read_scenario, read_table
+from tests.oracles import entries, lit_tiles
 
 pytestmark = pytest.mark.kernels
 
 
 def read_cave(path):
-    return gw.Cave.read(path).best().count
+    cave = gw.Cave.read(path)
+    rows = ["".join(cave[x, y] for x in range(cave.width)) for y in range(cave.height)]
+    assert cave.best().count == max(len(lit_tiles(rows, *entry)) for entry in entries(rows))
+    return rows
 
 
 def read_terrain(path):
     terrain = gw.Terrain.read(path)
-    return gw.Router(terrain).field(~terrain.blocked).costs.size
+    costs = gw.Router(terrain).field(~terrain.blocked).costs
+    np.testing.assert_array_equal(costs, np.where(terrain.blocked, np.inf, 0))
+    layer = terrain.blocked if terrain.heights is None else terrain.heights
+    return np.where(np.isnan(layer), None, layer).tolist()
 
 
 def read_rows(path):
     with path.open("rb") as stream:
-        table = (
-            read_scenario(stream, (3, 2))
-            if path.suffix == ".scen"
-            else read_table(stream, POINT_COLUMNS)
-        )
-        return 1 + len([table.number(row, list(table.places)[1]) for row in table.rows])
+        if path.suffix == ".scen":
+            table, columns = read_scenario(stream, (3, 2)), ("to_x", "to_y")
+        else:
+            table, columns = read_table(stream, POINT_COLUMNS), ("x", "y")
+        return [[table.number(row, column) for column in columns] for row in table.rows]
 
 
 def npy():
@@ -52,6 +58,18 @@ SAMPLES = {
     "a.npy": (read_terrain, npy()),
     "points.csv": (read_rows, b"name,x,y\na,1,2\n"),
     "a.scen": (read_rows, b"version 1\n0 a.map 3 2 0 0 1 1 1.41\n"),
+}
+MEANT = {
+    "cave.txt": [".|.\\", "-./.", "...."],
+    "hill.txt": [[0, 0, 1, 2], [25, 24, 23, 25]],
+    "maze.txt": [[1, 0, 0, 1], [1, 0, 0, 1]],
+    "a.map": [[0, 0, 1], [1, 0, 0]],
+    "a.asc": [[1, 2], [3, None]],
+    "a.csv": [[1.5, 2], [3, None]],
+    "b.csv": [[1.5, 2], [3, 4]],
+    "a.npy": [[1, 1, 1], [1, 1, 1]],
+    "points.csv": [[1, 2]],
+    "a.scen": [[1, 1]],
 }
 PIECES = st.one_of(
     st.binary(max_size=3),
@@ -87,7 +105,7 @@ def test_damaged_files(tmp_path, name, edits):
     (path := tmp_path / name).write_bytes(content)
     with warnings.catch_warnings(action="ignore", category=gw.GridwalkWarning):
         try:
-            assert read(path) >= 1
+            assert read(path) == MEANT[name] or content != SAMPLES[name][1]
         except gw.GridwalkError as error:
-            assert edits
+            assert content != SAMPLES[name][1]
             assert "\n" not in str(error)

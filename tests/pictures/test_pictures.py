@@ -9,20 +9,38 @@ import pytest
 from PIL import Image
 
 import gridwalk as gw
-from benchmarks import workloads
-from gridwalk.beams.views import trace_png, trace_text
 from gridwalk.pictures import colours
 from gridwalk.pictures.caves import RIM
-from gridwalk.pictures.meter import describe
 from gridwalk.pictures.page import MARGIN, TOP
-from gridwalk.pictures.terminal import Screen
-from gridwalk.routing.views import climb_text, field_text, route_text
+from gridwalk.pictures.scenes import Costs, Line
+from gridwalk.pictures.terminal import Screen, cave_text, hill_text, landscape_text
+from gridwalk.progress import describe
+from gridwalk.puzzles.beams.light import shine
+from gridwalk.puzzles.beams.trace import save_trace
+from tests import workloads
 
 CAVE = gw.Cave.parse(".\\..\n.-..\n....")
 MAZE = gw.Router(gw.Terrain.parse("..#.\n..#.\n...."), neighbors=4)
 HILL = gw.Hill.parse("Sab\nEdc")
 # Four cells across 720 pixels.
 CELL = 180
+
+
+def trace_text(trace, screen):
+    return cave_text(screen, shine(trace._grid, trace.start))
+
+
+def climb_text(route, screen):
+    return hill_text(screen, route._grid.landscape(), Line(route.xs, route.ys))
+
+
+def route_text(route, screen):
+    return landscape_text(screen, route._grid.landscape(), Line(route.xs, route.ys))
+
+
+def field_text(field, screen):
+    costs = Costs(field.costs, field.unit, *np.nonzero(field.costs.T == 0))
+    return landscape_text(screen, field._grid.landscape(), costs=costs)
 
 
 def opened(data):
@@ -56,9 +74,10 @@ def test_a_beam_turns_splits_and_shows_where_it_enters():
     assert {place: colour_at(image, *place, RIM) for place in expected} == expected
 
 
-def test_entries_are_coloured_by_their_counts():
+def test_entries_are_coloured_by_their_counts(tmp_path):
     survey = CAVE.survey()
-    image = opened(trace_png(CAVE.trace(), list(survey.values())))
+    save_trace(CAVE._grid, CAVE.trace(), tmp_path / "a.png", list(survey.values()))
+    image = Image.open(tmp_path / "a.png")
     for (point, heading), tiles in list(survey.items())[1:]:
         x, y = point.x + 0.5 - 0.555 * heading.dx, point.y + 0.5 - 0.555 * heading.dy
         expected = colours.ramp(colours.COUNT, np.array(tiles / max(survey.values())))

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from gridwalk.errors import InputError, naming
+from gridwalk.errors import InputError, prefix_errors
 from gridwalk.formats.numbers import whole_if_possible
 from gridwalk.formats.text import read_grid_text
 
@@ -53,5 +53,5 @@ def opened(path: str) -> Iterator[BinaryIO]:
 
 
 def read_puzzle(path: str, parse: Callable[[str], Parsed]) -> Parsed:
-    with opened(path) as stream, naming(display_name(path)):
+    with opened(path) as stream, prefix_errors(display_name(path)):
         return parse(read_grid_text(stream))

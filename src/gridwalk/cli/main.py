@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from gridwalk import __version__
-from gridwalk.cli import batch, beam, climb, demo, field, matrix, route
+from gridwalk.cli.commands import batch, beam, climb, demo, field, matrix, route
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.errors import GridwalkError, NoRouteError
 

@@ -5,11 +5,14 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gridwalk.saving import replacing
+from gridwalk.formats.files import atomic_write
+
+if TYPE_CHECKING:
+    from gridwalk.pictures.terminal import Screen
 
 NO_ROUTE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -57,10 +60,10 @@ def print_json(record: object) -> None:
     print(json.dumps(record))
 
 
-def print_drawing(draw: Callable[[Any, Any], str], result: object) -> None:
+def screen() -> "Screen":
     from gridwalk.pictures.terminal import Screen
 
-    print(draw(result, Screen.of(sys.stdout)))
+    return Screen.of(sys.stdout)
 
 
 @contextmanager
@@ -72,7 +75,7 @@ def csv_output(paths: Iterable[str]) -> Iterator[Callable[[Iterable[object]], No
         # What goes down a pipe is a file, and should not depend on the locale.
         sys.stdout.reconfigure(encoding="utf-8")
     with ExitStack() as stack:
-        streams = [stack.enter_context(replacing(path)) for path in paths]
+        streams = [stack.enter_context(atomic_write(path)) for path in paths]
 
         def write_row(row: Iterable[object]) -> None:
             # With "\r\n" as the line end, the writer quotes fields that hold either character.

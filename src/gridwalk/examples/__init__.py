@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk.routing.router import Router
-from gridwalk.routing.terrain import Terrain
+from gridwalk.terrain.terrain import Terrain
 
 CELL_SIZE = 20
 WALK = ((50, 70), (815, 325))

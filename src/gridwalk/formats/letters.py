@@ -1,10 +1,8 @@
 """Grids drawn with one character a cell."""
 
-from itertools import groupby
 from typing import NamedTuple
 
 from gridwalk.errors import InputError
-from gridwalk.formats.kernels.tidy import encode_tidy
 from gridwalk.formats.text import split_lines
 from gridwalk.limits import check_size
 
@@ -17,10 +15,6 @@ class Alphabet:
     def __init__(self, letters: str, noun: str, expected: str) -> None:
         self.letters, self.noun, self.expected = letters, noun, expected
         self.table = bytes(letters.find(chr(byte)) & _STRAY for byte in range(256))
-        runs = groupby(enumerate(letters.encode()), lambda pair: pair[1] - pair[0])
-        self.spans = b"".join(
-            bytes([run[0][1], len(run), run[0][0]]) for run in (list(run) for _, run in runs)
-        )
 
     def encode(self, cells: str) -> bytes:
         # "?" stands in for what is not ASCII, and is in no alphabet.
@@ -49,15 +43,16 @@ def split_rows(text: str, first_line: int = 1) -> list[Row]:
     return rows[filled[0] : filled[-1] + 1] if filled else []
 
 
-def place(row: Row, x: int) -> str:
-    return f"line {row.line}, column {row.indent + x + 1}"
+def error_at(row: Row, x: int, message: str) -> InputError:
+    return InputError(message, line=row.line, column=row.indent + x + 1)
 
 
 def check_width(row: Row, width: int, reason: str) -> None:
     if len(row.cells) != width:
-        raise InputError(
-            f"{place(row, min(width, len(row.cells)))}: this row has {len(row.cells)} cells "
-            f"(expected {width}, {reason})"
+        raise error_at(
+            row,
+            min(width, len(row.cells)),
+            f"this row has {len(row.cells)} cells (expected {width}, {reason})",
         )
 
 
@@ -67,21 +62,31 @@ def encode_rows(rows: list[Row], alphabet: Alphabet, width: int, reason: str) ->
     for row in rows:
         codes = alphabet.encode(row.cells)
         if (x := codes.find(_STRAY)) >= 0:
-            raise InputError(
-                f"{place(row, x)}: {row.cells[x]!r} is not a {alphabet.noun} "
-                f"(expected {alphabet.expected})"
+            raise error_at(
+                row, x, f"{row.cells[x]!r} is not a {alphabet.noun} (expected {alphabet.expected})"
             )
         check_width(row, width, reason)
         encoded.append(codes)
     return LetterGrid(b"".join(encoded), width, len(rows))
 
 
+def _parse_tidy(text: str, alphabet: Alphabet) -> LetterGrid | None:
+    """The usual text in a few passes: equal rows of valid letters, with only "\\n" between them."""
+    if (width := text.find("\n")) <= 0:
+        return None
+    codes = alphabet.encode(text.replace("\n", ""))
+    height, spare = divmod(len(codes), width)
+    line_ends = text[width :: width + 1]
+    if spare or _STRAY in codes or line_ends != "\n" * (len(text) - len(codes)):
+        return None
+    check_size(width, height)
+    return LetterGrid(codes, width, height)
+
+
 def parse_letters(text: str, alphabet: Alphabet) -> LetterGrid:
-    if type(text) is str and (width := text.find("\n")) > 0:
-        if codes := encode_tidy(text, width, alphabet.spans):
-            check_size(width, len(codes) // width)
-            return LetterGrid(codes, width, len(codes) // width)
+    if isinstance(text, str) and (grid := _parse_tidy(text, alphabet)):
+        return grid
     rows = split_rows(text)
     if not rows:
-        raise InputError(f"line 1, column 1: it is empty (expected rows of {alphabet.expected})")
+        raise InputError(f"it is empty (expected rows of {alphabet.expected})", line=1, column=1)
     return encode_rows(rows, alphabet, len(rows[0].cells), f"as in line {rows[0].line}")

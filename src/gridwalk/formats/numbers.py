@@ -52,7 +52,7 @@ def parse_count(token: str, what: str, line: int) -> int:
     value = readings(token)[0]
     if value is None or not value.is_integer() or value < 1:
         raise InputError(
-            f"line {line}: the {what} is {quoted(token)} (expected a whole number, 1 or more)"
+            f"the {what} is {quoted(token)} (expected a whole number, 1 or more)", line=line
         )
     return int(value)
 

@@ -4,7 +4,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from gridwalk.errors import InputError
-from gridwalk.formats.letters import Alphabet, LetterGrid, parse_letters, place, split_rows
+from gridwalk.formats.letters import Alphabet, LetterGrid, error_at, parse_letters, split_rows
 from gridwalk.geometry import TILES
 
 _CAVE = Alphabet(TILES, "tile", " ".join(TILES))
@@ -39,7 +39,7 @@ def _parse(text: str, alphabet: Alphabet, other: Alphabet, advice: str) -> Lette
     except InputError as error:
         sample = set("".join(text[:100_000].split())) if isinstance(text, str) else set()
         if sample and sample <= {*other.letters, "\ufeff"}:
-            raise InputError(f"{error}; this looks like {advice}") from None
+            error.args = (f"{error}; this looks like {advice}",)
         raise
 
 
@@ -51,13 +51,13 @@ def _find_marker(text: str, grid: LetterGrid, marker: str) -> int:
         return first
     rows = split_rows(text)
 
-    def at(cell: int) -> str:
-        return place(rows[cell // grid.width], cell % grid.width)
-
     if first < 0:
-        raise InputError(
-            f"{at(len(grid.codes) - 1)}: the hill ends with no {marker!r} (expected exactly one)"
-        )
-    raise InputError(
-        f"{at(second)}: a second {marker!r} (expected exactly one; the first is at {at(first)})"
+        message = f"the hill ends with no {marker!r} (expected exactly one)"
+        raise error_at(rows[-1], grid.width - 1, message)
+    row, x = rows[first // grid.width], first % grid.width
+    raise error_at(
+        rows[second // grid.width],
+        second % grid.width,
+        f"a second {marker!r} (expected exactly one; "
+        f"the first is at line {row.line}, column {row.indent + x + 1})",
     )

@@ -49,11 +49,12 @@ def _split(lines: list[str], separator: str, strict: bool = True) -> list[str] |
     text = "".join(lines).strip(" \n" if separator == "\t" else " \t\n")
     if separator == " ":
         text = re.sub(r"[ \t]+", " ", text)
+    # The reader goes on to the empty second line only from within a quote.
+    reader = csv.reader([text, ""], delimiter=separator, skipinitialspace=True, strict=strict)
     try:
-        reader = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=strict)
         return next(reader) or [""]
-    except csv.Error as error:
-        return [] if "end of data" in str(error) else None
+    except csv.Error:
+        return [] if reader.line_num > 1 else None
 
 
 def read_sheet(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from gridwalk.errors import InputError, naming, quoted, warn
+from gridwalk.errors import InputError, prefix_errors, quoted, warn
 from gridwalk.formats.numbers import NumberReader, whole_if_possible
 from gridwalk.formats.sheets import Record, read_sheet
 from gridwalk.formats.text import read_words
@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
     def number(self, row: TableRow, column: str) -> float:
         text = self.text(row, column)
-        with naming(column):
+        with prefix_errors(column):
             number = self.numbers.parse(text)
         return whole_if_possible(number)
 
@@ -70,8 +70,9 @@ def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
         if found.count(key) != 1:
             what = quoted(separator.join(closest.fields)) if found else "the empty file"
             raise InputError(
-                f"line {closest.line}: {what} has {found.count(key) or 'no'} columns named "
-                f"{column} (expected a header with {', '.join(wanted)})"
+                f"{what} has {found.count(key) or 'no'} columns named "
+                f"{column} (expected a header with {', '.join(wanted)})",
+                line=closest.line,
             )
     columns = [field.strip() for field in closest.fields]
     while not columns[-1]:
@@ -98,7 +99,7 @@ def read_scenario(stream: BinaryIO, size: tuple[int, int]) -> Table:
     number, first = next(lines, (1, []))
     if [word.lower() for word in first] not in (["version", "1"], ["version", "1.0"]):
         found = quoted(" ".join(first)) if first else "the file is empty"
-        raise InputError(f"line {number}: {found} (expected 'version 1')")
+        raise InputError(f"{found} (expected 'version 1')", line=number)
     if (query := next(lines, None)) is not None:
         lines = chain([query], lines)
         meant, actual = " x ".join(query[1][-7:-5]), f"{size[0]} x {size[1]}"

@@ -38,7 +38,7 @@ codecs.register_error("gridwalk.cp1252", _as_windows_text)
 def _decoder(head: bytes) -> codecs.IncrementalDecoder:
     for magic, kind in _NOT_TEXT.items():
         if head.startswith(magic):
-            raise InputError(f"line 1: this is {kind} (expected text)")
+            raise InputError(f"this is {kind} (expected text)", line=1)
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return codecs.getincrementaldecoder(encoding)()
@@ -59,13 +59,15 @@ def read_chunks(stream: BinaryIO) -> Iterator[str]:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
             encoding = getattr(error, "encoding", "Unicode")
-            raise InputError(f"line {line} or later: broken {encoding} (expected text)") from None
+            raise InputError(
+                f"broken {encoding}, here or later (expected text)", line=line
+            ) from None
         if at_start:
             text = text.lstrip("\ufeff")
             at_start = not text
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
-            raise InputError(f"line {line}: '\\x00' is binary data (expected text)")
+            raise InputError("'\\x00' is binary data (expected text)", line=line)
         line += text.count("\n")
         yield text
         if not data:
@@ -86,7 +88,7 @@ def read_lines(stream: BinaryIO) -> Iterator[str]:
         pieces.append(rest)
         length += len(rest)
         if length > longest:
-            raise LimitError(f"line {number + 1}: above the limit of {longest:,} characters")
+            raise LimitError(f"above the limit of {longest:,} characters", line=number + 1)
     if length:
         yield "".join(pieces)
 

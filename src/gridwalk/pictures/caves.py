@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
+from gridwalk.arrays import Bytes
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
 from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
 from gridwalk.pictures.page import SCALE_HEIGHT, Overlay, Page, as_gif, as_png
 from gridwalk.pictures.paint import paint_light
 from gridwalk.pictures.scales import Scale, make_scale
-from gridwalk.pictures.scenes import SPREAD_FRAMES, Bytes, Light, lit_sides
+from gridwalk.pictures.scenes import SPREAD_FRAMES, Light, lit_sides
 
 # The border around the tiles, which holds the entries.
 RIM = 22
@@ -99,7 +100,7 @@ class _Stage:
         self.rim, self.arrow = _rim(light, fit), _arrow(light, fit)
         scale = _count_scale(light)
         self.page = Page(
-            fit.columns + 2 * RIM, fit.rows + 2 * RIM, title, SCALE_HEIGHT * bool(scale)
+            fit.columns + 2 * RIM, fit.rows + 2 * RIM, title, SCALE_HEIGHT if scale else 0
         )
         if scale is not None:
             self.page.add_scale(scale, colours.COUNT)

@@ -5,7 +5,7 @@ Every ramp changes steadily in lightness, and marks differ in shape as well as i
 
 import numpy as np
 
-from gridwalk.pictures.scenes import Array, Bytes
+from gridwalk.arrays import Array, Bytes
 
 Colour = tuple[int, int, int]
 PAPER, INK, FAINT = (255, 255, 255), (34, 40, 49), (205, 210, 217)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.pictures.scenes import Array
+from gridwalk.arrays import Array
 
 STILL_PIXELS, ANIMATED_PIXELS = 720, 500
 # Averages read at most this many cells along each side.

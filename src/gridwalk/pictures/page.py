@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from gridwalk.arrays import Array, Bytes
 from gridwalk.pictures import colours
 from gridwalk.pictures.scales import Scale, make_scale
-from gridwalk.pictures.scenes import Array, Bytes, Line
+from gridwalk.pictures.scenes import Profile
 
 MARGIN, TOP = 20, 52
 SCALE_HEIGHT, PROFILE_HEIGHT = 56, 150
@@ -48,7 +49,7 @@ class Page:
         return page
 
     def add_scale(self, scale: Scale, stops: tuple[colours.Colour, ...]) -> None:
-        label = f"{scale.unit} or more" if scale.clipped else scale.unit
+        label = scale.label()
         length = self.inner - round(_font(13).getlength(label)) - 24
         top = self.bottom + 20
         bar = colours.as_bytes(colours.ramp(stops, np.linspace(0, 1, length)))
@@ -60,18 +61,17 @@ class Page:
             self._pen.line((x, top + 14, x, top + 18), colours.INK)
             self._write(x, top + 22, text, "mt")
 
-    def add_profile(self, line: Line) -> None:
-        assert line.heights is not None
-        heights = line.heights.astype(np.float64).clip(-1e100, 1e100)
+    def add_profile(self, profile: Profile) -> None:
+        heights = profile.heights.astype(np.float64).clip(-1e100, 1e100)
         spare = 0.08 * np.ptp(heights) or 1
         up = make_scale(heights.min() - spare, heights.max() + spare, "")
-        along = make_scale(0, min(line.distances[-1], 1e100), "m")
+        along = make_scale(0, min(profile.distances[-1], 1e100), "m")
         labels = [(share, f"{text} m") for share, text in up.ticks(4)]
         left = MARGIN + 8 + round(max((_font(13).getlength(text) for _, text in labels), default=0))
         top, width, height = self.bottom + 22, MARGIN + self.inner - left, PROFILE_HEIGHT - 44
 
         across = np.linspace(0, width, width)
-        rise = np.interp(across / width * along.high, line.distances, heights) - up.low
+        rise = np.interp(across / width * along.high, profile.distances, heights) - up.low
         curve = np.stack([across, height * (1 - rise / (up.high - up.low))], axis=1)
         for share, text in labels:
             y = top + round(height * (1 - share))

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridwalk.arrays import Array
 from gridwalk.pictures import colours
 from gridwalk.pictures.fitting import Fit
 from gridwalk.pictures.scales import Scale, make_scale
-from gridwalk.pictures.scenes import Array, Costs, Ground, Light
+from gridwalk.pictures.scenes import Costs, Landscape, Light
 
 
 class Painted(NamedTuple):
@@ -53,23 +54,23 @@ def _sunlight(heights: Array, across: float, down: float) -> Array:
     return sun
 
 
-def paint_ground(ground: Ground, fit: Fit) -> Painted:
-    walls = blocked = fit.mean(ground.blocked)
+def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
+    walls = blocked = fit.mean(landscape.blocked)
     level, sun = np.zeros_like(blocked), np.ones_like(blocked)
-    if ground.heights is not None:
-        heights = fit.mean(ground.heights)
+    if landscape.heights is not None:
+        heights = fit.mean(landscape.heights)
         level = shares(heights)
-        across = ground.cell_width * fit.width / heights.shape[1]
-        sun = _sunlight(heights, 1, ground.cell_height * fit.height / len(heights) / across)
+        across = landscape.cell_width * fit.width / heights.shape[1]
+        sun = _sunlight(heights, 1, landscape.cell_height * fit.height / len(heights) / across)
         # Shadows lean to blue, as they do under a clear sky.
         colour = colours.ramp(colours.LAND, level) * sun[..., np.newaxis] ** (1.1, 1, 0.78)
         # Cells with no height are blocked too, but they are not walls.
-        walls = fit.mean(fit.sample(ground.blocked) & np.isfinite(fit.sample(ground.heights)))
+        walls = fit.mean(fit.sample(landscape.blocked) & np.isfinite(fit.sample(landscape.heights)))
         colour = colours.blend(colour, colours.WALL, walls)
         colour[np.isnan(heights)] = colours.NO_DATA
     else:
-        if ground.friction is not None:
-            level = shares(np.log1p(fit.mean(ground.friction).clip(0)))
+        if landscape.friction is not None:
+            level = shares(np.log1p(fit.mean(landscape.friction).clip(0)))
         colour = colours.blend(colours.ramp(colours.ROUGHNESS, level), colours.WALL, blocked**0.6)
     return Painted(*map(fit.enlarge, (colour, level, blocked, walls, sun)))
 
@@ -82,7 +83,7 @@ def paint_light(light: Light, fit: Fit) -> Array:
     return colours.blend(dark, colours.BEAM, fit.enlarge(lit) * (0.4 + 0.6 * fit.enlarge(glow)))
 
 
-class Wash(NamedTuple):
+class CostLayer(NamedTuple):
     """Costs with a value for each pixel."""
 
     colour: Array
@@ -91,7 +92,7 @@ class Wash(NamedTuple):
     scale: Scale
 
 
-def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> Wash:
+def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> CostLayer:
     values = fit.mean(costs.values)
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     # A few cells behind cliffs can cost more than all others together, and would flatten the scale.
@@ -103,7 +104,7 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> 
         smooth = _smooth(values.clip(0, scale.high), fit)
         colour = colours.blend(colour, colours.PAPER, 0.75 * _edges(smooth / scale.step(), share))
     colour = colours.blend(colour, painted.grey(), np.where(np.isnan(share), 1, painted.walls))
-    return Wash(colour, share, scale)
+    return CostLayer(colour, share, scale)
 
 
 def _smooth(values: Array, fit: Fit) -> Array:

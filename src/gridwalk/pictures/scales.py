@@ -15,6 +15,9 @@ class Scale(NamedTuple):
     # Some values lie above `high`.
     clipped: bool = False
 
+    def label(self) -> str:
+        return f"{self.unit} or more" if self.clipped else self.unit
+
     def step(self, ticks: int = 12) -> float:
         rough = (self.high - self.low) / self.factor / ticks
         power = 10.0 ** math.floor(math.log10(rough))

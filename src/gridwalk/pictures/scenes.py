@@ -1,15 +1,12 @@
 """What there is to draw, as plain arrays indexed [y, x]."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gridwalk.arrays import Array, Bytes
 from gridwalk.geometry import Beam
 
-Array = NDArray[Any]
-Bytes = NDArray[np.uint8]
+PICTURE_SUFFIXES = (".png", ".gif")
 SPREAD_FRAMES = 48
 # Headings as steps, in the order of the bits of `Light.arrivals`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -25,7 +22,7 @@ class Light(NamedTuple):
     entry_counts: Sequence[int] | None = None
 
 
-class Ground(NamedTuple):
+class Landscape(NamedTuple):
     blocked: Array
     heights: Array | None
     friction: Array | None
@@ -33,12 +30,16 @@ class Ground(NamedTuple):
     cell_height: float
 
 
+class Profile(NamedTuple):
+    # Metres from the start.
+    distances: Array
+    heights: Array
+
+
 class Line(NamedTuple):
     xs: Array
     ys: Array
-    # Metres from the start.
-    distances: Array
-    heights: Array | None
+    profile: Profile | None = None
 
 
 class Costs(NamedTuple):

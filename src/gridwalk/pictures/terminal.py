@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from gridwalk.arrays import Array
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
 from gridwalk.pictures.fitting import Fit, fit_within
-from gridwalk.pictures.paint import paint_costs, paint_ground, paint_light
+from gridwalk.pictures.paint import paint_costs, paint_landscape, paint_light
 from gridwalk.pictures.scales import Scale
-from gridwalk.pictures.scenes import STEPS, Array, Costs, Ground, Light, Line, lit_sides
+from gridwalk.pictures.scenes import STEPS, Costs, Landscape, Light, Line, lit_sides
 
 # Each in the order of STEPS, or for beams: none, level, upright, both.
 _ARROWS, _ASCII_ARROWS = "→←↓↑", "><v^"
@@ -107,13 +108,13 @@ def _arrow(screen: Screen, dx: int, dy: int) -> str:
     return (_ARROWS if screen.unicode else _ASCII_ARROWS)[STEPS.index((dx, dy))]
 
 
-def hill_text(screen: Screen, ground: Ground, line: Line) -> str:
+def hill_text(screen: Screen, landscape: Landscape, line: Line) -> str:
     """The hill's letters, with an arrow on each cell of the route."""
-    assert ground.heights is not None
-    width = ground.heights.shape[1]
+    assert landscape.heights is not None
+    width = landscape.heights.shape[1]
     if width > screen.columns:
-        return ground_text(screen, ground, line=line)
-    gap = " " * (2 * width <= screen.columns)
+        return landscape_text(screen, landscape, line=line)
+    gap = " " if 2 * width <= screen.columns else ""
     tints = _as_colours(colours.ramp(colours.LAND, np.arange(26) / 25))
     # Without colour or arrows of their own, "v" would be lost among the letters.
     letters = "abcdefghijklmnopqrstuvwxyz" if screen.colour or screen.unicode else "." * 26
@@ -121,7 +122,7 @@ def hill_text(screen: Screen, ground: Ground, line: Line) -> str:
         _Glyph(letter + gap, colours.WALL, tint)
         for letter, tint in zip(letters, tints, strict=True)
     ]
-    rows = [[glyphs[level] for level in row] for row in ground.heights.astype(int).tolist()]
+    rows = [[glyphs[level] for level in row] for row in landscape.heights.astype(int).tolist()]
     for x, y, dx, dy in zip(line.xs, line.ys, np.diff(line.xs), np.diff(line.ys), strict=False):
         rows[y][x] = _Glyph(_arrow(screen, dx, dy) + gap, colours.PAPER, colours.ROUTE)
     rows[line.ys[0]][line.xs[0]] = rows[line.ys[0]][line.xs[0]]._replace(paper=colours.START)
@@ -129,17 +130,17 @@ def hill_text(screen: Screen, ground: Ground, line: Line) -> str:
     return _render(screen, rows)
 
 
-def ground_text(
-    screen: Screen, ground: Ground, line: Line | None = None, costs: Costs | None = None
+def landscape_text(
+    screen: Screen, landscape: Landscape, line: Line | None = None, costs: Costs | None = None
 ) -> str:
-    height, width = ground.blocked.shape
-    fit = _fit(screen, width, height, ground.cell_height / ground.cell_width)
-    painted = paint_ground(ground, fit)
+    height, width = landscape.blocked.shape
+    fit = _fit(screen, width, height, landscape.cell_height / landscape.cell_width)
+    painted = paint_landscape(landscape, fit)
     colour, level, legend = painted.colour, painted.level, []
     if costs is not None:
-        wash = paint_costs(costs, painted, fit, contours=False)
-        colour, level = wash.colour, np.nan_to_num(0.26 + 0.74 * wash.share)
-        legend = [_legend(screen, wash.scale)]
+        layer = paint_costs(costs, painted, fit, contours=False)
+        colour, level = layer.colour, np.nan_to_num(0.26 + 0.74 * layer.share)
+        legend = [_legend(screen, layer.scale)]
     canvas = _Canvas(screen, fit, colour, level)
     canvas.letters[painted.walls >= 0.5] = "#"
     if costs is not None and len(costs.xs) <= fit.columns:
@@ -155,7 +156,7 @@ def _legend(screen: Screen, scale: Scale) -> list[_Glyph]:
     shares = np.linspace(0, 1, 12)[np.newaxis]
     flat = screen._replace(unicode=screen.unicode and not screen.colour)
     bar = _Canvas(flat, Fit(12, 1, 12, 1), colours.ramp(colours.COST, shares), 0.26 + 0.74 * shares)
-    end = f" {scale.high / scale.factor:,.4g} {scale.unit}{' or more' * scale.clipped}"
+    end = f" {scale.high / scale.factor:,.4g} {scale.label()}"
     return [_Glyph("0 "), *bar.rows()[0], _Glyph(end)]
 
 

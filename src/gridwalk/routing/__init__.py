@@ -1,1 +1,1 @@
-"""Routes and cost fields over terrain."""
+"""The public face of search: Router, Route, Field and batches."""

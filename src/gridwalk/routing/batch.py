@@ -4,10 +4,11 @@ Sharing is decided from the queries alone, a fixed window at a time, because it 
 two equally cheap routes is found. How searches are then packed into tasks changes nothing.
 """
 
+import pickle
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import closing
 from itertools import islice
 from operator import length_hint
@@ -15,18 +16,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.errors import InputError, naming, quoted
+from gridwalk.arrays import Cells, Floats
+from gridwalk.errors import InputError, prefix_errors, quoted
 from gridwalk.limits import max_cells, over_limit
+from gridwalk.parallel.runner import TaskRunner
 from gridwalk.progress import Progress, check_in
-from gridwalk.routing.earth import Floats
-from gridwalk.routing.places import Cells, as_cells, point_of
-from gridwalk.routing.planner import Found, Method, Planner
 from gridwalk.routing.route import Route
-from gridwalk.routing.workers import Crew
+from gridwalk.search.engine import Engine
+from gridwalk.search.strategies import Path
+from gridwalk.terrain.places import as_cells, point_of
 
 _WINDOW = 1024
-# What a route costs by each method, against a search that spreads just as far in all directions.
-_RELATIVE_WORK = {Method.BREADTH: 1, Method.DIJKSTRA: 1, Method.GUIDED: 1 / 2, Method.JUMPS: 1 / 64}
 # A task is worth sending if its searches may cover this many cells.
 _CELLS_A_TASK = 1 << 24
 
@@ -38,17 +38,29 @@ class _Search(NamedTuple):
     shared: bool
 
 
+def _runner(engine: Engine, executor: Executor | None) -> TaskRunner:
+    if isinstance(executor, ProcessPoolExecutor):
+        try:
+            pickle.dumps(engine.rules.cost)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            raise InputError(
+                "the cost function cannot be sent to another process "
+                "(expected one defined at the top level of a module)"
+            ) from None
+    return TaskRunner(engine, executor)
+
+
 def find_routes(
-    planner: Planner, pairs: Iterable[Any], executor: Executor | None, progress: bool
+    engine: Engine, pairs: Iterable[Any], executor: Executor | None, progress: bool
 ) -> Generator[Route | None, None, None]:
     if not isinstance(pairs, Iterable):
         raise InputError(f"pairs is {quoted(pairs)} (expected an iterable of start and goal)")
     meter = Progress("Routing", length_hint(pairs) or None, unit="routes", enabled=progress)
-    return _routes_in_order(planner, iter(pairs), Crew(planner, executor), meter)
+    return _routes_in_order(engine, iter(pairs), _runner(engine, executor), meter)
 
 
 def _routes_in_order(
-    planner: Planner, pairs: Iterator[Any], crew: Crew, meter: Progress
+    engine: Engine, pairs: Iterator[Any], runner: TaskRunner, meter: Progress
 ) -> Generator[Route | None, None, None]:
     # For each task that is out, the numbers of the queries that it answers.
     numbers: deque[list[int]] = deque()
@@ -56,31 +68,32 @@ def _routes_in_order(
 
     def tasks() -> Iterator[tuple[list[_Search]]]:
         first = 0
-        while not faults and (window := _read_window(planner, pairs, first, faults)):
-            searches = _share(planner, window, first)
-            for pack in _packs(searches, planner, crew):
+        while not faults and (window := _read_window(engine, pairs, first, faults)):
+            searches = _share(engine, window, first)
+            for pack in _packs(searches, engine, runner):
                 numbers.append([number for _, answered in pack for number in answered])
                 yield ([search for search, _ in pack],)
             first += len(window)
 
-    ready: dict[int, Found | None] = {}
-    with meter, closing(crew.run(_run_searches, tasks())) as results:
+    ready: dict[int, Path | None] = {}
+    turn = 0
+    with meter, closing(runner.run(_run_searches, tasks())) as results:
         for found in results:
             ready.update(zip(numbers.popleft(), found, strict=True))
-            while meter.done in ready:
-                answer = ready.pop(meter.done)
-                meter.done += 1
-                yield answer and Route(planner.bare(), *answer)
+            while turn in ready:
+                path = ready.pop(turn)
+                meter.done = turn = turn + 1
+                yield path and Route(engine.grid, engine.rules, path)
     if faults:
         raise faults[0]
 
 
 def _read_window(
-    planner: Planner, pairs: Iterator[Any], first: int, faults: list[Exception]
+    engine: Engine, pairs: Iterator[Any], first: int, faults: list[Exception]
 ) -> list[_Search]:
     """The next queries. An error goes into `faults`, to be raised when its turn comes."""
     window: list[_Search] = []
-    size = planner.width, planner.height
+    size = engine.grid.placement.width, engine.grid.placement.height
     try:
         for pair in islice(pairs, _WINDOW):
             name = f"pair {first + len(window)}"
@@ -95,7 +108,7 @@ def _read_window(
     return window
 
 
-def _share(planner: Planner, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
+def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
     """The searches for a window, each with the numbers of its queries, earliest first."""
     by_start: dict[int, list[int]] = {}
     for number, query in enumerate(window):
@@ -104,7 +117,7 @@ def _share(planner: Planner, window: list[_Search], first: int) -> list[tuple[_S
     searches = []
     for start, numbers in by_start.items():
         goals = array("i", (window[n].goals[0] for n in numbers if len(numbers) > 1))
-        if goals and _sharing_pays(planner, start, goals):
+        if goals and _sharing_pays(engine, start, goals):
             shared = _Search(array("i", (start,)), goals, True)
             searches.append((shared, [first + number for number in numbers]))
         else:
@@ -112,51 +125,53 @@ def _share(planner: Planner, window: list[_Search], first: int) -> list[tuple[_S
     return sorted(searches, key=lambda search: search[1][0])
 
 
-def _sharing_pays(planner: Planner, start: int, goals: Cells) -> bool:
-    x0, y0 = point_of(start, planner.width)
-    areas = [(x - x0) ** 2 + (y - y0) ** 2 for x, y in (point_of(g, planner.width) for g in goals)]
-    return sum(areas) * _RELATIVE_WORK[planner.route_method] >= max(areas)
+def _sharing_pays(engine: Engine, start: int, goals: Cells) -> bool:
+    width = engine.grid.placement.width
+    x0, y0 = point_of(start, width)
+    areas = [(x - x0) ** 2 + (y - y0) ** 2 for x, y in (point_of(g, width) for g in goals)]
+    return sum(areas) * engine.strategy.route_effort >= max(areas)
 
 
-def _packs(items: Any, planner: Planner, crew: Crew) -> Iterator[Any]:
+def _packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
     """Slices large enough to be worth a task, and small enough to keep every worker busy."""
-    worthwhile = _CELLS_A_TASK // (planner.width * planner.height)
-    size = max(1, min(worthwhile, len(items) // (8 * crew.size)))
+    worthwhile = _CELLS_A_TASK // (engine.grid.layers.blocked.size)
+    size = max(1, min(worthwhile, len(items) // (8 * runner.size)))
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _run_searches(planner: Planner, searches: list[_Search]) -> list[Found | None]:
-    found: list[Found | None] = []
+def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
+    found: list[Path | None] = []
     for starts, goals, shared in searches:
         check_in()
-        found += planner.routes_from(starts[0], goals) if shared else [planner.route(starts, goals)]
+        found += engine.routes_from(starts[0], goals) if shared else [engine.route(starts, goals)]
     return found
 
 
 def find_matrix(
-    planner: Planner, origins: Cells, destinations: Cells, executor: Executor | None, progress: bool
+    engine: Engine, origins: Cells, destinations: Cells, executor: Executor | None, progress: bool
 ) -> Floats:
     if len(origins) * len(destinations) > max_cells():
         raise over_limit(f"a matrix of {len(origins):,} x {len(destinations):,}")
-    with naming("the matrix"):
+    with prefix_errors("the matrix"):
         matrix = np.empty((len(origins), len(destinations)))
     reverse = len(destinations) < len(origins)
     sources, targets = (destinations, origins) if reverse else (origins, destinations)
     rows = matrix.T if reverse else matrix
-    crew = Crew(planner, executor)
-    tasks = ((pack, targets, reverse) for pack in _packs(sources, planner, crew))
+    runner = _runner(engine, executor)
+    tasks = ((pack, targets, reverse) for pack in _packs(sources, engine, runner))
     meter = Progress("Searching", len(sources), unit="places", enabled=progress)
-    with meter, closing(crew.run(_run_rows, tasks)) as results:
+    filled = 0
+    with meter, closing(runner.run(_run_rows, tasks)) as results:
         for pack in results:
-            rows[meter.done : meter.done + len(pack)] = pack
-            meter.done += len(pack)
+            rows[filled : filled + len(pack)] = pack
+            meter.done = filled = filled + len(pack)
     matrix.flags.writeable = False
     return matrix
 
 
-def _run_rows(planner: Planner, sources: Cells, targets: Cells, reverse: bool) -> list[Any]:
+def _run_rows(engine: Engine, sources: Cells, targets: Cells, reverse: bool) -> list[Any]:
     rows = []
     for source in sources:
         check_in()
-        rows.append(planner.costs_from(source, targets, reverse))
+        rows.append(engine.costs_from(source, targets, reverse))
     return rows

@@ -1,54 +1,60 @@
 """A field: the cost between the nearest source and every cell."""
 
 import math
-from typing import Any
+import os
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk.errors import NoRouteError
+from gridwalk.arrays import Cells, Floats
+from gridwalk.errors import NoRouteError, prefix_errors
+from gridwalk.formats.files import FilePath, check_target, save_bytes
+from gridwalk.formats.rasters import registry
+from gridwalk.formats.rasters.raster import Raster
 from gridwalk.geometry import Point, PointLike, as_point
-from gridwalk.routing.earth import Floats
-from gridwalk.routing.kernels.tree import Tree
-from gridwalk.routing.places import Cells, point_of
-from gridwalk.routing.planner import Planner
+from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs
 from gridwalk.routing.route import Route
-from gridwalk.saving import FilePath
+from gridwalk.search.kernels.tree import Tree
+from gridwalk.search.rules import Rules
+from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.places import point_of
 
+FIELD_SUFFIXES = (*registry.WRITABLE_SUFFIXES, *PICTURE_SUFFIXES)
 _CELLS_AT_ONCE = 1 << 22
 
 
 class Field:
     """The result of `Router.field`."""
 
-    __slots__ = ("_nearest", "_planner", "_reverse", "_sources", "_tree")
+    __slots__ = ("_grid", "_nearest", "_reverse", "_rules", "_sources", "_tree")
 
-    def __init__(self, planner: Planner, tree: Tree, sources: Cells, reverse: bool) -> None:
-        self._planner, self._tree, self._sources, self._reverse = planner, tree, sources, reverse
+    def __init__(self, grid: Grid, rules: Rules, tree: Tree, sources: Cells, reverse: bool) -> None:
+        self._grid, self._rules, self._tree = grid, rules, tree
+        self._sources, self._reverse = sources, reverse
         self._nearest: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._planner, self._tree.arrays(), self._sources, self._reverse)
+        return Field, (self._grid, self._rules, self._tree, self._sources, self._reverse)
 
     @property
     def costs(self) -> Floats:
         """Each cell's cost, indexed [y, x]; inf where out of reach or above the limit."""
-        return self._as_grid(self._tree.cost_memory, np.float64)
+        return self._as_array(self._tree.cost_memory, np.float64)
 
     @property
     def nearest(self) -> NDArray[np.int32]:
         """Each cell's source, counted as given; -1 for none."""
         if self._nearest is None:
             self._nearest = self._tree.nearest(self._sources)
-        return self._as_grid(self._nearest, np.int32)
+        return self._as_array(self._nearest, np.int32)
 
     @property
     def unit(self) -> str:
-        return self._planner.rules.unit
+        return self._rules.cost.unit
 
     def __getitem__(self, point: PointLike) -> float:
-        cost: float = self._tree.cost_at(self._cell(point))
-        return cost
+        return self._tree.cost_at(self._cell(point))
 
     def route(self, point: PointLike) -> Route:
         """The route from the source to `point`; in a reverse field, from `point` to the source.
@@ -58,52 +64,75 @@ class Field:
         <Route (2, 0) to (0, 0): 2 steps, cost 2 m>
         """
         cell = self._cell(point)
-        if (cost := self._tree.cost_at(cell)) == math.inf:
-            where = tuple(point_of(cell, self._planner.width))
+        if self._tree.cost_at(cell) == math.inf:
+            where = tuple(point_of(cell, self._grid.placement.width))
             raise NoRouteError(
                 f"no route {'from' if self._reverse else 'to'} {where} in this field"
             )
-        return Route(self._planner, self._tree.path(cell, self._reverse), cost)
+        return Route(self._grid, self._rules, self._tree.path(cell, self._reverse))
 
     def save(self, path: FilePath) -> None:
         """Save as GeoTIFF (.tif), .asc, .npy, a picture (.png) or an animation (.gif)."""
-        from gridwalk.routing.exports import save_field
-
-        save_field(self, path)
+        suffix = check_field_target(path, self._grid)
+        if suffix in PICTURE_SUFFIXES:
+            save_bytes(path, self._picture(animated=suffix == ".gif"))
+        else:
+            placement = self._grid.saved_placement()
+            raster = Raster(self.costs, placement.transform, placement.crs)
+            registry.save_raster(os.fsdecode(path), suffix, raster)
 
     def __repr__(self) -> str:
-        reached, _, cost = self._extent()
-        size = f"{self._planner.width} x {self._planner.height}"
-        return (
-            f"<Field {size}: {reached:,} cells reached, up to {cost:,.6g} {self.unit}".strip() + ">"
-        )
+        extent, placement = measure_extent(self.costs), self._grid.placement
+        most = f"{extent.cost:,.6g} {self.unit}".strip()
+        size = f"{placement.width} x {placement.height}"
+        return f"<Field {size}: {extent.reached:,} cells reached, up to {most}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.routing.views import field_png
+        return self._picture(animated=False)
 
-        return field_png(self)
+    def _picture(self, *, animated: bool) -> bytes:
+        from gridwalk.pictures import maps
 
-    def _extent(self) -> tuple[int, Point, float]:
-        """How many cells are reached, and the dearest of them with its cost."""
-        costs = self.costs.ravel()
-        reached, farthest, most = 0, 0, -1.0
-        for start in range(0, costs.size, _CELLS_AT_ONCE):
-            part = costs[start : start + _CELLS_AT_ONCE]
-            part = np.where(part < math.inf, part, -1.0)
-            reached += int(np.count_nonzero(part >= 0))
-            if part.max() > most:
-                farthest, most = start + int(part.argmax()), float(part.max())
-        return reached, point_of(farthest, self._planner.width), most
+        ys, xs = np.divmod(self._sources, self._grid.placement.width)
+        is_open = ~self._grid.layers.blocked[ys, xs]
+        xs, ys = xs[is_open], ys[is_open]
+        figure = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(self.unit, "Cost")
+        sources = f"({xs[0]}, {ys[0]})" if len(xs) == 1 else f"the nearest of {len(xs):,} cells"
+        title = f"{figure} {'to' if self._reverse else 'from'} {sources}"
+        draw = maps.field_gif if animated else maps.field_png
+        return draw(self._grid.landscape(), Costs(self.costs, self.unit, xs, ys), title)
 
     def _cell(self, point: PointLike) -> int:
-        x, y = as_point(point, self._planner.width, self._planner.height)
-        return int(y * self._planner.width + x)
+        placement = self._grid.placement
+        x, y = as_point(point, placement.width, placement.height)
+        return y * placement.width + x
 
-    def _as_grid(self, memory: Any, dtype: Any) -> NDArray[Any]:
-        return np.frombuffer(memory, dtype).reshape(self._planner.height, self._planner.width)
+    def _as_array(self, memory: Any, dtype: Any) -> NDArray[Any]:
+        return np.ndarray(self._grid.layers.blocked.shape, dtype, memory)
 
 
-def _restore(planner: Planner, arrays: tuple[bytes, bytes], sources: Cells, reverse: bool) -> Field:
-    tree = Tree(planner.surface, False)
-    tree.restore(*arrays)
-    return Field(planner, tree, sources, reverse)
+class Extent(NamedTuple):
+    reached: int
+    # The dearest of the cells that are reached.
+    farthest: Point
+    cost: float
+
+
+def measure_extent(costs: Floats) -> Extent:
+    reached, farthest, most = 0, 0, -math.inf
+    for start in range(0, costs.size, _CELLS_AT_ONCE):
+        part = costs.ravel()[start : start + _CELLS_AT_ONCE]
+        part = np.where(part < math.inf, part, -math.inf)
+        reached += int(np.count_nonzero(part > -math.inf))
+        if part.max() > most:
+            farthest, most = start + int(part.argmax()), float(part.max())
+    return Extent(reached, point_of(farthest, costs.shape[1]), most)
+
+
+def check_field_target(path: FilePath, grid: Grid) -> str:
+    """Refuse now all that would fail once the field is there. Returns the suffix."""
+    suffix = check_target(path, FIELD_SUFFIXES, grid.files)
+    if suffix not in PICTURE_SUFFIXES:
+        with prefix_errors(os.fspath(path)):
+            registry.check_writable(suffix, grid.saved_placement())
+    return suffix

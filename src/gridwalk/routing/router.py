@@ -3,14 +3,15 @@
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
+from gridwalk.arrays import Cells, Floats
 from gridwalk.errors import InputError, NoRouteError, quoted, warn
-from gridwalk.routing.earth import Floats
 from gridwalk.routing.field import Field
-from gridwalk.routing.places import Cells, Places, as_cells, point_of
-from gridwalk.routing.planner import Planner
 from gridwalk.routing.route import Route
-from gridwalk.routing.rules import CostFunction, as_bound, check_rules
-from gridwalk.routing.terrain import Terrain
+from gridwalk.search.costs import CostFunction
+from gridwalk.search.engine import Engine
+from gridwalk.search.rules import as_bound, check_rules
+from gridwalk.terrain.places import Places, any_open, as_cells, point_of
+from gridwalk.terrain.terrain import Terrain, grid_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -33,7 +34,7 @@ class Router:
     7
     """
 
-    __slots__ = ("_planner",)
+    __slots__ = ("_engine",)
 
     def __init__(
         self,
@@ -48,14 +49,15 @@ class Router:
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
-        has_heights = terrain._layers.heights is not None
+        grid = grid_of(terrain)
+        has_heights = grid.layers.heights is not None
         if cost is None:
             cost = "tobler" if has_heights else "distance"
         rules = check_rules(neighbors, cost, max_climb, max_drop, max_slope, cut_corners)
-        needs_slope = rules.cost not in ("steps", "distance") or max_slope is not None
-        if has_heights and needs_slope and not (terrain._cell_size or terrain.transform):
+        needs_slope = rules.cost.needs_slope or max_slope is not None
+        if has_heights and needs_slope and not (grid.cell_size or grid.placement.transform):
             warn("slopes need a cell size (cell_size, --cell-size); 1 m is assumed")
-        self._planner = Planner(terrain, rules)
+        self._engine = Engine(grid, rules)
 
     def route(self, start: Places, goal: Places) -> Route:
         """The cheapest route from any start to any goal. Raises NoRouteError if there is none.
@@ -63,14 +65,14 @@ class Router:
         >>> Router(Terrain.parse(".....")).route((1, 0), [(0, 0), (4, 0)]).goal
         Point(x=0, y=0)
         """
-        planner = self._planner
+        engine = self._engine
         starts, goals = self._open_cells(start, "start"), self._open_cells(goal, "goal")
-        if (found := planner.route(starts, goals)) is None:
+        if (path := engine.route(starts, goals)) is None:
             raise NoRouteError(
                 f"no route from {self._describe(starts, 'starts')} "
                 f"to {self._describe(goals, 'goals')}"
             )
-        return Route(planner.bare(), *found)
+        return Route(engine.grid, engine.rules, path)
 
     def field(self, sources: Places, *, reverse: bool = False, limit: float | None = None) -> Field:
         """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
@@ -79,8 +81,8 @@ class Router:
         [[0.0, 1.0, 2.0, inf]]
         """
         cells, reverse = self._open_cells(sources, "sources"), bool(reverse)
-        tree = self._planner.field(cells, reverse, as_bound(limit, "limit"))
-        return Field(self._planner.bare(), tree, cells, reverse)
+        tree = self._engine.field(cells, reverse, as_bound(limit, "limit"))
+        return Field(self._engine.grid, self._engine.rules, tree, cells, reverse)
 
     def routes(
         self,
@@ -97,7 +99,7 @@ class Router:
         """
         from gridwalk.routing.batch import find_routes
 
-        return find_routes(self._planner, pairs, executor, progress)
+        return find_routes(self._engine, pairs, executor, progress)
 
     def matrix(
         self,
@@ -114,20 +116,20 @@ class Router:
         """
         from gridwalk.routing.batch import find_matrix
 
-        planner = self._planner
-        rows = as_cells(origins, planner.width, planner.height, "origins")
-        columns = as_cells(destinations, planner.width, planner.height, "destinations")
-        return find_matrix(planner, rows, columns, executor, progress)
+        rows, columns = self._cells(origins, "origins"), self._cells(destinations, "destinations")
+        return find_matrix(self._engine, rows, columns, executor, progress)
 
     def __repr__(self) -> str:
-        rules = self._planner.rules
-        cost = rules.cost if isinstance(rules.cost, str) else "a cost function"
-        return f"<Router by {cost}, {rules.neighbors} neighbours, on {self._planner.terrain!r}>"
+        rules, terrain = self._engine.rules, Terrain(self._engine.grid)
+        return f"<Router by {rules.cost.name}, {rules.neighbors} neighbours, on {terrain!r}>"
+
+    def _cells(self, places: Places, name: str) -> Cells:
+        placement = self._engine.grid.placement
+        return as_cells(places, placement.width, placement.height, name)
 
     def _open_cells(self, places: Places, name: str) -> Cells:
-        planner = self._planner
-        cells = as_cells(places, planner.width, planner.height, name)
-        if not planner.surface.any_open(cells):
+        cells = self._cells(places, name)
+        if not any_open(cells, self._engine.grid.layers.blocked):
             what = f"all {len(cells):,} places are blocked" if cells else "there is none"
             if len(cells) == 1:
                 what = f"{self._describe(cells, name)} is blocked"
@@ -136,5 +138,5 @@ class Router:
 
     def _describe(self, cells: Cells, plural: str) -> str:
         if len(cells) == 1:
-            return str(tuple(point_of(cells[0], self._planner.width)))
+            return str(tuple(point_of(cells[0], self._engine.grid.placement.width)))
         return f"any of the {len(cells):,} {plural}"

@@ -1,0 +1,55 @@
+"""Maps and queries that several sections share."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import gridwalk as gw
+from tests import workloads
+
+QUERIES = 200
+MOVING_AI = {"the rooms": "64room_000", "the game map": "lak304d", "the noise": "random512-10-0"}
+
+
+def outside(name):
+    """The path of a file of outside data, or None with a note."""
+    if (path := Path(os.environ.get("GRIDWALK_CASES", ""), name)).exists():
+        return path
+    print(f"skipped {name}: set GRIDWALK_CASES", file=sys.stderr)
+    return None
+
+
+def moving_ai():
+    """Each map's name, walls and queries."""
+    for name, stem in MOVING_AI.items():
+        if path := outside(f"movingai/{stem}.map"):
+            lines = np.loadtxt(f"{path}.scen", int, skiprows=1, usecols=range(4, 8))
+            lines = lines[np.linspace(0, len(lines) - 1, QUERIES).astype(int)].tolist()
+            pairs = [((x0, y0), (x1, y1)) for x0, y0, x1, y1 in lines if (x0, y0) != (x1, y1)]
+            yield name, gw.Terrain.read(path).blocked, pairs
+
+
+def generated_maps():
+    maps = {
+        f"{share:.0%} noise": workloads.scatter(256, 1, share) for share in (0, 0.01, 0.2, 0.35)
+    }
+    for name, walls in (maps | {"maze": workloads.maze(257, 1)}).items():
+        points = workloads.open_points(walls, 2 * QUERIES, 2)
+        pairs = [pair for pair in zip(points[::2], points[1::2], strict=True) if pair[0] != pair[1]]
+        yield f"{len(walls)} x {len(walls)}, {name}", walls, pairs
+
+
+def dungeons():
+    return [(walls, tuple(pair)) for walls, *pair in map(workloads.dungeon, range(40))]
+
+
+def caves():
+    """As in the puzzle, the beam from the corner lights much of each."""
+    texts = (workloads.cave(110, seed) for seed in range(100))
+    return [text for text in texts if gw.Cave.parse(text).trace().count > 3000][:6]
+
+
+def hills():
+    return [workloads.hill(seed) for seed in range(12)]

@@ -1,0 +1,100 @@
+"""This checkout beside the last release. Each runs in a process of its own, and they take turns."""
+
+import os
+import statistics
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+
+import gridwalk as gw
+from benchmarks import inputs
+from benchmarks.table import Row, each, race, seconds
+from tests import workloads
+
+TURNS = 9
+
+
+def cave(text):
+    cave = gw.Cave.parse(text)
+    return cave.trace().count + cave.best().count
+
+
+def hill(text):
+    hill = gw.Hill.parse(text)
+    return hill.climb().steps + hill.best_climb().steps
+
+
+def field(layers, sources=(500, 500), **rules):
+    return gw.Router(gw.Terrain(**layers), **rules).field(sources).costs[-1, -1]
+
+
+def route(layers, ends, **rules):
+    return read_out(gw.Router(gw.Terrain(**layers), **rules), ends)
+
+
+def read_out(router, ends):
+    route = router.route(*ends)
+    return route.points and route.cost
+
+
+def jobs():
+    """Each job's name, its work, and how many inputs that covers."""
+    yield "110 x 110 cave", each(cave, texts := inputs.caves()), len(texts)
+    yield "160 x 41 hill", each(hill, texts := inputs.hills()), len(texts)
+    hills = {"heights": workloads.relief(1000, 1), "cell_size": 30}
+    rough = {"friction": workloads.friction(1000, 1)}
+    yield "field of steps", partial(field, hills, neighbors=4, cost="steps", max_climb=3.5), 1
+    yield "Tobler field", partial(field, hills), 1
+    yield "Tobler field, 16 neighbours", partial(field, hills, neighbors=16), 1
+    yield "friction field", partial(field, rough), 1
+    yield "route on friction", partial(route, rough, [(0, 0), (999, 999)]), 1
+    pairs = [((x, 30), (x + 10, 34)) for x in range(20, 70)]
+    yield (
+        "ten-step Tobler route",
+        each(partial(read_out, gw.Router(gw.Terrain(**hills))), pairs),
+        50,
+    )
+    for name, walls, pairs in [*inputs.moving_ai(), *inputs.generated_maps()]:
+        router = gw.Router(gw.Terrain(blocked=walls))
+        yield f"query on {name}", each(partial(read_out, router), pairs), len(pairs)
+    levels = inputs.dungeons()
+    turn = each(lambda level: route({"blocked": level[0]}, level[1], cut_corners=True), levels)
+    yield "a game's turn", turn, len(levels)
+
+
+def serve(pattern):
+    """Name each job, then time it once for each line that comes in."""
+    for name, work, count in jobs():
+        if pattern in name:
+            print(name, flush=True)
+            for _ in range(TURNS):
+                input()
+                [spent], [answer] = race(work, turns=1)
+                print(spent / count, np.sum(answer), flush=True)
+
+
+def rows():
+    command = [sys.executable, "-m", __spec__.name, os.environ.get("JOBS", "")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    released = os.environ | {"PYTHONPATH": os.environ["GRIDWALK_RELEASE"]}
+    with (
+        subprocess.Popen(command, **pipes) as ours,
+        subprocess.Popen(command, **pipes, env=released) as theirs,
+    ):
+        for name, _ in zip(ours.stdout, theirs.stdout, strict=True):
+            times, answers = np.transpose([[ask(ours), ask(theirs)] for _ in range(TURNS)])
+            if not np.allclose(*answers, rtol=1e-9):
+                raise SystemExit(f"{name.strip()}: this checkout and the release disagree")
+            now, then = map(statistics.median, times)
+            yield Row(name.strip(), "the release", seconds(now), seconds(then), then / now)
+
+
+def ask(process):
+    process.stdin.write("\n")
+    return [float(word) for word in process.stdout.readline().split()]
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

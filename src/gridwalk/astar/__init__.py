@@ -1,1 +1,0 @@
-"""A* on any graph."""

@@ -1,0 +1,97 @@
+"""`gridwalk batch`."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import click
+
+from gridwalk.cli import output
+from gridwalk.cli.inputs import display_name, opened
+from gridwalk.cli.jobs import job_options, open_executor
+from gridwalk.cli.setting import Setting, check_outputs, ground_options
+from gridwalk.errors import InputError, prefix_errors
+from gridwalk.formats.sheets import as_text
+from gridwalk.formats.tables import QUERY_COLUMNS, Table, TableRow, read_scenario, read_table
+from gridwalk.formats.text import read_lines
+from gridwalk.progress import Progress, working
+
+
+@click.command(
+    "batch", epilog="Example: gridwalk batch den.map --queries den.map.scen -o costs.csv"
+)
+@click.option(
+    "--queries",
+    metavar="FILE",
+    required=True,
+    help="A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",
+)
+@ground_options
+@job_options
+@output.output_option(".csv")
+def command(
+    queries: str, jobs: int | None, scheduler: str | None, outputs: tuple[str, ...], **flags: Any
+) -> int:
+    """Answer a file of route queries.
+
+    Writes each row again as CSV, with its status, cost and steps. A bad row is reported and marked
+    invalid, and the others are still answered.
+    """
+    check_outputs(outputs, (".csv",), flags, queries)
+    name = display_name(queries)
+    with opened(queries) as stream:
+        with working("Reading"):
+            setting = Setting(**flags)
+        with prefix_errors(name):
+            if queries.lower().endswith(".scen"):
+                table = read_scenario(stream, (setting.terrain.width, setting.terrain.height))
+            else:
+                table = read_table(stream, QUERY_COLUMNS)
+        # The rows whose answers are still to come, each with its fault if it has one.
+        waiting: deque[tuple[TableRow, str | None]] = deque()
+        pairs, status = _pairs(table, setting, waiting, name), 0
+        with (
+            open_executor(jobs, scheduler) as executor,
+            output.csv_output(outputs) as write_row,
+            Progress("Routing", _count_rows(queries), unit="queries") as progress,
+            closing(setting.router.routes(pairs, executor=executor)) as routes,
+        ):
+            write_row([*map(as_text, table.columns), "status", "cost", "steps"])
+            for route in routes:
+                row, fault = waiting.popleft()
+                if fault:
+                    output.complain(f"{name}, line {row.line}: {fault}")
+                    status = output.BAD_INPUT
+                failure = ["invalid" if fault else "no route", "", ""]
+                answer = ["ok", route.cost, route.steps] if route else failure
+                write_row([*map(as_text, row.fields), *answer])
+                progress.done += 1
+    return status
+
+
+def _pairs(
+    table: Table, setting: Setting, waiting: deque[tuple[TableRow, str | None]], name: str
+) -> Iterator[tuple[Any, Any]]:
+    with prefix_errors(name):
+        for row in table.rows:
+            table.learn(row, *QUERY_COLUMNS)
+            try:
+                x0, y0, x1, y1 = (table.number(row, column) for column in QUERY_COLUMNS)
+                pair: tuple[Any, Any] = setting.cell(x0, y0), setting.cell(x1, y1)
+                waiting.append((row, None))
+            except InputError as error:
+                # A query with no places keeps the row's turn, and costs no search.
+                pair = (), ()
+                waiting.append((row, str(error)))
+            yield pair
+
+
+def _count_rows(path: str) -> int | None:
+    """About how many queries there are, if anyone is watching and the file can be read twice."""
+    if path == "-" or not sys.stderr.isatty() or not os.path.isfile(path):
+        return None
+    with open(path, "rb") as stream, prefix_errors(path):
+        return sum(bool(line.strip()) for line in read_lines(stream)) - 1

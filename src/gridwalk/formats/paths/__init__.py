@@ -1,0 +1,1 @@
+"""Routes as files, one module a format."""

@@ -1,0 +1,1 @@
+"""Grids of values, one module a format."""

@@ -1,0 +1,1 @@
+"""Searches on graphs that a user's own code describes."""

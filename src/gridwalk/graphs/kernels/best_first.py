@@ -1,0 +1,286 @@
+"""A* over a user's callbacks.
+
+The heap is ordered by estimate, then larger cost so far, then age, so nodes are never compared. A
+node is queued again whenever a cheaper way to it turns up. Some node on a cheapest path is thus
+always waiting with its true cost, and if the heuristic never overestimates, it comes out before any
+dearer way to the goal, whether or not the heuristic is consistent.
+
+Costs stay Python numbers. The heap compares their nearest doubles, which is the same order, and
+looks at the numbers themselves only where a tie may come from rounding.
+"""
+
+from cython import (
+    NULL,
+    address,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    inline,
+    no_gc,
+    pointer,
+    sizeof,
+    struct,
+)
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.cpython.ref import PyObject
+from cython.cimports.gridwalk.native.memory import resize
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.stdint import int32_t
+from cython.cimports.libc.stdlib import free
+
+from gridwalk.errors import InputError, LimitError, quoted
+
+Slot = struct(
+    estimate=double,
+    cost=double,
+    # Where the way is in `Queue.ways`, which is also its age.
+    index=Index,
+    rounded=bint,
+)
+
+
+@final
+@no_gc
+@cclass
+class Way:
+    """One way to a node."""
+
+    node: object
+    cost: object
+    remaining: object
+    previous: pointer[PyObject]
+    beaten: bint
+
+
+def search(
+    start: object,
+    goal: object,
+    is_goal: object,
+    expand: object,
+    yields_costs: bint,
+    distance: object,
+    heuristic: object,
+    identifier: object,
+    max_nodes: Index,
+) -> tuple | None:
+    """The nodes and cost of a cheapest path. With `yields_costs`, `expand` gives both."""
+    queue: Queue = Queue()
+    # The cheapest known way to each node, by its key.
+    best: dict = {}
+    goal_key = None if is_goal is not None else _key(goal, identifier)
+    remaining = _ask(heuristic, start, goal)
+    best[_key(start, identifier)] = queue.push(start, 0, remaining, None)
+    expanded: Index = 0
+    way: Way
+    known: Way
+    while queue.count:
+        way = queue.pop()
+        if way.beaten:
+            continue
+        node = way.node
+        if is_goal is not None:
+            if is_goal(node):
+                return _unwind(way), way.cost
+        elif best.get(goal_key) is way:
+            return _unwind(way), way.cost
+        if expanded == max_nodes:
+            raise LimitError(f"no path within the limit of {max_nodes:,} nodes (max_nodes)")
+        expanded += 1
+        neighbours = expand(node)
+        if neighbours is None:
+            raise InputError(f"the neighbours of {quoted(node)} are None (expected an iterable)")
+        for neighbour in neighbours:
+            PyErr_CheckSignals()
+            if yields_costs:
+                neighbour, step = _split_edge(neighbour, node)
+            else:
+                step = 1 if distance is None else distance(node, neighbour)
+            if type(step) is not int and type(step) is not float:
+                step = _plain_number(step, "the cost of a move from", node)
+            if not step >= 0:
+                raise InputError(
+                    f"the move from {quoted(node)} to {quoted(neighbour)} costs {step} "
+                    "(expected zero or more)"
+                )
+            cost = way.cost + step
+            key = neighbour if identifier is None else identifier(neighbour)
+            try:
+                known = best.get(key)
+            except TypeError:
+                raise _unhashable(key) from None
+            if known is None:
+                if type(cost) is float and cast(double, cost) == INFINITY:
+                    continue
+                remaining = _ask(heuristic, neighbour, goal)
+            elif cost < known.cost:
+                known.beaten, remaining = True, known.remaining
+            else:
+                continue
+            best[key] = queue.push(neighbour, cost, remaining, way)
+    return None
+
+
+def _unhashable(key: object) -> InputError:
+    return InputError(f"{quoted(key)} is not hashable (give an identifier that returns a key)")
+
+
+@cfunc
+def _key(node: object, identifier: object) -> object:
+    key = node if identifier is None else identifier(node)
+    try:
+        hash(key)
+    except TypeError:
+        raise _unhashable(key) from None
+    return key
+
+
+@cfunc
+def _split_edge(edge: object, node: object) -> tuple:
+    if type(edge) is tuple and len(edge) == 2:
+        return edge
+    try:
+        neighbour, step = edge
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{quoted(edge)}, from {quoted(node)}, is not an edge (expected a neighbour and a cost)"
+        ) from None
+    return neighbour, step
+
+
+@cfunc
+def _plain_number(value: object, what: str, node: object) -> object:
+    """NumPy's scalars become Python's, which neither wrap around nor lose digits."""
+    if hasattr(value, "item") and getattr(value, "size", 0) == 1:
+        value = value.item()
+    if not hasattr(value, "__float__") or hasattr(value, "__len__") or value != value:
+        raise InputError(f"{what} {quoted(node)} is {quoted(value)} (expected a number)")
+    return value
+
+
+@cfunc
+@inline
+def _ask(heuristic: object, node: object, goal: object) -> object:
+    if heuristic is None:
+        return 0
+    remaining = heuristic(node, goal)
+    if type(remaining) is not int and (type(remaining) is not float or remaining != remaining):
+        remaining = _plain_number(remaining, "the heuristic of", node)
+    # Below zero it would let a dear way to the goal come out early.
+    return remaining if remaining >= 0 else 0
+
+
+@cfunc
+def _unwind(way: Way) -> list:
+    nodes = [way.node]
+    while way.previous != NULL:
+        way = cast(Way, way.previous)
+        nodes.append(way.node)
+    nodes.reverse()
+    return nodes
+
+
+@cfunc
+@inline
+def _nearest_double(number: object, slot: pointer[Slot]) -> double:
+    if type(number) is float:
+        return number
+    try:
+        value: double = number
+    except OverflowError:
+        value = INFINITY
+    slot.rounded |= type(number) is not int or fabs(value) >= 2.0**53
+    return value
+
+
+@cfunc
+@inline
+def _estimate(way: Way) -> object:
+    if type(way.remaining) is float and type(way.cost) is not float:
+        return _mixed_sum(way.cost, way.remaining)
+    return way.cost + way.remaining
+
+
+@cfunc
+def _mixed_sum(cost: object, remaining: double) -> object:
+    """A float heuristic must not round an exact cost. Its whole part is a lower bound too."""
+    if remaining == INFINITY:
+        return remaining
+    if type(cost) is int and cost < 2**50 and remaining < 2.0**50:
+        return cost + remaining
+    return cost + int(remaining)
+
+
+@final
+@cclass
+class Queue:
+    """A binary heap of ways. It keeps them all alive, so `Way.previous` needs no reference."""
+
+    ways: list
+    slots: pointer[Slot]
+    count: Index
+    capacity: Index
+
+    def __init__(self) -> None:
+        self.ways = []
+
+    def __dealloc__(self) -> None:
+        free(self.slots)
+
+    @cfunc
+    def push(self, node: object, cost: object, remaining: object, previous: Way | None) -> Way:
+        way: Way = Way.__new__(Way)
+        way.node, way.cost, way.remaining = node, cost, remaining
+        if previous is not None:
+            way.previous = cast(pointer[PyObject], previous)
+        slot = declare(Slot)
+        slot.index, slot.rounded = len(self.ways), False
+        slot.estimate = _nearest_double(_estimate(way), address(slot))
+        slot.cost = _nearest_double(cost, address(slot))
+        self.ways.append(way)
+        if self.count == self.capacity:
+            resize(address(self.slots), (2 * self.count + 64) * sizeof(Slot))
+            self.capacity = 2 * self.count + 64
+        self.count += 1
+        self._lift(self.count - 1, slot)
+        return way
+
+    @cfunc
+    def pop(self) -> Way:
+        slots: pointer[Slot] = self.slots
+        first: Index = slots[0].index
+        self.count -= 1
+        hole: Index = 0
+        child: Index = 1
+        while child < self.count:
+            child += self._before(slots + child + 1, slots + child)
+            slots[hole] = slots[child]
+            hole, child = child, 2 * child + 1
+        self._lift(hole, slots[self.count])
+        return self.ways[first]
+
+    @cfunc
+    @exceptval(-1, check=False)
+    def _lift(self, hole: Index, slot: Slot) -> int32_t:
+        while hole and self._before(address(slot), self.slots + (hole - 1) // 2):
+            self.slots[hole] = self.slots[(hole - 1) // 2]
+            hole = (hole - 1) // 2
+        self.slots[hole] = slot
+        return 0
+
+    @cfunc
+    @inline
+    @exceptval(-1, check=False)
+    def _before(self, a: pointer[Slot], b: pointer[Slot]) -> int32_t:
+        if a.estimate != b.estimate:
+            return a.estimate < b.estimate
+        if a.rounded or b.rounded:
+            mine, theirs = _estimate(self.ways[a.index]), _estimate(self.ways[b.index])
+            if mine != theirs:
+                return bool(mine < theirs)
+        return a.cost > b.cost if a.cost != b.cost else a.index < b.index

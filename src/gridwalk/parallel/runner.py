@@ -1,0 +1,114 @@
+"""Running tasks on any executor, without sending their shared payload along with each.
+
+Workers keep a payload under its key. The first few tasks of a job carry it; the rest bring only
+the key, and one that finds nothing is sent again with the payload. Dask can do better: it is given
+the payload once, and copies it between its workers.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError, Executor, Future
+from itertools import islice
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from gridwalk.errors import InputError, quoted
+from gridwalk.parallel import dask
+from gridwalk.progress import listening
+
+# `work(payload, *arguments)` gives a list.
+Work = Callable[..., list[Any]]
+_TASKS_A_WORKER = 4
+# A process pool is not told when a job ends, so its workers keep only the latest few.
+_MOST_KEPT = 3
+# Where jobs are started: each payload's key, which lets workers keep it from one job to the next.
+_keys: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
+# In a worker: payloads by key, and the jobs that have ended.
+_kept: dict[str, Any] = {}
+_stopped: "deque[_Token]" = deque(maxlen=256)
+
+
+class _Token(NamedTuple):
+    job: str
+    payload: str
+
+
+def _perform(token: _Token, payload: Any, work: Work, arguments: Any) -> list[Any] | None:
+    """Run one task in a worker. None asks for the payload."""
+
+    def check(done: int = 0, total: int = 0) -> None:
+        if token in _stopped:
+            raise CancelledError
+
+    check()
+    if payload is not None:
+        payload = _kept.setdefault(token.payload, payload)
+        for old in list(_kept)[:-_MOST_KEPT]:
+            _kept.pop(old, None)
+    elif (payload := _kept.get(token.payload)) is None:
+        return None
+    try:
+        with listening(check):
+            return work(payload, *arguments)
+    except KeyboardInterrupt:
+        # A process pool cannot take back the tasks that it has already queued.
+        _stop(token)
+        raise
+
+
+def _stop(token: _Token) -> None:
+    _stopped.append(token)
+    _kept.pop(token.payload, None)
+
+
+class TaskRunner:
+    """The workers of one job: an executor's, or just the calling thread."""
+
+    def __init__(self, payload: object, executor: Executor | None) -> None:
+        if executor is not None and not isinstance(executor, Executor):
+            raise InputError(
+                f"executor is {quoted(executor)} (expected a concurrent.futures.Executor; "
+                "for Dask, client.get_executor())"
+            )
+        self._payload, self._executor = payload, executor
+        self._token = _Token(os.urandom(16).hex(), _keys.setdefault(payload, os.urandom(16).hex()))
+        self._cluster = dask.cluster_behind(executor)
+        # Executors have no public way to tell their size.
+        self.size: int = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+        if self._cluster is not None:
+            self.size = max(self.size, self._cluster.threads())
+        elif executor is None:
+            self.size = 1
+
+    def run(self, work: Work, tasks: Iterator[Any]) -> Generator[list[Any], None, None]:
+        """Each task's result, in order. Closing this stops all that the executor lets it stop."""
+        if (executor := self._executor) is None:
+            yield from (work(self._payload, *arguments) for arguments in tasks)
+            return
+        cluster, token = self._cluster, self._token
+        payload = self._payload if cluster is None else cluster.share(self._payload, token.job)
+        out: deque[tuple[Future[list[Any] | None], Any]] = deque()
+        sent = 0
+        try:
+            while True:
+                for arguments in islice(tasks, _TASKS_A_WORKER * self.size - len(out)):
+                    carried = payload if sent < self.size or cluster is not None else None
+                    out.append(
+                        (executor.submit(_perform, token, carried, work, arguments), arguments)
+                    )
+                    sent += 1
+                if not out:
+                    return
+                future, arguments = out[0]
+                if (result := future.result()) is None:
+                    out[0] = executor.submit(_perform, token, payload, work, arguments), arguments
+                else:
+                    out.popleft()
+                    yield result
+        finally:
+            for future, _ in out:
+                future.cancel()
+            _stop(token)
+            if cluster is not None:
+                cluster.tell_all(_stop, token)

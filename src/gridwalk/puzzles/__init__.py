@@ -1,0 +1,1 @@
+"""The two Advent of Code puzzles."""

@@ -1,0 +1,41 @@
+"""A beam's light on each tile, as arrays. Counting needs none of this, and no NumPy."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from gridwalk.arrays import Bytes
+from gridwalk.formats.letters import LetterGrid
+from gridwalk.geometry import Beam
+from gridwalk.pictures.scenes import SPREAD_FRAMES, Light
+from gridwalk.puzzles.beams.entries import kernel_beam
+from gridwalk.puzzles.beams.kernels import flood
+from gridwalk.puzzles.beams.kernels.optics import Optics
+from gridwalk.puzzles.beams.kernels.spread import Spread
+
+_ALL_STEPS = 2**62
+
+
+def _as_array(memory: Any, grid: LetterGrid) -> Bytes:
+    return np.frombuffer(memory, np.uint8).reshape(grid.height, grid.width)
+
+
+def darkness(grid: LetterGrid) -> Light:
+    tiles = _as_array(grid.codes, grid)
+    return Light(tiles, np.zeros_like(tiles))
+
+
+def shine(grid: LetterGrid, start: Beam, entry_counts: Sequence[int] | None = None) -> Light:
+    arrivals = flood.arrivals(Optics(*grid), *kernel_beam(start))
+    return Light(_as_array(grid.codes, grid), _as_array(arrivals, grid), start, entry_counts)
+
+
+def stages(grid: LetterGrid, start: Beam) -> Iterator[Bytes]:
+    """The light after equal numbers of steps."""
+    beam = Optics(*grid), *kernel_beam(start)
+    steps = Spread(*beam).advance(_ALL_STEPS)
+    spread, taken = Spread(*beam), 0
+    for frame in range(1, SPREAD_FRAMES + 1):
+        taken += spread.advance(-(-steps * frame // SPREAD_FRAMES) - taken)
+        yield _as_array(spread.arrivals(), grid)

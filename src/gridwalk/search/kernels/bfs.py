@@ -1,0 +1,94 @@
+"""Breadth-first search, for ground on which every move costs the same.
+
+The queue holds cells in order of their number of steps, so the first way to a cell is a cheapest
+one, and the first target taken from the queue is a nearest one.
+"""
+
+from cython import address, bint, cfunc, declare, double, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.gridwalk.search.kernels.graph import Graph, GridGraph, moves_at
+from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, TARGET
+from cython.cimports.gridwalk.search.kernels.workspace import Workspace
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
+from cython.cimports.libc.string import memmove
+
+_CELLS_AT_ONCE = declare(Index, 4096)
+_NARROW_FRONT = declare(Index, 128)
+
+
+def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> Index:
+    """Spread up to `limit`, or until `wanted` targets are reached. Returns the nearest, or -1."""
+    nearest: Index
+    wanted = min(wanted, space.target_count)
+    with nogil:
+        # With a constant count the compiler unrolls the loop over directions.
+        if grid.graph.directions == 4:
+            nearest = _spread(grid.graph, space, wanted, limit, 4)
+        else:
+            nearest = _spread(grid.graph, space, wanted, limit, grid.graph.directions)
+    return nearest
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(-2, check=False)
+def _spread(
+    graph: Graph, space: Workspace, wanted: Index, limit: double, directions: int32_t
+) -> Index:
+    graph.directions = directions
+    costs: pointer[double] = space.costs
+    marks: pointer[uint8_t] = space.marks
+    queue: pointer[int32_t] = space.visited
+    head: Index = 0
+    tail: Index = space.visited_count
+    dropped: Index = 0
+    level: Index = 0
+    level_end: Index = tail
+    nearest: Index = -1
+    checked: Index = 0
+    index: Index
+    d: int32_t
+    while head < tail:
+        stop: Index = min(level_end, head + _CELLS_AT_ONCE)
+        cost: double = level * graph.least[0]
+        if wanted:
+            for index in range(head, stop):
+                if marks[queue[index]] & TARGET:
+                    nearest = queue[index] if nearest < 0 else nearest
+                    wanted -= 1
+                    costs[queue[index]] = cost
+                    if not wanted:
+                        space.visited_count = dropped + tail
+                        return nearest
+        # The processor learns the branches along a wide front. On a narrow one it does not, so
+        # there every neighbour is written to the queue, which grows only if that one is new.
+        is_narrow: bint = stop - head < _NARROW_FRONT
+        allowed: uint32_t = ~0 if (level + 1) * graph.least[0] <= limit else 0
+        for index in range(head, stop):
+            cell: Index = queue[index]
+            costs[cell] = cost
+            moves: uint32_t = moves_at(address(graph), cell) & allowed
+            for d in range(directions):
+                other: Index = cell + graph.offsets[d]
+                if is_narrow:
+                    mark: uint32_t = marks[other]
+                    is_new: uint32_t = moves >> d & ((mark & ARRIVAL) == 0)
+                    marks[other], queue[tail] = mark + is_new * (d + 1), other
+                    tail += is_new
+                elif not marks[other] & ARRIVAL and moves >> d & 1:
+                    marks[other] |= d + 1
+                    queue[tail] = other
+                    tail += 1
+        head = stop
+        check_every(address(checked), dropped + head, graph.size)
+        if head == level_end:
+            if head > _CELLS_AT_ONCE and dropped + head > space.visited_limit:
+                # Too many cells were visited to clear one by one, so the queue's front can be
+                # reused, which keeps it in the cache.
+                memmove(queue, queue + head, (tail - head) * sizeof(int32_t))
+                dropped, head, tail = dropped + head, 0, tail - head
+            level, level_end = level + 1, tail
+    space.visited_count = dropped + tail
+    return nearest

@@ -1,0 +1,87 @@
+/* The named costs. To add one, write its formula and give it a row in COST_MODELS.
+
+   A formula gives a move's cost before friction, from its run and rise in metres. It must be at
+   least its row's lower bound, and may be infinite to forbid the move. Formulas are inlined into
+   vector loops, so they are plain arithmetic with no call into the maths library. */
+
+#ifndef GRIDWALK_COSTS_H
+#define GRIDWALK_COSTS_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The lower bound is `a move` plus `a metre` times the run.
+
+        formula   name        unit     a move  a metre  needs slope */
+#define COST_MODELS(ROW) \
+    ROW(steps,    "steps",    "steps", 1,      0,       0) \
+    ROW(distance, "distance", "m",     0,      1,       0) \
+    ROW(tobler,   "tobler",   "s",     0,      0.6,     1) \
+    ROW(naismith, "naismith", "s",     0,      0.295,   1)
+
+#define LOG2_E 1.4426950408889634
+
+/* Two to the power x, for x from -1/2 up, to a relative 1e-13. `inverse` gets the reciprocal where
+   x is at most 1/2, and something smaller than the result elsewhere.
+
+   x is split into a whole number and a fraction. Adding a large constant rounds it, and leaves the
+   whole number in the low bits, from where a shift makes it an exponent. The fraction's power is a
+   Chebyshev polynomial, whose even and odd terms also give the reciprocal. */
+static inline double power_of_two(double x, double *inverse) {
+    const double rounder = 6755399441055744.0 + 1023;
+    double capped = x < 1024 ? x : 1024, rounded = capped + rounder, scale;
+    double r = capped - (rounded - rounder), q = r * r;
+    double even = 1 + q * (0.24022650695888503 + q * (0.00961812913523614
+        + q * (0.00015403475186530786 + q * 1.325080551750225e-06)));
+    double odd = r * (0.6931471805599462 + q * (0.05550410866465167 + q * (0.0013333558200794592
+        + q * (1.5252672924850737e-05 + q * 1.0205905413765595e-07))));
+    uint64_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    bits <<= 52;
+    memcpy(&scale, &bits, sizeof scale);
+    *inverse = even - odd;
+    return (even + odd) * scale;
+}
+
+static inline double steps(double run, double rise) { return 1; }
+
+static inline double distance(double run, double rise) { return run; }
+
+/* Tobler's hiking function, 6 exp(-3.5 |slope + 0.05|) km/h. It is quickest at a slope of -0.05.
+   The power depends on |rise| alone, so a move and its reverse can share it. */
+static inline double tobler(double run, double rise) {
+    const double exp_of_0_35 = 1.4190675485932573;
+    double inverse;
+    double power = power_of_two(fabs(rise) * (3.5 * LOG2_E / run) - 0.175 * LOG2_E, &inverse);
+    double uphill = power * exp_of_0_35, downhill = power > inverse ? power : inverse;
+    return 0.6 * run * (rise > 0 ? uphill : downhill);
+}
+
+/* Naismith's rule with Langmuir's corrections. It is quickest at a slope of -0.2125. */
+static inline double naismith(double run, double rise) {
+    double downhill = rise / run < -0.2125 ? -1.9998 : 1.9998;
+    return 0.72 * run + rise * (rise > 0 ? 6.0 : downhill);
+}
+
+/* All that follows is made from the rows. */
+
+#define AS_CODE(formula, ...) COST_##formula,
+enum { COST_MODELS(AS_CODE) COST_MODEL_COUNT };
+
+typedef struct {
+    const char *name, *unit;
+    double least_a_move, least_a_metre;
+    int needs_slope;
+} CostRow;
+
+#define AS_ROW(formula, ...) {__VA_ARGS__},
+static const CostRow COST_ROWS[] = {COST_MODELS(AS_ROW)};
+
+#define AS_CASE(formula, ...) case COST_##formula: return formula(run, rise);
+static inline double named_cost(int code, double run, double rise) {
+    switch (code) { COST_MODELS(AS_CASE) }
+    return NAN;
+}
+
+#endif

@@ -1,0 +1,11 @@
+cdef extern from "gridwalk/search/kernels/costs.h" nogil:
+    enum: COST_MODEL_COUNT
+
+    ctypedef struct CostRow:
+        const char* name
+        const char* unit
+        double least_a_move, least_a_metre
+        bint needs_slope
+
+    const CostRow* COST_ROWS
+    double named_cost(int code, double run, double rise) noexcept

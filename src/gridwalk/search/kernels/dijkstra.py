@@ -1,0 +1,233 @@
+"""Dijkstra's search on buckets that are as wide as the cheapest move (Dinitz's variant of Dial's).
+
+No cell can improve another in its own bucket, since any move costs a bucket's width or more. So all
+cells in the lowest bucket are final, and need no order. That also lets them go through in batches,
+one stage at a time, in loops without branches on the data.
+
+Where a move can be free the buckets have no width, and this is the classic search on a heap.
+"""
+
+from cython import (
+    NULL,
+    address,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    nogil,
+    p_char,
+    pointer,
+    sizeof,
+    void,
+)
+from cython.cimports.gridwalk.native.buckets import (
+    Buckets,
+    buckets_add,
+    buckets_any,
+    buckets_any_current,
+    buckets_close,
+    buckets_open,
+    buckets_take,
+)
+from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.memory import prefetch
+from cython.cimports.gridwalk.native.types import Index, single
+from cython.cimports.gridwalk.search.kernels.dijkstra import (
+    _SET_BITS,
+    BATCH_CELLS,
+    BATCH_MOVES,
+    BYTE_BITS,
+    BYTE_VALUES,
+    EVERY_BIT,
+    WORK_A_CELL,
+    Batch,
+)
+from cython.cimports.gridwalk.search.kernels.graph import (
+    FLAT,
+    FLOAT32,
+    Graph,
+    GridGraph,
+    cost_of,
+    moves_at,
+)
+from cython.cimports.gridwalk.search.kernels.tree import SETTLED, TARGET
+from cython.cimports.gridwalk.search.kernels.workspace import Workspace, note_visit
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint16_t, uint32_t
+from cython.cimports.libc.string import memcpy, memset
+
+# For each byte, the places of its set bits, and how many there are.
+_SET_BITS[:] = [
+    sorted(range(BYTE_BITS), key=lambda bit, byte=byte: not byte >> bit & 1)
+    for byte in range(BYTE_VALUES)
+]
+_BIT_COUNTS = declare(uint8_t[BYTE_VALUES], [bin(byte).count("1") for byte in range(BYTE_VALUES)])
+
+
+def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> Index:
+    """Spread up to `limit`, or until `wanted` targets are settled. Returns the nearest, or -1."""
+    graph: Graph = grid.graph
+    width: double = INFINITY
+    index: Index
+    for index in range(graph.directions):
+        width = min(width, graph.least[index])
+    frontier = declare(Buckets)
+    buckets_open(address(frontier), address(space.heap), 0, width)
+    batch = declare(Batch)
+    nearest: Index = -1
+    settled: Index = 0
+    checked: Index = 0
+    wanted = min(wanted, space.target_count) or graph.size + 1
+    try:
+        with nogil:
+            for index in range(space.visited_count):
+                buckets_add(address(frontier), space.visited[index], 0)
+                check_every(address(checked), index, 0)
+            checked = 0
+            while buckets_any(address(frontier)):
+                # A bucket has no order, so the one with the last target is finished.
+                if wanted <= 0 and not buckets_any_current(address(frontier)):
+                    break
+                _settle(address(frontier), space.marks, address(batch))
+                for index in range(batch.count):
+                    cell: Index = batch.cells[index]
+                    _prefetch_around(address(graph), space.costs, cell)
+                    if space.marks[cell] & TARGET:
+                        wanted -= 1
+                        if nearest < 0 or space.costs[cell] < space.costs[nearest]:
+                            nearest = cell
+                _list_moves(address(graph), space.costs, width, address(batch))
+                _price_moves(address(graph), space.costs, limit, address(batch))
+                _relax(address(graph), space, address(frontier), address(batch))
+                settled += batch.count
+                check_every(address(checked), WORK_A_CELL * settled, WORK_A_CELL * graph.size)
+    finally:
+        buckets_close(address(frontier))
+    return nearest
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(-1, check=False)
+def _settle(frontier: pointer[Buckets], marks: pointer[uint8_t], batch: pointer[Batch]) -> int32_t:
+    """Take some of the cheapest cells. One that has improved was queued twice, and counts once."""
+    cells: pointer[uint32_t] = NULL
+    taken: Index = buckets_take(frontier, address(cells))
+    count: Index = 0
+    index: Index
+    for index in range(taken):
+        prefetch(marks + cells[index])
+    for index in range(taken):
+        cell: Index = cells[index]
+        batch.cells[count] = cell
+        count += not marks[cell] & SETTLED
+        marks[cell] |= SETTLED
+    batch.count = count
+    return 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _prefetch_around(graph: pointer[Graph], costs: pointer[double], cell: Index) -> void:
+    """The frontier outgrows the cache, and the later stages would wait for each row in turn."""
+    height_size: Index = sizeof(single) if graph.height_kind == FLOAT32 else sizeof(double)
+    row: int32_t
+    prefetch(graph.moves + cell)
+    for row in range(-1, 2):
+        near: Index = min(max(cell + row * graph.width, 0), graph.size - 1)
+        prefetch(costs + near)
+        if graph.needs_slope and graph.height_kind != FLAT:
+            prefetch(cast(p_char, graph.heights) + near * height_size)
+        if graph.friction:
+            prefetch(graph.friction + near)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _list_moves(
+    graph: pointer[Graph], costs: pointer[double], width: double, batch: pointer[Batch]
+) -> void:
+    """List the moves that would improve their far end if they were as cheap as can be."""
+    hopeful = declare(uint8_t[BATCH_CELLS])
+    listed: Index = 0
+    first: int32_t = 0
+    index: Index
+    d: int32_t
+    while first < graph.directions:
+        for index in range(batch.count):
+            cell: Index = batch.cells[index]
+            allowed: Index = moves_at(graph, cell) >> first & EVERY_BIT
+            at_best: double = costs[cell] + width
+            bits: uint32_t = 0
+            if allowed == EVERY_BIT:
+                for d in range(BYTE_BITS - 1, -1, -1):
+                    bits = 2 * bits + (costs[cell + graph.offsets[first + d]] > at_best)
+            else:
+                for d in range(min(graph.directions, cast(int32_t, BYTE_BITS))):
+                    # A forbidden move looks at the cell itself, which it cannot improve.
+                    offset: Index = graph.offsets[first + d] & -(allowed >> d & 1)
+                    bits |= (costs[cell + offset] > at_best) << d
+            hopeful[index] = bits
+        # This is stream compaction by table: write all eight places, and keep those that count.
+        start: Index = listed
+        for index in range(batch.count):
+            memset(batch.places + listed, index, BYTE_BITS)
+            memcpy(batch.directions + listed, _SET_BITS[hopeful[index]], BYTE_BITS)
+            listed += _BIT_COUNTS[hopeful[index]]
+        if first:
+            for index in range(start, listed):
+                batch.directions[index] += first
+        first += BYTE_BITS
+    batch.move_count = listed
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _price_moves(
+    graph: pointer[Graph], costs: pointer[double], limit: double, batch: pointer[Batch]
+) -> void:
+    index: Index
+    for index in range(batch.move_count):
+        cell: Index = batch.cells[batch.places[index]]
+        d: int32_t = batch.directions[index]
+        total: double = costs[cell] + cost_of(graph, cell, d)
+        batch.totals[index] = total
+        batch.improves[index] = (total < costs[cell + graph.offsets[d]]) & (total <= limit)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(-1, check=False)
+def _relax(
+    graph: pointer[Graph], space: Workspace, frontier: pointer[Buckets], batch: pointer[Batch]
+) -> int32_t:
+    costs: pointer[double] = space.costs
+    marks: pointer[uint8_t] = space.marks
+    chosen = declare(uint16_t[BATCH_MOVES])
+    count: Index = 0
+    index: Index
+    for index in range(batch.move_count):
+        chosen[count] = index
+        count += batch.improves[index]
+    for index in range(count):
+        move: Index = chosen[index]
+        d: int32_t = batch.directions[move]
+        cell: Index = batch.cells[batch.places[move]] + graph.offsets[d]
+        total: double = batch.totals[move]
+        # Two moves of one batch may lead to the same cell.
+        if total < costs[cell]:
+            costs[cell] = total
+            marks[cell] = marks[cell] & (TARGET | SETTLED) | d + 1
+            buckets_add(frontier, cell, total)
+            note_visit(space, cell)
+    return 0

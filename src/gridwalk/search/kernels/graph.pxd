@@ -1,0 +1,95 @@
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+
+from gridwalk.native.types cimport Index
+from gridwalk.search.kernels.costs cimport named_cost
+
+cdef enum:
+    # Directions are numbered as in geometry.MOVES, so `direction ^ 1` is the way back.
+    EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST
+    FIRST_DIAGONAL = 4
+    FIRST_KNIGHT = 8
+    MOST_DIRECTIONS = 16
+
+cdef enum:
+    # How heights are stored. INT64 and UINT64 are for integers that a double cannot hold.
+    FLAT, FLOAT32, FLOAT64, INT64, UINT64
+
+# All that a search reads. Kernels copy it, so that the compiler knows that no store changes it.
+cdef struct Graph:
+    Index width, height, size
+    int32_t directions
+    int32_t dx[MOST_DIRECTIONS]
+    int32_t dy[MOST_DIRECTIONS]
+    Index offsets[MOST_DIRECTIONS]
+    # From a move's first cell to the two that it passes between or crosses.
+    Index sides[MOST_DIRECTIONS][2]
+    uint8_t* blocked
+    # Bit d of a cell's byte allows move d. Knight's moves are in a second plane.
+    uint8_t* moves
+    void* heights
+    int32_t height_kind
+    double* friction
+    # Metres for each direction, for all rows or, with `runs_by_row`, for each.
+    double* runs
+    bint runs_by_row
+    # A row of costs.h, unless there is a table of a user's function.
+    int32_t cost_code
+    bint needs_slope
+    double* table
+    # The search runs against the direction of travel.
+    bint reverse
+    # No move in direction d costs less than least[d].
+    double least[MOST_DIRECTIONS]
+
+cdef class GridGraph:
+    cdef Graph graph
+    # These keep alive the memory that `graph` points into.
+    cdef object layers, runs, table, moves
+
+cdef inline uint32_t moves_at(const Graph* graph, Index cell) noexcept nogil:
+    if graph.directions > FIRST_KNIGHT:
+        return graph.moves[cell] | <uint32_t>graph.moves[graph.size + cell] << FIRST_KNIGHT
+    return graph.moves[cell]
+
+cdef inline double run_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
+    cdef Index row = 0
+    if graph.runs_by_row:
+        # Division is quicker in 32 bits.
+        row = <uint32_t>cell // <uint32_t>graph.width
+    return graph.runs[row * MOST_DIRECTIONS + direction]
+
+cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept nogil:
+    cdef uint64_t sign, low, high
+    if graph.height_kind == FLOAT32:
+        return <double>(<float*>graph.heights)[end] - (<float*>graph.heights)[start]
+    if graph.height_kind == FLOAT64:
+        return (<double*>graph.heights)[end] - (<double*>graph.heights)[start]
+    if graph.height_kind == FLAT:
+        return 0
+    # Flipping the sign bit puts signed integers in unsigned order, where no difference overflows.
+    sign = <uint64_t>(graph.height_kind == INT64) << 63
+    low = (<uint64_t*>graph.heights)[start] ^ sign
+    high = (<uint64_t*>graph.heights)[end] ^ sign
+    return <double>(high - low) if high >= low else -<double>(low - high)
+
+cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
+    """What an allowed move costs. The result is inf or NaN where its cost forbids it."""
+    cdef Index other = cell + graph.offsets[direction]
+    cdef double cost, mean, rise = 0
+    if graph.table == NULL:
+        if graph.needs_slope:
+            rise = rise_of(graph, other, cell) if graph.reverse else rise_of(graph, cell, other)
+        cost = named_cost(graph.cost_code, run_of(graph, cell, direction), rise)
+    elif graph.reverse:
+        cost = graph.table[other * graph.directions + (direction ^ 1)]
+    else:
+        cost = graph.table[cell * graph.directions + direction]
+    if graph.friction == NULL:
+        return cost
+    mean = 0.5 * graph.friction[cell] + 0.5 * graph.friction[other]
+    if direction >= FIRST_KNIGHT:
+        mean = 0.5 * mean + (
+            0.25 * graph.friction[cell + graph.sides[direction][0]]
+            + 0.25 * graph.friction[cell + graph.sides[direction][1]]
+        )
+    return cost * mean

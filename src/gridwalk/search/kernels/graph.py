@@ -1,0 +1,125 @@
+"""A grid as the searches see it. No edges are stored: `cost_of` in graph.pxd prices a move."""
+
+from __future__ import annotations
+
+from cython import address, bint, cast, cclass, declare, double, final, pointer, sizeof
+from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.gridwalk.search.kernels.graph import (
+    FIRST_KNIGHT,
+    FLAT,
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    MOST_DIRECTIONS,
+    UINT64,
+    Graph,
+    moves_at,
+    rise_of,
+    run_of,
+)
+from cython.cimports.libc.stdint import int32_t, uint8_t
+from numpy import dtype
+
+from gridwalk.geometry import MOVES
+
+_HEIGHT_KINDS = {
+    dtype("f4"): FLOAT32,
+    dtype("f8"): FLOAT64,
+    dtype("i8"): INT64,
+    dtype("u8"): UINT64,
+}
+_DX = declare(int32_t[MOST_DIRECTIONS], [dx for dx, _ in MOVES])
+_DY = declare(int32_t[MOST_DIRECTIONS], [dy for _, dy in MOVES])
+
+
+@final
+@cclass
+class GridGraph:
+    """A grid's `Layers` and runs, with a `CostModel`. `moves.map_moves` completes it."""
+
+    def __init__(
+        self, layers: object, runs: object, directions: int32_t, cost: object, reverse: bint
+    ) -> None:
+        graph: pointer[Graph] = address(self.graph)
+        self.layers, self.runs, graph.reverse = layers, runs, reverse
+        heights, friction = layers.heights, layers.friction
+        graph.height, graph.width = layers.blocked.shape
+        graph.size = graph.width * graph.height
+        graph.blocked = cast(pointer[uint8_t], data_of(layers.blocked, graph.size))
+        graph.height_kind = FLAT
+        if heights is not None:
+            graph.height_kind = _HEIGHT_KINDS[heights.dtype]
+            graph.heights = data_of(heights, graph.size * heights.itemsize)
+        if friction is not None:
+            graph.friction = cast(pointer[double], data_of(friction, graph.size * sizeof(double)))
+        graph.runs_by_row = len(runs) > 1
+        rows: Index = graph.height if graph.runs_by_row else 1
+        graph.runs = cast(pointer[double], data_of(runs, rows * MOST_DIRECTIONS * sizeof(double)))
+        graph.directions, graph.cost_code, graph.needs_slope = (
+            directions,
+            cost.code,
+            cost.needs_slope,
+        )
+
+        least_a_move: double = cost.least_a_move
+        least_a_metre: double = cost.least_a_metre
+        least_friction: double = layers.least_friction
+        d: int32_t
+        row: Index
+        for d in range(directions):
+            dx: int32_t = _DX[d]
+            dy: int32_t = _DY[d]
+            graph.dx[d], graph.dy[d], graph.offsets[d] = dx, dy, dy * graph.width + dx
+            # C division rounds towards zero, so this is the straight step that begins the move.
+            first: Index = dx if d < FIRST_KNIGHT else dy // 2 * graph.width + dx // 2
+            graph.sides[d][0], graph.sides[d][1] = first, graph.offsets[d] - first
+            shortest: double = graph.runs[d]
+            for row in range(1, rows):
+                shortest = min(shortest, graph.runs[MOST_DIRECTIONS * row + d])
+            by_run: double = least_a_metre * shortest if least_a_metre else 0
+            graph.least[d] = least_friction * (least_a_move + by_run)
+
+    def reversed(self) -> GridGraph:
+        """The same graph, for searches that run from the end of the journey."""
+        twin: GridGraph = GridGraph.__new__(GridGraph)
+        twin.graph = self.graph
+        twin.layers, twin.runs, twin.table, twin.moves = (
+            self.layers,
+            self.runs,
+            self.table,
+            self.moves,
+        )
+        twin.graph.reverse = True
+        return twin
+
+    def use_table(self, table: object, least: double) -> None:
+        """Take a function's results, as [cell, direction], and the least that a move now costs."""
+        graph: pointer[Graph] = address(self.graph)
+        entries: Index = graph.size * graph.directions
+        graph.table = cast(pointer[double], data_of(table, entries * sizeof(double)))
+        self.table = table
+        d: int32_t
+        for d in range(graph.directions):
+            graph.least[d] = least
+
+    def list_moves(self, direction: int32_t, start: Index, stop: Index) -> tuple:
+        """The cell, run and rise of each allowed move in one direction from a range of cells."""
+        graph: pointer[Graph] = address(self.graph)
+        cells: Block = allocate(stop - start, sizeof(int32_t))
+        runs: Block = allocate(stop - start, sizeof(double))
+        rises: Block = allocate(stop - start, sizeof(double))
+        count: Index = 0
+        cell: Index
+        for cell in range(start, stop):
+            if moves_at(graph, cell) >> direction & 1:
+                other: Index = cell + graph.offsets[direction]
+                cast(pointer[int32_t], cells.data)[count] = cell
+                cast(pointer[double], runs.data)[count] = run_of(graph, cell, direction)
+                cast(pointer[double], rises.data)[count] = rise_of(graph, cell, other)
+                count += 1
+        return (
+            memoryview(cells).cast("i")[:count],
+            memoryview(runs).cast("d")[:count],
+            memoryview(rises).cast("d")[:count],
+        )

@@ -1,0 +1,27 @@
+from libc.stdint cimport int32_t, uint16_t
+
+from gridwalk.native.types cimport Index
+from gridwalk.search.kernels.graph cimport EAST, NORTH, SOUTH, WEST, Graph
+
+cdef enum:
+    # An entry of the table is a line's length times ONE_CELL, plus JUMP_POINT if it ends at one.
+    JUMP_POINT = 1
+    ONE_CELL = 2
+    LONGEST_LINE = 0xFFFF - JUMP_POINT
+    LONGEST_DIAGONAL = 32
+    HORIZONTAL_MOVES = 1 << EAST | 1 << WEST
+    VERTICAL_MOVES = 1 << SOUTH | 1 << NORTH
+    # Expanding a jump point takes about this many units of work.
+    WORK_A_POINT = 16
+
+cdef struct Query:
+    Graph* graph
+    uint16_t* lines
+    int32_t* parents
+    Index goal_x, goal_y
+    # The jump point that is being expanded.
+    Index origin
+
+cdef extern from *:
+    # A gain smaller than this is rounding.
+    const double ROUNDING_FACTOR "(1 + 1e-14)"

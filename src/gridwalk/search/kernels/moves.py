@@ -1,0 +1,199 @@
+"""Which moves each cell allows, as one bit a direction.
+
+The grid's edge, walls, corners and the bounds on rise are all settled here, in loops that the
+compiler vectorises. A search then needs no padding and no checks of its own.
+"""
+
+from cython import (
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    fused_type,
+    inline,
+    nogil,
+    pointer,
+    void,
+)
+from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.memory import Block, allocate_zeros
+from cython.cimports.gridwalk.native.types import Index, single
+from cython.cimports.gridwalk.search.kernels.graph import (
+    FIRST_DIAGONAL,
+    FIRST_KNIGHT,
+    FLAT,
+    FLOAT32,
+    FLOAT64,
+    Graph,
+    GridGraph,
+    rise_of,
+    run_of,
+)
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.stdlib import llabs
+
+Real = fused_type(single, double)
+_BAND_CELLS = declare(Index, 8192)
+
+
+def map_moves(
+    grid: GridGraph, max_climb: double, max_drop: double, max_gradient: double, cut_corners: bint
+) -> None:
+    graph: Graph = grid.graph
+    if graph.reverse:
+        max_climb, max_drop = max_drop, max_climb
+    bounded: bint = graph.height_kind != FLAT and min(max_climb, max_drop, max_gradient) < INFINITY
+    block: Block = allocate_zeros(graph.size, 2 if graph.directions > FIRST_KNIGHT else 1)
+    moves = cast(pointer[uint8_t], block.data)
+    # A band of rows fits the cache. A move off the side wraps around, and is forbidden last.
+    band: Index = graph.width * (1 if graph.runs_by_row else 1 + _BAND_CELLS // graph.width)
+    start: Index = 0
+    checked: Index = 0
+    d: int32_t
+    with nogil:
+        while start < graph.size:
+            stop: Index = min(start + band, graph.size)
+            for d in range(graph.directions):
+                plane: pointer[uint8_t] = moves + d // FIRST_KNIGHT * graph.size
+                cell: Index = max(start, -graph.offsets[d], -graph.sides[d][0], -graph.sides[d][1])
+                reach: Index = max(graph.offsets[d], graph.sides[d][0], graph.sides[d][1])
+                count: Index = min(stop, graph.size - reach) - cell
+                if count <= 0:
+                    continue
+                passes_by: bint = d >= FIRST_KNIGHT or (d >= FIRST_DIAGONAL and not cut_corners)
+                _allow_open(address(graph), plane + cell, cell, count, d, passes_by)
+                if bounded:
+                    steepest: double = max_gradient * run_of(address(graph), start, d)
+                    up: double = min(max_climb, steepest)
+                    down: double = min(max_drop, steepest)
+                    _forbid_steep(address(graph), plane + cell, cell, count, d, -down, up)
+                _forbid_sides(address(graph), plane, start, stop, d)
+            start = stop
+            check_every(address(checked), start, 0)
+    grid.moves, grid.graph.moves = block, moves
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _allow_open(
+    graph: pointer[Graph],
+    bits: pointer[uint8_t],
+    cell: Index,
+    count: Index,
+    d: int32_t,
+    passes_by: bint,
+) -> void:
+    here: pointer[uint8_t] = graph.blocked + cell
+    there: pointer[uint8_t] = here + graph.offsets[d]
+    one_side: pointer[uint8_t] = here + graph.sides[d][0] * passes_by
+    other_side: pointer[uint8_t] = here + graph.sides[d][1] * passes_by
+    bit: uint8_t = _bit(d)
+    x: Index
+    for x in range(count):
+        walls: uint8_t = here[x] | there[x] | one_side[x] | other_side[x]
+        bits[x] |= 0 if walls else bit
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _forbid_sides(
+    graph: pointer[Graph], plane: pointer[uint8_t], row: Index, stop: Index, d: int32_t
+) -> void:
+    x: Index
+    while row < stop:
+        for x in range(min(llabs(graph.dx[d]), graph.width)):
+            plane[row + (x if graph.dx[d] < 0 else graph.width - 1 - x)] &= ~_bit(d)
+        row += graph.width
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _forbid_steep(
+    graph: pointer[Graph],
+    bits: pointer[uint8_t],
+    cell: Index,
+    count: Index,
+    d: int32_t,
+    lowest: double,
+    highest: double,
+) -> void:
+    offset: Index = graph.offsets[d]
+    others: uint8_t = ~_bit(d)
+    x: Index
+    if graph.height_kind == FLOAT32:
+        singles = cast(pointer[single], graph.heights)
+        if not _keep_singles_within(singles + cell, offset, bits, count, others, lowest, highest):
+            _keep_within(singles + cell, offset, bits, count, others, lowest, highest)
+    elif graph.height_kind == FLOAT64:
+        doubles = cast(pointer[double], graph.heights)
+        _keep_within(doubles + cell, offset, bits, count, others, lowest, highest)
+    else:
+        for x in range(count):
+            if not lowest <= rise_of(graph, cell + x, cell + x + offset) <= highest:
+                bits[x] &= others
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _keep_within(
+    heights: pointer[Real],
+    offset: Index,
+    bits: pointer[uint8_t],
+    count: Index,
+    others: uint8_t,
+    lowest: double,
+    highest: double,
+) -> void:
+    x: Index
+    for x in range(count):
+        rise: double = cast(double, heights[x + offset]) - heights[x]
+        bits[x] &= 0xFF if (lowest <= rise) & (rise <= highest) else others
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _keep_singles_within(
+    heights: pointer[single],
+    offset: Index,
+    bits: pointer[uint8_t],
+    count: Index,
+    others: uint8_t,
+    lowest: double,
+    highest: double,
+) -> bint:
+    """The same in single precision, which is quicker. False if that leaves a move in doubt.
+
+    Rounding keeps order, so only a rise that rounds to the same number as its bound is in doubt.
+    """
+    low: single = lowest
+    high: single = highest
+    doubt: int32_t = 0
+    x: Index
+    for x in range(count):
+        rise: single = heights[x + offset] - heights[x]
+        bits[x] &= others if (rise < low) | (rise > high) else 0xFF
+        doubt |= (rise == low) | (rise == high)
+    return not doubt
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _bit(d: int32_t) -> uint8_t:
+    """A direction's bit within its plane."""
+    return 1 << d % FIRST_KNIGHT

@@ -1,0 +1,26 @@
+from libc.stdint cimport int32_t, uint8_t
+
+from gridwalk.native.memory cimport Block
+from gridwalk.native.types cimport Index
+from gridwalk.search.kernels.graph cimport MOST_DIRECTIONS
+
+cdef enum:
+    # The ARRIVAL bits of a cell's mark hold 0 if it is not reached, else SOURCE or the direction
+    # of arrival plus 1. The other bits are a search's flags.
+    ARRIVAL = 31
+    SOURCE = MOST_DIRECTIONS + 1
+    TARGET = 64
+    SETTLED = 128
+
+cdef class Tree:
+    cdef readonly Block cost_memory
+    cdef Block mark_memory
+    cdef double* costs
+    # With a margin on both sides, so that any neighbour's mark can be read without a check.
+    cdef uint8_t* marks
+    cdef Index width, size
+    cdef Index[MOST_DIRECTIONS] offsets
+
+    cdef int32_t wipe(self) except -1
+
+cdef tuple new_path(Index count, int32_t** cells, double** costs)

@@ -1,0 +1,170 @@
+"""A shortest-path tree: for each cell, its cost and the move that reached it.
+
+This is all that a field keeps of its search.
+"""
+
+from array import array
+
+from cython import (
+    NULL,
+    address,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    inline,
+    nogil,
+    p_char,
+    pointer,
+    sizeof,
+)
+from cython.cimports.cpython import array as c_array
+from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_every
+from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.gridwalk.search.kernels.graph import MOST_DIRECTIONS
+from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, SOURCE
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.string import memcpy, memset
+
+from gridwalk.geometry import MOVES
+
+_NO_CELLS = declare(c_array.array, array("i"))
+_NO_COSTS = declare(c_array.array, array("d"))
+_DX = declare(int32_t[MOST_DIRECTIONS], [dx for dx, _ in MOVES])
+_DY = declare(int32_t[MOST_DIRECTIONS], [dy for _, dy in MOVES])
+
+
+@cfunc
+def new_path(
+    count: Index, cells: pointer[pointer[int32_t]], costs: pointer[pointer[double]]
+) -> tuple:
+    """Arrays for a path's cells and running costs, and where to fill them in."""
+    cell_array: c_array.array = c_array.clone(_NO_CELLS, count, False)
+    cost_array: c_array.array = c_array.clone(_NO_COSTS, count, False)
+    cells[0] = cast(pointer[int32_t], cell_array.data.as_voidptr)
+    costs[0] = cost_array.data.as_doubles
+    return cell_array, cost_array
+
+
+@final
+@cclass
+class Tree:
+    def __init__(self, width: Index, height: Index) -> None:
+        self.width, self.size = width, width * height
+        d: int32_t
+        for d in range(MOST_DIRECTIONS):
+            self.offsets[d] = _DY[d] * width + _DX[d]
+        margin: Index = 2 * width + 2
+        self.cost_memory = allocate(self.size, sizeof(double))
+        self.mark_memory = allocate(self.size + 2 * margin, 1)
+        self.costs = cast(pointer[double], self.cost_memory.data)
+        self.marks = cast(pointer[uint8_t], self.mark_memory.data) + margin
+        memset(self.marks - margin, 0, margin)
+        memset(self.marks + self.size, 0, margin)
+        self.wipe()
+
+    def __reduce__(self) -> tuple:
+        marks = cast(p_char, self.marks)[: self.size]
+        return _restore, (self.width, bytes(self.cost_memory), marks)
+
+    @cfunc
+    @exceptval(-1, check=False)
+    def wipe(self) -> int32_t:
+        costs: pointer[double] = self.costs
+        checked: Index = 0
+        start: Index = 0
+        cell: Index
+        with nogil:
+            while start < self.size:
+                check_every(address(checked), start, 0)
+                stop: Index = min(start + 4 * CHECK_INTERVAL, self.size)
+                for cell in range(start, stop):
+                    costs[cell] = INFINITY
+                memset(self.marks + start, 0, stop - start)
+                start = stop
+        return 0
+
+    def cost_at(self, cell: Index) -> float:
+        return self.costs[cell]
+
+    def path(self, end: Index, towards_source: bint) -> tuple[array, array]:
+        """The cells between a source and a reached cell, and the running cost at each."""
+        count: Index = 1
+        checked: Index = 0
+        cell: Index = end
+        while self.marks[cell] & ARRIVAL != SOURCE:
+            cell = _parent(self, cell)
+            count += 1
+            check_every(address(checked), count, 0)
+        cells: pointer[int32_t] = NULL
+        costs: pointer[double] = NULL
+        path = new_path(count, address(cells), address(costs))
+        cell, checked = end, 0
+        index: Index
+        for index in range(count):
+            if index:
+                cell = _parent(self, cell)
+            if towards_source:
+                cells[index], costs[index] = cell, self.costs[end] - self.costs[cell]
+            else:
+                cells[count - 1 - index], costs[count - 1 - index] = cell, self.costs[cell]
+            check_every(address(checked), index, 0)
+        return path
+
+    def nearest(self, sources: object) -> Block:
+        """For each cell the index of its source, or -1.
+
+        This is path compression: a cell climbs to its first labelled ancestor and labels all that
+        it passed, so each cell is walked over at most twice.
+        """
+        block: Block = allocate(self.size, sizeof(int32_t))
+        labels = cast(pointer[int32_t], block.data)
+        count: Index = len(sources)
+        cells = cast(pointer[int32_t], data_of(sources, count * sizeof(int32_t)))
+        work: Index = 0
+        checked: Index = 0
+        index: Index
+        with nogil:
+            for index in range(self.size):
+                labels[index] = -1
+                check_every(address(checked), index, 0)
+            for index in range(count - 1, -1, -1):
+                if self.marks[cells[index]] & ARRIVAL == SOURCE:
+                    labels[cells[index]] = index
+            checked = 0
+            for index in range(self.size):
+                check_every(address(checked), index + work, 2 * self.size)
+                if not self.marks[index] & ARRIVAL:
+                    continue
+                cell: Index = index
+                while labels[cell] < 0:
+                    cell = _parent(self, cell)
+                    work += 1
+                    check_every(address(checked), index + work, 2 * self.size)
+                label: int32_t = labels[cell]
+                cell = index
+                while labels[cell] < 0:
+                    labels[cell] = label
+                    cell = _parent(self, cell)
+        return block
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _parent(tree: Tree, cell: Index) -> Index:
+    return cell - tree.offsets[(tree.marks[cell] & ARRIVAL) - 1]
+
+
+def _restore(width: Index, costs: bytes, marks: bytes) -> Tree:
+    tree: Tree = Tree(width, len(marks) // width)
+    memcpy(tree.costs, data_of(costs, tree.cost_memory.size), tree.cost_memory.size)
+    memcpy(tree.marks, data_of(marks, tree.size), tree.size)
+    return tree

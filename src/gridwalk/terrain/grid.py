@@ -1,0 +1,69 @@
+"""The record behind a Terrain, which searches and results read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gridwalk.arrays import Array, Floats
+from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.runs import CellSize, measure_runs
+from gridwalk.geometry import MOVES
+from gridwalk.pictures.scenes import Landscape
+from gridwalk.terrain.layers import Layers
+
+# Indexed by [dy, dx], where negative steps count from the end.
+_DIRECTIONS = np.zeros((5, 5), np.intp)
+_DIRECTIONS[tuple(np.transpose(MOVES)[::-1])] = range(len(MOVES))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    layers: Layers
+    placement: Placement
+    # Metres as the user gave them, which override the placement's.
+    cell_size: CellSize | None = None
+    # The files that the layers came from, which no result may overwrite.
+    files: tuple[str, ...] = ()
+    # The heights stand for whole numbers, and are saved as such.
+    has_whole_heights: bool = False
+
+    @cached_property
+    def runs(self) -> Floats:
+        """The metres of each direction. Measuring may warn or fail, so it waits until needed."""
+        return measure_runs(self.cell_size, self.placement)
+
+    def runs_along(self, xs: Array, ys: Array) -> Floats:
+        """The run of each move of a route."""
+        rows = ys[:-1] if len(self.runs) > 1 else 0
+        runs: Floats = self.runs[rows, _DIRECTIONS[np.diff(ys), np.diff(xs)]]
+        return runs
+
+    def heights_at(self, xs: Array, ys: Array) -> Array | None:
+        if self.layers.heights is None:
+            return None
+        heights: Array = np.asarray(self.layers.heights)[ys, xs]
+        return heights.astype(np.int64) if self.has_whole_heights else heights
+
+    def rises_along(self, xs: Array, ys: Array) -> Floats:
+        """The rise of each move of a route."""
+        if (heights := self.heights_at(xs, ys)) is None:
+            return np.zeros(len(xs) - 1)
+        # Python's integers keep the differences that a float or a fixed width would lose.
+        exact: Any = np.float64 if heights.dtype.kind == "f" else object
+        with np.errstate(over="ignore"):
+            return np.diff(heights.astype(exact)).astype(np.float64)
+
+    def saved_placement(self) -> Placement:
+        """Where a saved raster lies. With only a cell size, its lower left corner is the origin."""
+        if self.placement.transform is not None or self.cell_size is None:
+            return self.placement
+        dx, dy = self.cell_size
+        transform = Transform(dx, 0.0, 0.0, 0.0, -dy, self.placement.height * dy)
+        return self.placement._replace(transform=transform)
+
+    def landscape(self) -> Landscape:
+        across, _, down = self.runs[len(self.runs) // 2, :3]
+        layers = self.layers
+        return Landscape(layers.blocked, layers.heights, layers.friction, across, down)

@@ -1,0 +1,38 @@
+"""A route's cells as Points. Built in Python, they would take longer than the search."""
+
+from cython import cast, cfunc, declare, inline, p_void, pointer, sizeof
+from cython.cimports.cpython.ref import Py_INCREF
+from cython.cimports.cpython.tuple import PyTuple_New, PyTuple_SET_ITEM
+from cython.cimports.gridwalk.native.memory import data_of
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.gridwalk.terrain.kernels.points import PyObject_GC_UnTrack, new_pair
+from cython.cimports.libc.stdint import int32_t, uint32_t
+
+from gridwalk.geometry import Point
+
+# Made once, so that a point costs one allocation and not three.
+_NUMBERS = declare(tuple, tuple(range(4096)))
+
+
+def as_points(route: object, width: uint32_t) -> tuple[Point, ...]:
+    count: Index = len(route)
+    cells = cast(pointer[uint32_t], data_of(route, count * sizeof(int32_t)))
+    point_type = Point
+    points = PyTuple_New(count)
+    index: Index
+    for index in range(count):
+        y: uint32_t = cells[index] // width
+        point = new_pair(point_type, _number(cells[index] - y * width), _number(y))
+        Py_INCREF(point)
+        PyTuple_SET_ITEM(points, index, point)
+    # The collector would otherwise visit every point, only to find this out.
+    PyObject_GC_UnTrack(cast(p_void, points))
+    return points
+
+
+@cfunc
+@inline
+def _number(value: Index) -> object:
+    if value < len(_NUMBERS):
+        return _NUMBERS[value]
+    return value

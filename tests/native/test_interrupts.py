@@ -1,0 +1,107 @@
+"""A real signal ends every kernel that can run for long, from inside that kernel."""
+
+import signal
+from array import array
+from functools import cache
+from pathlib import Path
+from traceback import extract_tb
+
+import numpy as np
+import pytest
+
+import gridwalk as gw
+from gridwalk.puzzles.beams.kernels import components, flood, masks, nested, optics, spread, tracks
+from gridwalk.search.kernels import jump_point, moves, regions
+from tests import workloads
+
+pytestmark = pytest.mark.kernels
+SIDE = 2500
+ENDS = [(0, 0), (SIDE - 1, SIDE - 1)]
+
+
+@cache
+def terrain():
+    walls = workloads.scatter(SIDE, 1, 0.25)
+    walls[:9, :9] = walls[-9:, -9:] = False
+    return gw.Terrain(blocked=walls)
+
+
+def route(**rules):
+    router = gw.Router(terrain(), **rules)
+    router.route((0, 0), (1, 1))
+    return lambda: router.route(*ENDS).cost
+
+
+def on_graph(kernel, *arguments):
+    graph = gw.Router(terrain(), neighbors=16)._engine._graph(False)
+    return lambda: bool(kernel(graph, *arguments))
+
+
+def nearest():
+    tree = gw.Router(terrain(), cost="steps").field(ENDS)._tree
+    return lambda: np.frombuffer(tree.nearest(array("i", [0, SIDE**2 - 1])), np.int32).sum()
+
+
+def friction():
+    values = np.ones((SIDE, SIDE))
+    return lambda: gw.Terrain(friction=values).width
+
+
+def on_cave(work, side=SIDE, make=workloads.lattice):
+    cave = gw.Cave.parse(make(side))
+    pieces = tracks.Tracks(cave._optics)
+    groups = components.Components(pieces)
+    return lambda: work(cave, pieces, groups)
+
+
+KERNELS = {
+    "bfs": lambda: route(cost="steps"),
+    "dijkstra": lambda: route(cost="tobler"),
+    "astar": lambda: route(neighbors=16),
+    "jump_point": route,
+    "jump_point lines": lambda: on_graph(jump_point.measure_lines),
+    "moves": lambda: on_graph(moves.map_moves, 1, 1, 1, False),
+    "regions": lambda: on_graph(regions.label_regions),
+    "tree": nearest,
+    "friction": friction,
+    "optics": lambda: on_cave(lambda cave, *_: optics.Optics(*cave._grid).width),
+    "flood": lambda: on_cave(lambda cave, *_: flood.count_lit(cave._optics, 0, 1, 0)),
+    "spread": lambda: on_cave(lambda cave, *_: spread.Spread(cave._optics, 0, 1, 0).advance(10**9)),
+    "tracks": lambda: on_cave(lambda cave, *_: bool(tracks.Tracks(cave._optics))),
+    "components": lambda: on_cave(lambda _, pieces, __: bool(components.Components(pieces))),
+    "nested": lambda: on_cave(lambda _, *parts: nested.count_nested(*parts, 20)),
+    "masks": lambda: on_cave(lambda _, *parts: masks.count_by_masks(*parts), 900),
+}
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_signal_ends_the_kernel_and_leaves_it_usable(name):
+    work = KERNELS[name]()
+    expected = work()
+    kernel = f"{name.split()[0]}.py"
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        # The signal may come before or after the kernel, so later and later ones are tried.
+        for delay in np.geomspace(1e-4, 0.3, 40):
+            with pytest.raises(KeyboardInterrupt) as caught:
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                work()
+                while True:
+                    pass
+            if heard := kernel in {Path(frame.filename).name for frame in extract_tb(caught.tb)}:
+                break
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert heard
+    assert work() == expected
+
+
+def test_a_signal_reaches_astar_even_if_no_callback_is_python():
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            gw.AStar(range).best_path(10**15, -1)
+    finally:
+        signal.signal(signal.SIGALRM, previous)

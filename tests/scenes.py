@@ -1,0 +1,92 @@
+"""Random terrains and rules, each with its oracle."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+import gridwalk as gw
+from gridwalk.search.strategies import AStar, BreadthFirst, Dijkstra, JumpPoint
+from tests.oracles import Graph
+
+choose = st.sampled_from
+
+
+def uphill_squared(run, rise):
+    return np.where(rise > 3, np.inf, run + np.maximum(rise, 0) ** 2)
+
+
+def free_downhill(run, rise):
+    return np.maximum(rise, 0)
+
+
+HEIGHTS = {
+    "none": lambda rng, shape: None,
+    "gentle": lambda rng, shape: rng.normal(0, 0.2, shape),
+    "rough": lambda rng, shape: rng.normal(0, 2, shape).astype(np.float32),
+    "whole": lambda rng, shape: rng.integers(0, 4, shape, np.int16),
+    "cliffs": lambda rng, shape: rng.random(shape) + 9 * (rng.random(shape) < 0.3),
+    "holes": lambda rng, shape: np.where(rng.random(shape) < 0.15, np.nan, rng.random(shape)),
+}
+FRICTION = {
+    "none": lambda rng, shape: None,
+    "even": lambda rng, shape: np.full(shape, rng.choice([0.3, 1, 7])),
+    "nearly even": lambda rng, shape: rng.uniform(0.5, 0.6, shape),
+    "free": lambda rng, shape: np.zeros(shape),
+    "usual": lambda rng, shape: rng.uniform(1, 10, shape),
+    "small": lambda rng, shape: rng.uniform(0.001, 1, shape),
+    "zeros": lambda rng, shape: rng.integers(0, 3, shape),
+    "wide": lambda rng, shape: 10 ** rng.uniform(-4, 4, shape),
+    "holes": lambda rng, shape: rng.choice([1, 2, 3, 5000, np.inf], shape),
+}
+BOUNDS = {
+    "max_climb": [None, None, 0, 1, 2.5],
+    "max_drop": [None, None, 1],
+    "max_slope": [None, None, 45, 20],
+}
+ANYTHING = {
+    "heights": list(HEIGHTS),
+    "friction": list(FRICTION),
+    "cell_size": [1, 30, (2, 5), (1, 0.25)],
+    "neighbors": [4, 8, 16],
+    "cost": [None, "steps", "distance", "tobler", "naismith", uphill_squared, free_downhill],
+    "cut_corners": [False, True],
+    "side": [3, 8, 14],
+    **BOUNDS,
+}
+# For each search, mixes that are sure to reach it.
+REACHING = {
+    BreadthFirst: {"cost": ["steps"], "friction": ["none", "even", "free"]},
+    Dijkstra: {"cost": ["tobler", "naismith", uphill_squared, free_downhill]},
+    AStar: {
+        "cost": ["distance"],
+        "friction": ["none", "nearly even"],
+        "cell_size": [(2, 5), (1, 0.25)],
+    },
+    JumpPoint: {
+        **{name: [None] for name in BOUNDS},
+        "cost": ["distance"],
+        "friction": ["none", "even"],
+        "cell_size": [1, 30],
+        "neighbors": [8],
+        "cut_corners": [False],
+        "side": [5, 14, 24],
+    },
+}
+
+
+@st.composite
+def scenes(draw, **choices):
+    """A router, its oracle, and a function that picks points."""
+    rules = {name: draw(choose(options)) for name, options in (ANYTHING | choices).items()}
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    shape = rng.integers(1, rules.pop("side") + 1, 2)
+    layers = {
+        "heights": HEIGHTS[rules.pop("heights")](rng, shape),
+        "friction": FRICTION[rules.pop("friction")](rng, shape),
+        "blocked": rng.random(shape) < draw(choose([0, 0.05, 0.2, 0.4])),
+        "cell_size": rules.pop("cell_size"),
+    }
+
+    def pick(count):
+        return [(int(rng.integers(shape[1])), int(rng.integers(shape[0]))) for _ in range(count)]
+
+    return gw.Router(gw.Terrain(**layers), **rules), Graph(**layers, **rules), pick

@@ -1,0 +1,131 @@
+"""Every search, under every mix of rules, against SciPy's Dijkstra on an explicit graph."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gridwalk as gw
+from gridwalk.search.strategies import STRATEGIES, BreadthFirst, Dijkstra
+from tests import workloads
+from tests.oracles import Graph
+from tests.scenes import FRICTION, REACHING, choose, scenes
+
+pytestmark = pytest.mark.kernels
+
+
+def assert_routes_are_cheapest(router, graph, pick):
+    # One router answers all, so what a search leaves in its scratch space would show.
+    for starts, goals in ((pick(n), pick(m)) for n, m in [(1, 1)] * 5 + [(3, 1), (1, 4), (3, 3)]):
+        if not all(any(graph.open[y, x] for x, y in ends) for ends in (starts, goals)):
+            with pytest.raises(gw.InputError, match="blocked"):
+                router.route(starts, goals)
+            continue
+        costs = graph.costs(starts)
+        cheapest = min(costs[y, x] for x, y in goals)
+        if cheapest == math.inf:
+            with pytest.raises(gw.NoRouteError):
+                router.route(starts, goals)
+            continue
+        route = router.route(starts, goals)
+        assert route.cost == pytest.approx(cheapest, rel=1e-9, abs=0)
+        assert route.start in starts
+        assert route.goal in goals
+        graph.check(route)
+
+
+@given(scenes())
+def test_routes_under_any_rules(scene):
+    assert_routes_are_cheapest(*scene)
+
+
+@pytest.mark.parametrize("method", STRATEGIES)
+@given(data=st.data())
+def test_routes_by_each_search(method, data):
+    router, graph, pick = data.draw(scenes(**REACHING[method]))
+    assert type(router._engine.strategy) is method
+    assert_routes_are_cheapest(router, graph, pick)
+
+
+@pytest.mark.parametrize("method", [None, BreadthFirst, Dijkstra])
+@given(data=st.data(), reverse=st.booleans(), count=choose([1, 4]), share=choose([None, 0, 0.47]))
+def test_fields(method, data, reverse, count, share):
+    router, graph, pick = data.draw(scenes(**REACHING.get(method, {})))
+    assert method in (None, type(router._engine.strategy))
+    sources = pick(count)
+    expected = graph.costs(sources, reverse)
+    if np.isinf(expected).all():
+        with pytest.raises(gw.InputError):
+            router.field(sources)
+        return
+    limit = None if share is None else share * expected[np.isfinite(expected)].max()
+    if limit is not None:
+        expected[expected > limit] = np.inf
+    field = router.field(sources, reverse=reverse, limit=limit)
+    np.testing.assert_allclose(field.costs, expected, rtol=1e-9)
+    np.testing.assert_array_equal(field.nearest < 0, np.isinf(expected))
+    for x, y in pick(5):
+        if expected[y, x] == math.inf:
+            with pytest.raises(gw.NoRouteError):
+                field.route((x, y))
+            continue
+        route = field.route((x, y))
+        graph.check(route)
+        ends = (sources[field.nearest[y, x]], (x, y))
+        assert (route.start, route.goal) == (ends[::-1] if reverse else ends)
+        assert route.cost == field[x, y]
+
+
+@given(scenes(), choose([(1, 5), (5, 2), (4, 4)]))
+def test_matrices_and_shared_searches(scene, counts):
+    router, graph, pick = scene
+    origins, destinations = map(pick, counts)
+    expected = np.array([[graph.costs([a])[y, x] for x, y in destinations] for a in origins])
+    np.testing.assert_allclose(router.matrix(origins, destinations), expected, rtol=1e-9)
+    routes = list(router.routes((a, b) for a in origins for b in destinations))
+    costs = [route.cost if route else np.inf for route in routes]
+    np.testing.assert_allclose(costs, expected.ravel(), rtol=1e-9)
+    for route in filter(None, routes):
+        graph.check(route)
+
+
+@pytest.mark.parametrize("friction", ["none", "usual", "small", "zeros", "wide", "holes"])
+def test_fields_with_buckets_of_many_chunks_and_many_windows(friction):
+    rng = np.random.default_rng(1)
+    layers = {"heights": workloads.relief(110, 1), "friction": FRICTION[friction](rng, (110, 110))}
+    sources = [(x, 55) for x in range(110)]
+    field = gw.Router(gw.Terrain(**layers, cell_size=10)).field(sources)
+    np.testing.assert_allclose(field.costs, Graph(**layers, cell_size=10).costs(sources), rtol=1e-9)
+
+
+@pytest.mark.parametrize("density", [0, 0.002, 0.03, 0.15, 0.35])
+def test_jumps_with_long_diagonals(density):
+    walls = workloads.scatter(120, 5, density)
+    router, graph = gw.Router(gw.Terrain(blocked=walls)), Graph(blocked=walls)
+    points = workloads.open_points(walls, 40, 6)
+    for start in points[:5]:
+        costs = graph.costs([start])
+        for goal in points:
+            route = router.route(start, goal)
+            assert route.cost == pytest.approx(costs[goal[::-1]], rel=1e-9)
+            graph.check(route)
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_jumps_along_lines_too_long_for_the_table(flip):
+    walls = np.zeros((3, 70_000), bool)
+    walls[1, :-1] = True
+    ends = [(0, 0), (2, 0)] if flip else [(0, 0), (0, 2)]
+    route = gw.Router(gw.Terrain(blocked=walls.T if flip else walls)).route(*ends)
+    assert route.cost == route.steps == 2 * 69_999 + 2
+
+
+def test_regions_answer_no_route_and_leave_other_answers_alone():
+    router = gw.Router(gw.Terrain.parse("..#..\n..#.."))
+    for _ in range(4):
+        with pytest.raises(gw.NoRouteError, match=r"no route from \(0, 0\) to \(4, 1\)"):
+            router.route((0, 0), (4, 1))
+    assert router._engine._regions._labels is not None
+    assert router.route([(0, 0), (3, 1)], [(2, 0), (4, 1)]).points == ((3, 1), (4, 1))
