@@ -13,7 +13,8 @@ from benchmarks import inputs
 from benchmarks.table import Row, each, race, seconds
 from tests import workloads
 
-TURNS = 9
+# Many short turns, because a shared machine's speed changes within a second.
+TURNS, SECONDS_A_TURN = 25, 0.03
 
 
 def cave(text):
@@ -66,12 +67,14 @@ def jobs():
 
 def serve(pattern):
     """Name each job, then time it once for each line that comes in."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for name, work, count in jobs():
         if pattern in name:
             print(name, flush=True)
             for _ in range(TURNS):
                 input()
-                [spent], [answer] = race(work, turns=1)
+                [spent], [answer] = race(work, turns=1, seconds_a_turn=SECONDS_A_TURN)
                 print(spent / count, np.sum(answer), flush=True)
 
 
@@ -88,7 +91,8 @@ def rows():
             if not np.allclose(*answers, rtol=1e-9):
                 raise SystemExit(f"{name.strip()}: this checkout and the release disagree")
             now, then = map(statistics.median, times)
-            yield Row(name.strip(), "the release", seconds(now), seconds(then), then / now)
+            ratio = statistics.median(times[1] / times[0])
+            yield Row(name.strip(), "the release", seconds(now), seconds(then), ratio)
 
 
 def ask(process):

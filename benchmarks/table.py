@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-_SECONDS_A_TURN = 0.15
-
 
 class Row(NamedTuple):
     work: str
@@ -42,7 +40,9 @@ def seconds(value: float) -> str:
     return f"{value / scale:.3g} {unit}"
 
 
-def race(*sides: Callable[[], Any], turns: int = 5) -> tuple[list[float], list[Any]]:
+def race(
+    *sides: Callable[[], Any], turns: int = 5, seconds_a_turn: float = 0.15
+) -> tuple[list[float], list[Any]]:
     """Each side's median time, and its answer. Sides take turns, so that noise hits all alike."""
     times: list[list[float]] = [[] for _ in sides]
     answers: list[Any] = [None] * len(sides)
@@ -50,7 +50,7 @@ def race(*sides: Callable[[], Any], turns: int = 5) -> tuple[list[float], list[A
         for number, side in enumerate(sides):
             gc.collect()
             calls, began = 0, time.perf_counter()
-            while (spent := time.perf_counter() - began) < _SECONDS_A_TURN or not calls:
+            while (spent := time.perf_counter() - began) < seconds_a_turn or not calls:
                 answers[number] = None
                 answers[number] = side()
                 calls += 1

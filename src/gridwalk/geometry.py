@@ -100,12 +100,21 @@ def as_pair(point: PointLike) -> tuple[Any, Any]:
 
 
 def as_point(point: PointLike, width: int, height: int) -> Point:
-    """`point` as a cell of a grid. It never wraps or rounds."""
-    x, y = map(_whole, as_pair(point))
+    y, x = divmod(as_cell(point, width, height), width)
+    return Point(x, y)
+
+
+def as_cell(point: PointLike, width: int, height: int) -> int:
+    """The number of a point's cell: y * width + x. It never wraps or rounds."""
+    x: Any
+    y: Any
+    x, y = point if isinstance(point, tuple) and len(point) == 2 else as_pair(point)
+    if type(x) is not int or type(y) is not int:
+        x, y = _whole(x), _whole(y)
     if x is None or y is None:
         raise InputError(f"{quoted(point)} is not a cell (expected two whole numbers, x and y)")
     if 0 <= x < width and 0 <= y < height:
-        return Point(x, y)
+        return int(y * width + x)
     hint = f"; with x and y swapped, ({y}, {x}) would fit" if fits(y, x, width, height) else ""
     raise InputError(
         f"({x}, {y}) is outside the {width} x {height} grid "

@@ -1,8 +1,10 @@
 """Grids drawn with one character a cell."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 from gridwalk.errors import InputError
+from gridwalk.formats.kernels.tidy import encode_tidy
 from gridwalk.formats.text import split_lines
 from gridwalk.limits import check_size
 
@@ -15,6 +17,10 @@ class Alphabet:
     def __init__(self, letters: str, noun: str, expected: str) -> None:
         self.letters, self.noun, self.expected = letters, noun, expected
         self.table = bytes(letters.find(chr(byte)) & _STRAY for byte in range(256))
+        # Along a run of consecutive characters, the character minus its code stays the same.
+        groups = groupby(enumerate(letters.encode()), lambda pair: pair[1] - pair[0])
+        runs = [list(run) for _, run in groups]
+        self.runs = [(run[0][1], len(run), run[0][0]) for run in runs]
 
     def encode(self, cells: str) -> bytes:
         # "?" stands in for what is not ASCII, and is in no alphabet.
@@ -70,22 +76,11 @@ def encode_rows(rows: list[Row], alphabet: Alphabet, width: int, reason: str) ->
     return LetterGrid(b"".join(encoded), width, len(rows))
 
 
-def _parse_tidy(text: str, alphabet: Alphabet) -> LetterGrid | None:
-    """The usual text in a few passes: equal rows of valid letters, with only "\\n" between them."""
-    if (width := text.find("\n")) <= 0:
-        return None
-    codes = alphabet.encode(text.replace("\n", ""))
-    height, spare = divmod(len(codes), width)
-    line_ends = text[width :: width + 1]
-    if spare or _STRAY in codes or line_ends != "\n" * (len(text) - len(codes)):
-        return None
-    check_size(width, height)
-    return LetterGrid(codes, width, height)
-
-
 def parse_letters(text: str, alphabet: Alphabet) -> LetterGrid:
-    if isinstance(text, str) and (grid := _parse_tidy(text, alphabet)):
-        return grid
+    if type(text) is str and (width := text.find("\n")) > 0:
+        if codes := encode_tidy(text, width, alphabet.runs):
+            check_size(width, len(codes) // width)
+            return LetterGrid(codes, width, len(codes) // width)
     rows = split_rows(text)
     if not rows:
         raise InputError(f"it is empty (expected rows of {alphabet.expected})", line=1, column=1)

@@ -11,6 +11,7 @@ from gridwalk.formats.puzzles import HillText, parse_hill
 from gridwalk.formats.text import read_grid_text
 from gridwalk.geo.placement import Placement
 from gridwalk.geometry import Point
+from gridwalk.puzzles.kernels.lowest import cheapest_lowest
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
@@ -35,11 +36,11 @@ class Hill:
         if not isinstance(text, HillText):
             raise TypeError("a Hill comes from Hill.parse(text) or Hill.read(path)")
         self._text = text
-        self._levels = np.ndarray((text.height, text.width), np.uint8, text.levels)
-        # Every letter is a valid height, so the layers need no checks.
-        heights, blocked = self._levels.astype(np.float32), np.zeros(self._levels.shape, bool)
-        layers, placement = Layers(heights, None, None, blocked), Placement(text.width, text.height)
-        self._terrain = Terrain(Grid(layers, placement, (1.0, 1.0), has_whole_heights=True))
+        shape = text.height, text.width
+        self._levels = np.ndarray(shape, np.int8, text.levels)
+        # Every letter is a valid height, so the layers need no checks and no copy.
+        layers = Layers(self._levels, None, None, np.zeros(shape, bool))
+        self._terrain = Terrain(Grid(layers, Placement(text.width, text.height), (1.0, 1.0)))
         self._public_terrain: Terrain | None = None
         self._heights: NDArray[np.int64] | None = None
         # The latest search backwards from E, under its bounds. It answers both questions.
@@ -97,7 +98,7 @@ class Hill:
         2
         """
         if start is None and goal is None:
-            return _way_up(self._search_from_end(max_climb, max_drop), self.start, "S")
+            return self._way_up(self._search_from_end(max_climb, max_drop), self._text.start, "S")
         router = self._router(max_climb, max_drop)
         return router.route(
             self.start if start is None else start, self.end if goal is None else goal
@@ -110,9 +111,8 @@ class Hill:
         Point(x=2, y=0)
         """
         field = self._search_from_end(max_climb, max_drop)
-        lowest = (self._levels == 0).ravel().nonzero()[0]
-        best = lowest.item(field.costs.take(lowest).argmin())
-        return _way_up(field, point_of(best, self._text.width), "any cell at height a")
+        best = cheapest_lowest(self._text.levels, field.costs)
+        return self._way_up(field, best, "any cell at height a")
 
     def __repr__(self) -> str:
         size = f"{self._text.width} x {self._text.height}"
@@ -132,12 +132,13 @@ class Hill:
         bounds = as_bound(max_climb, "max_climb"), as_bound(max_drop, "max_drop")
         known = self._ways_up
         if known is None or known[0] != bounds:
-            self._ways_up = known = bounds, self._router(*bounds).field(self.end, reverse=True)
+            y, x = divmod(self._text.end, self._text.width)
+            self._ways_up = known = bounds, self._router(*bounds).field((x, y), reverse=True)
         return known[1]
 
-
-def _way_up(field: Field, start: Point, name: str) -> Route:
-    try:
-        return field.route(start)
-    except NoRouteError:
-        raise NoRouteError(f"no route from {name} to E") from None
+    def _way_up(self, field: Field, start: int, name: str) -> Route:
+        y, x = divmod(start, self._text.width)
+        try:
+            return field.route((x, y))
+        except NoRouteError:
+            raise NoRouteError(f"no route from {name} to E") from None

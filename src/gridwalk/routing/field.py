@@ -12,7 +12,7 @@ from gridwalk.errors import NoRouteError, prefix_errors
 from gridwalk.formats.files import FilePath, check_target, save_bytes
 from gridwalk.formats.rasters import registry
 from gridwalk.formats.rasters.raster import Raster
-from gridwalk.geometry import Point, PointLike, as_point
+from gridwalk.geometry import Point, PointLike, as_cell
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs
 from gridwalk.routing.route import Route
 from gridwalk.search.kernels.tree import Tree
@@ -54,7 +54,9 @@ class Field:
         return self._rules.cost.unit
 
     def __getitem__(self, point: PointLike) -> float:
-        return self._tree.cost_at(self._cell(point))
+        placement = self._grid.placement
+        cost: float = self._tree.cost_at(as_cell(point, placement.width, placement.height))
+        return cost
 
     def route(self, point: PointLike) -> Route:
         """The route from the source to `point`; in a reverse field, from `point` to the source.
@@ -63,9 +65,10 @@ class Field:
         >>> Router(Terrain.parse("...")).field((0, 0), reverse=True).route((2, 0))
         <Route (2, 0) to (0, 0): 2 steps, cost 2 m>
         """
-        cell = self._cell(point)
+        placement = self._grid.placement
+        cell = as_cell(point, placement.width, placement.height)
         if self._tree.cost_at(cell) == math.inf:
-            where = tuple(point_of(cell, self._grid.placement.width))
+            where = tuple(point_of(cell, placement.width))
             raise NoRouteError(
                 f"no route {'from' if self._reverse else 'to'} {where} in this field"
             )
@@ -101,11 +104,6 @@ class Field:
         title = f"{figure} {'to' if self._reverse else 'from'} {sources}"
         draw = maps.field_gif if animated else maps.field_png
         return draw(self._grid.landscape(), Costs(self.costs, self.unit, xs, ys), title)
-
-    def _cell(self, point: PointLike) -> int:
-        placement = self._grid.placement
-        x, y = as_point(point, placement.width, placement.height)
-        return y * placement.width + x
 
     def _as_array(self, memory: Any, dtype: Any) -> NDArray[Any]:
         return np.ndarray(self._grid.layers.blocked.shape, dtype, memory)

@@ -116,20 +116,19 @@ class Router:
         """
         from gridwalk.routing.batch import find_matrix
 
-        rows, columns = self._cells(origins, "origins"), self._cells(destinations, "destinations")
+        width, height = self._engine.grid.placement[:2]
+        rows = as_cells(origins, width, height, "origins")
+        columns = as_cells(destinations, width, height, "destinations")
         return find_matrix(self._engine, rows, columns, executor, progress)
 
     def __repr__(self) -> str:
         rules, terrain = self._engine.rules, Terrain(self._engine.grid)
         return f"<Router by {rules.cost.name}, {rules.neighbors} neighbours, on {terrain!r}>"
 
-    def _cells(self, places: Places, name: str) -> Cells:
-        placement = self._engine.grid.placement
-        return as_cells(places, placement.width, placement.height, name)
-
     def _open_cells(self, places: Places, name: str) -> Cells:
-        cells = self._cells(places, name)
-        if not any_open(cells, self._engine.grid.layers.blocked):
+        grid = self._engine.grid
+        cells = as_cells(places, grid.placement.width, grid.placement.height, name)
+        if not any_open(cells, grid.layers.blocked):
             what = f"all {len(cells):,} places are blocked" if cells else "there is none"
             if len(cells) == 1:
                 what = f"{self._describe(cells, name)} is blocked"

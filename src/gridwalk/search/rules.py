@@ -10,6 +10,7 @@ from gridwalk.search.costs import CostModel, as_cost_model
 
 # A move at a bound, to this relative error, is allowed.
 _TOLERANCE = 1 + 1e-9
+_NUMBERS = (int, float, np.number)
 
 
 class Rules(NamedTuple):
@@ -25,7 +26,7 @@ class Rules(NamedTuple):
 def check_rules(
     neighbors: Any, cost: Any, max_climb: Any, max_drop: Any, max_slope: Any, cut_corners: Any
 ) -> Rules:
-    if not isinstance(neighbors, (int, float, np.number)) or neighbors not in (4, 8, 16):
+    if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
         raise InputError(f"neighbors is {quoted(neighbors)} (expected 4, 8 or 16)")
     model = as_cost_model(cost)
     degrees = as_bound(max_slope, "max_slope")

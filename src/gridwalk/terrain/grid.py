@@ -26,8 +26,6 @@ class Grid:
     cell_size: CellSize | None = None
     # The files that the layers came from, which no result may overwrite.
     files: tuple[str, ...] = ()
-    # The heights stand for whole numbers, and are saved as such.
-    has_whole_heights: bool = False
 
     @cached_property
     def runs(self) -> Floats:
@@ -44,7 +42,7 @@ class Grid:
         if self.layers.heights is None:
             return None
         heights: Array = np.asarray(self.layers.heights)[ys, xs]
-        return heights.astype(np.int64) if self.has_whole_heights else heights
+        return heights
 
     def rises_along(self, xs: Array, ys: Array) -> Floats:
         """The rise of each move of a route."""

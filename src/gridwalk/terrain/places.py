@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwalk.arrays import Cells, Mask
 from gridwalk.errors import InputError, quoted
-from gridwalk.geometry import Point, as_point
+from gridwalk.geometry import Point, as_cell
 
 # One point, any iterable of points, or a boolean mask of the grid's shape.
 Places: TypeAlias = Any
@@ -60,7 +60,7 @@ def _as_cells(places: Places, width: int, height: int) -> Cells:
     elif points and _is_row_of_booleans(points[0]) and all(map(_is_row_of_booleans, points)):
         if len({len(row) for row in points}) == 1:
             return _from_mask(np.array(points), width, height)
-    return array("i", (y * width + x for x, y in (as_point(p, width, height) for p in points)))
+    return array("i", (as_cell(point, width, height) for point in points))
 
 
 def _is_row_of_booleans(row: Any) -> bool:

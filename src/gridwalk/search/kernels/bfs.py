@@ -4,10 +4,10 @@ The queue holds cells in order of their number of steps, so the first way to a c
 one, and the first target taken from the queue is a nearest one.
 """
 
-from cython import address, bint, cfunc, declare, double, exceptval, inline, nogil, pointer, sizeof
+from cython import address, cfunc, declare, double, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.types import Index
-from cython.cimports.gridwalk.search.kernels.graph import Graph, GridGraph, moves_at
+from cython.cimports.gridwalk.search.kernels.graph import EAST, WEST, Graph, GridGraph, moves_at
 from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
@@ -37,7 +37,8 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
 def _spread(
     graph: Graph, space: Workspace, wanted: Index, limit: double, directions: int32_t
 ) -> Index:
-    graph.directions = directions
+    # Constants spare the inner loops some registers.
+    graph.directions, graph.offsets[EAST], graph.offsets[WEST] = directions, 1, -1
     costs: pointer[double] = space.costs
     marks: pointer[uint8_t] = space.marks
     queue: pointer[int32_t] = space.visited
@@ -49,7 +50,6 @@ def _spread(
     nearest: Index = -1
     checked: Index = 0
     index: Index
-    d: int32_t
     while head < tail:
         stop: Index = min(level_end, head + _CELLS_AT_ONCE)
         cost: double = level * graph.least[0]
@@ -62,25 +62,13 @@ def _spread(
                     if not wanted:
                         space.visited_count = dropped + tail
                         return nearest
-        # The processor learns the branches along a wide front. On a narrow one it does not, so
-        # there every neighbour is written to the queue, which grows only if that one is new.
-        is_narrow: bint = stop - head < _NARROW_FRONT
-        allowed: uint32_t = ~0 if (level + 1) * graph.least[0] <= limit else 0
-        for index in range(head, stop):
-            cell: Index = queue[index]
-            costs[cell] = cost
-            moves: uint32_t = moves_at(address(graph), cell) & allowed
-            for d in range(directions):
-                other: Index = cell + graph.offsets[d]
-                if is_narrow:
-                    mark: uint32_t = marks[other]
-                    is_new: uint32_t = moves >> d & ((mark & ARRIVAL) == 0)
-                    marks[other], queue[tail] = mark + is_new * (d + 1), other
-                    tail += is_new
-                elif not marks[other] & ARRIVAL and moves >> d & 1:
-                    marks[other] |= d + 1
-                    queue[tail] = other
-                    tail += 1
+        if (level + 1) * graph.least[0] > limit:
+            for index in range(head, stop):
+                costs[queue[index]] = cost
+        elif stop - head < _NARROW_FRONT:
+            tail = _expand_narrow(address(graph), space, cost, head, stop, tail)
+        else:
+            tail = _expand_wide(address(graph), space, cost, head, stop, tail)
         head = stop
         check_every(address(checked), dropped + head, graph.size)
         if head == level_end:
@@ -92,3 +80,59 @@ def _spread(
             level, level_end = level + 1, tail
     space.visited_count = dropped + tail
     return nearest
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _expand_wide(
+    graph: pointer[Graph], space: Workspace, cost: double, head: Index, stop: Index, tail: Index
+) -> Index:
+    """Give some cells their cost, queue their new neighbours, and return the new tail.
+
+    Along a wide front the cells come in order, and the processor learns the branches.
+    """
+    costs: pointer[double] = space.costs
+    marks: pointer[uint8_t] = space.marks
+    queue: pointer[int32_t] = space.visited
+    index: Index
+    d: int32_t
+    for index in range(head, stop):
+        cell: Index = queue[index]
+        costs[cell] = cost
+        moves: uint32_t = moves_at(graph, cell)
+        for d in range(graph.directions):
+            other: Index = cell + graph.offsets[d]
+            if not marks[other] & ARRIVAL and moves >> d & 1:
+                marks[other] |= d + 1
+                queue[tail] = other
+                tail += 1
+    return tail
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _expand_narrow(
+    graph: pointer[Graph], space: Workspace, cost: double, head: Index, stop: Index, tail: Index
+) -> Index:
+    """The same without branches: every neighbour is written, and the queue grows if it is new."""
+    costs: pointer[double] = space.costs
+    marks: pointer[uint8_t] = space.marks
+    queue: pointer[int32_t] = space.visited
+    index: Index
+    d: int32_t
+    for index in range(head, stop):
+        cell: Index = queue[index]
+        costs[cell] = cost
+        moves: uint32_t = moves_at(graph, cell)
+        around: pointer[uint8_t] = marks + cell
+        for d in range(graph.directions):
+            mark: uint32_t = around[graph.offsets[d]]
+            is_new: uint32_t = moves >> d & ((mark & ARRIVAL) == 0)
+            around[graph.offsets[d]] = mark + is_new * (d + 1)
+            queue[tail] = cell + graph.offsets[d]
+            tail += is_new
+    return tail

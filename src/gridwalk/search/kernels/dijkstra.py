@@ -45,8 +45,8 @@ from cython.cimports.gridwalk.search.kernels.dijkstra import (
     Batch,
 )
 from cython.cimports.gridwalk.search.kernels.graph import (
-    FLAT,
     FLOAT32,
+    FLOAT64,
     Graph,
     GridGraph,
     cost_of,
@@ -141,7 +141,7 @@ def _prefetch_around(graph: pointer[Graph], costs: pointer[double], cell: Index)
     for row in range(-1, 2):
         near: Index = min(max(cell + row * graph.width, 0), graph.size - 1)
         prefetch(costs + near)
-        if graph.needs_slope and graph.height_kind != FLAT:
+        if graph.needs_slope and FLOAT32 <= graph.height_kind <= FLOAT64:
             prefetch(cast(p_char, graph.heights) + near * height_size)
         if graph.friction:
             prefetch(graph.friction + near)

@@ -12,7 +12,9 @@ cdef enum:
 
 cdef enum:
     # How heights are stored. INT64 and UINT64 are for integers that a double cannot hold.
-    FLAT, FLOAT32, FLOAT64, INT64, UINT64
+    # SMALL is for integers from 0 to 127, whose moves are mapped 16 at a time. With floats, a
+    # full-size hill takes about half as long again.
+    FLAT, FLOAT32, FLOAT64, INT64, UINT64, SMALL
 
 # All that a search reads. Kernels copy it, so that the compiler knows that no store changes it.
 cdef struct Graph:
@@ -66,6 +68,8 @@ cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept 
         return (<double*>graph.heights)[end] - (<double*>graph.heights)[start]
     if graph.height_kind == FLAT:
         return 0
+    if graph.height_kind == SMALL:
+        return <double>(<uint8_t*>graph.heights)[end] - (<uint8_t*>graph.heights)[start]
     # Flipping the sign bit puts signed integers in unsigned order, where no difference overflows.
     sign = <uint64_t>(graph.height_kind == INT64) << 63
     low = (<uint64_t*>graph.heights)[start] ^ sign

@@ -12,6 +12,7 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     FLOAT64,
     INT64,
     MOST_DIRECTIONS,
+    SMALL,
     UINT64,
     Graph,
     moves_at,
@@ -28,6 +29,7 @@ _HEIGHT_KINDS = {
     dtype("f8"): FLOAT64,
     dtype("i8"): INT64,
     dtype("u8"): UINT64,
+    dtype("i1"): SMALL,
 }
 _DX = declare(int32_t[MOST_DIRECTIONS], [dx for dx, _ in MOVES])
 _DY = declare(int32_t[MOST_DIRECTIONS], [dy for _, dy in MOVES])

@@ -27,13 +27,14 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     FLAT,
     FLOAT32,
     FLOAT64,
+    SMALL,
     Graph,
     GridGraph,
     rise_of,
     run_of,
 )
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t
 from cython.cimports.libc.stdlib import llabs
 
 Real = fused_type(single, double)
@@ -137,6 +138,13 @@ def _forbid_steep(
     elif graph.height_kind == FLOAT64:
         doubles = cast(pointer[double], graph.heights)
         _keep_within(doubles + cell, offset, bits, count, others, lowest, highest)
+    elif graph.height_kind == SMALL:
+        levels = cast(pointer[int8_t], graph.heights) + cell
+        low = cast(int8_t, max(lowest, -127.0))
+        high = cast(int8_t, min(highest, 127.0))
+        for x in range(count):
+            rise: int8_t = levels[x + offset] - levels[x]
+            bits[x] &= others if (rise < low) | (rise > high) else 0xFF
     else:
         for x in range(count):
             if not lowest <= rise_of(graph, cell + x, cell + x + offset) <= highest:

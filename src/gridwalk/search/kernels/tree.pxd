@@ -12,6 +12,9 @@ cdef enum:
     TARGET = 64
     SETTLED = 128
 
+cdef enum:
+    KEPT_CELLS = 1024
+
 cdef class Tree:
     cdef readonly Block cost_memory
     cdef Block mark_memory

@@ -27,7 +27,7 @@ from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_eve
 from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import MOST_DIRECTIONS
-from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, SOURCE
+from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, KEPT_CELLS, SOURCE
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, uint8_t
 from cython.cimports.libc.string import memcpy, memset
@@ -95,11 +95,16 @@ class Tree:
 
     def path(self, end: Index, towards_source: bint) -> tuple[array, array]:
         """The cells between a source and a reached cell, and the running cost at each."""
+        # Each step waits for the one before, so the first cells are kept and not walked to again.
+        kept = declare(int32_t[KEPT_CELLS])
+        kept[0] = end
         count: Index = 1
         checked: Index = 0
         cell: Index = end
         while self.marks[cell] & ARRIVAL != SOURCE:
             cell = _parent(self, cell)
+            if count < KEPT_CELLS:
+                kept[count] = cell
             count += 1
             check_every(address(checked), count, 0)
         cells: pointer[int32_t] = NULL
@@ -108,8 +113,7 @@ class Tree:
         cell, checked = end, 0
         index: Index
         for index in range(count):
-            if index:
-                cell = _parent(self, cell)
+            cell = kept[index] if index < KEPT_CELLS else _parent(self, cell)
             if towards_source:
                 cells[index], costs[index] = cell, self.costs[end] - self.costs[cell]
             else:

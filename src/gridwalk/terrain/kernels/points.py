@@ -1,4 +1,8 @@
-"""A route's cells as Points. Built in Python, they would take longer than the search."""
+"""A route's cells as Points.
+
+The tuples are allocated by hand. Through `tuple.__new__`, a query on a game map takes two thirds
+as long again.
+"""
 
 from cython import cast, cfunc, declare, inline, p_void, pointer, sizeof
 from cython.cimports.cpython.ref import Py_INCREF

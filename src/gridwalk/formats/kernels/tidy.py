@@ -1,0 +1,44 @@
+"""The usual grid of letters in one pass: equal rows, with nothing but "\\n" between them.
+
+With `bytes.translate` in its place, a full-size cave or hill takes about an eighth longer.
+"""
+
+from cython import NULL, cast, declare, pointer
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.libc.stdint import uint8_t
+from cython.cimports.libc.string import memchr, memmove, memset
+
+_STRAY = declare(uint8_t, 0xFF)
+
+
+def encode_tidy(text: str, width: Index, runs: list) -> bytes | None:
+    """Each letter's code, or None if a letter is stray or a row differs.
+
+    `runs` holds the first letter, the length and the first code of each run of the alphabet. A
+    pass for each run is quicker than a table, because the compiler vectorises it.
+    """
+    length: Index = len(text)
+    height: Index = (length + 1) // (width + 1)
+    if length > height * (width + 1) or not text.isascii():
+        return None
+    result = PyBytes_FromStringAndSize(NULL, length)
+    letters = cast(pointer[uint8_t], PyUnicode_AsUTF8(text))
+    codes = cast(pointer[uint8_t], PyBytes_AS_STRING(result))
+    memset(codes, _STRAY, length)
+    index: Index
+    first: uint8_t
+    count: uint8_t
+    first_code: uint8_t
+    for first, count, first_code in runs:
+        for index in range(length):
+            place: uint8_t = letters[index] - first
+            code: uint8_t = place + first_code
+            codes[index] &= code if place < count else 0xFF
+    for index in range(height):
+        end: Index = index * (width + 1) + width
+        if end < length and letters[end] != ord("\n"):
+            return None
+        memmove(codes + index * width, codes + end - width, width)
+    return None if memchr(codes, _STRAY, width * height) else result[: width * height]

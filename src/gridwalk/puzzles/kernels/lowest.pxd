@@ -1,0 +1,2 @@
+cdef enum:
+    STRETCH = 32
