@@ -1,6 +1,9 @@
 import os
+import sys
 import warnings
 from pathlib import Path
+from subprocess import PIPE, Popen
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,3 +72,29 @@ def geotiff(tmp_path):
         return tmp_path / name
 
     return geotiff
+
+
+_MOCK = """
+import http.server
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(404)
+    do_HEAD = do_GET
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, flush=True)
+server.serve_forever()
+"""
+
+
+@pytest.fixture
+def mock_server(tmp_path_factory, monkeypatch):
+    """A server on loopback that notes each request. GDAL may keep the GIL, so it is a process."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    log = tmp_path_factory.mktemp("mock") / "log"
+    with (
+        log.open("w") as errors,
+        Popen([sys.executable, "-c", _MOCK], stdout=PIPE, stderr=errors) as server,
+    ):
+        url = f"http://127.0.0.1:{int(server.stdout.readline())}"
+        yield SimpleNamespace(url=url, requests=lambda: log.read_text().splitlines())
+        server.kill()

@@ -118,13 +118,23 @@ class Graph:
             return math.inf
         run = self.run(x, y, dx, dy)
         rise = float(self.heights[cells[1]] - self.heights[cells[0]])
-        slope = math.degrees(math.atan2(abs(rise), run))
-        for name, value in ("max_climb", rise), ("max_drop", -rise), ("max_slope", slope):
-            if self.rules.get(name) is not None and value > self.rules[name] * (1 + 1e-9):
-                return math.inf
+        parts = [(run, rise)]
+        if len(cells) == 4:
+            start, end, *crossed = (float(self.heights[cell]) for cell in cells)
+            parts += [(run / 2, sum(crossed) / 2 - start), (run / 2, end - sum(crossed) / 2)]
+        if not all(self._within_bounds(*part) for part in parts):
+            return math.inf
         if (cost := figure(self.cost, run, rise)) == math.inf:
             return cost
         return cost * sum(float(self.friction[cell]) for cell in cells) / len(cells)
+
+    def _within_bounds(self, run, rise):
+        slope = math.degrees(math.atan2(abs(rise), run))
+        figures = {"max_climb": rise, "max_drop": -rise, "max_slope": slope}
+        bounds = {name: self.rules.get(name) for name in figures}
+        return all(
+            bounds[name] is None or figures[name] <= bounds[name] * (1 + 1e-9) for name in figures
+        )
 
     def costs(self, sources, reverse=False):
         """SciPy's Dijkstra from the open sources."""

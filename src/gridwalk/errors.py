@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
 
@@ -38,6 +39,15 @@ class OutOfMemoryError(LimitError, MemoryError):
 
 class GridwalkWarning(UserWarning):
     """gridwalk went on under an assumption that may not hold."""
+
+
+# The command line sets this, so that messages name its flags.
+SPEAKS_OF_FLAGS = ContextVar("speaks_of_flags", default=False)
+
+
+def argument(name: str, ending: str = "") -> str:
+    """A keyword argument's name as the user knows it. `ending` follows only Python's."""
+    return f"--{name.replace('_', '-')}" if SPEAKS_OF_FLAGS.get() else name + ending
 
 
 def warn(message: str) -> None:
@@ -77,6 +87,14 @@ def at_line(line: int, column: int | None = None) -> Iterator[None]:
         yield
     except (InputError, LimitError) as error:
         raise type(error)(str(error), line=line, column=column) from None
+
+
+def is_installed(module: str) -> bool:
+    try:
+        import_module(module)
+    except ModuleNotFoundError:
+        return False
+    return True
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -2,6 +2,8 @@
 
 # Beyond this, digits stop being readable.
 _HUGE = 1e12
+# This stands in place of the unit of a cost that friction has weighted.
+WEIGHTED = "weighted cost"
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,4 +32,14 @@ def distance(length: float) -> str:
 def cost(value: float, unit: str) -> str:
     if unit == "s":
         return duration(value)
-    return distance(value) if unit == "m" else f"{value:,.7g} {unit}".strip()
+    return distance(value) if unit == "m" else figure(value, unit, 7)
+
+
+def shown_unit(unit: str, is_weighted: bool) -> str:
+    """Friction stretches a time, but metres or steps times friction are neither."""
+    return WEIGHTED if is_weighted and unit in ("m", "steps") else unit
+
+
+def figure(value: float, unit: str, digits: int = 6) -> str:
+    """A cost as it is, with no change of unit."""
+    return f"{value:,.{digits}g} {'(weighted by friction)' if unit == WEIGHTED else unit}".strip()

@@ -4,15 +4,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
 
 from gridwalk.native.interrupts import LISTENER
 
-if TYPE_CHECKING:
-    from rich.live import Live
-
 DELAY_SECONDS = 1.0
+_REFRESH_SECONDS = 0.2
 
 
 class Progress:
@@ -23,26 +20,52 @@ class Progress:
     ) -> None:
         self.label, self.total, self.unit, self.done = label, total, unit, 0
         self._enabled = enabled and sys.stderr is not None and sys.stderr.isatty()
-        self._timer = threading.Timer(DELAY_SECONDS, self._show)
-        self._live: Live | None = None
+        self._finished = threading.Event()
+        self._thread = threading.Thread(target=self._show, daemon=True)
 
     def __enter__(self) -> "Progress":
         if self._enabled:
-            self._timer.daemon = True
-            self._timer.start()
+            # If the system has no thread to spare, the work goes on unseen.
+            with suppress(RuntimeError):
+                self._thread.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._enabled:
-            self._timer.cancel()
-            self._timer.join()
-        if self._live is not None:
-            self._live.stop()
+        self._finished.set()
+        while self._thread.is_alive():
+            self._thread.join(_REFRESH_SECONDS)
 
     def _show(self) -> None:
-        self._live = start_meter(
-            self.label, self.unit, DELAY_SECONDS, lambda: (self.done, self.total)
+        began = time.monotonic()
+        if self._finished.wait(DELAY_SECONDS):
+            return
+        from rich import progress
+        from rich.console import Console
+
+        counted = [progress.MofNCompleteColumn(separator=" of "), self.unit]
+        timed = (
+            [progress.TimeRemainingColumn(), "left"]
+            if self.unit and self.total
+            else [progress.TimeElapsedColumn()]
         )
+        display = progress.Progress(
+            self.label,
+            progress.BarColumn(16),
+            *(counted if self.unit else [progress.TaskProgressColumn()]),
+            *timed,
+            console=Console(file=sys.stderr),
+            auto_refresh=False,
+            transient=True,
+            get_time=time.monotonic,
+            # Results on the same terminal scroll above the line; piped ones are left alone.
+            redirect_stdout=sys.stdout is not None and sys.stdout.isatty(),
+        )
+        task = display.add_task(self.label, total=self.total, completed=self.done)
+        display.tasks[0].start_time = began
+        with suppress(OSError), display:
+            while not self._finished.wait(_REFRESH_SECONDS):
+                display.tasks[0].total = self.total
+                display.update(task, completed=self.done, refresh=True)
 
 
 @contextmanager
@@ -71,48 +94,3 @@ def working(label: str, *, enabled: bool = True) -> Iterator[None]:
 
         with listening(note):
             yield
-
-
-def describe(done: int, total: int | None, unit: str, seconds: float) -> str:
-    """Count, rate and time left; without a unit, the share done and the time so far."""
-    from datetime import timedelta
-
-    elapsed = str(timedelta(seconds=round(seconds)))
-    if not unit:
-        return f"{min(done / total, 1):.0%}, {elapsed}" if total else elapsed
-    count = f"{done:,} of {total:,}" if total else f"{done:,}"
-    left = max(total - done, 0) * seconds / done if total and done else None
-    ending = f"{elapsed} so far" if left is None else f"{timedelta(seconds=round(left))} left"
-    return f"{count} {unit}, {done / seconds:,.1f} a second, {ending}"
-
-
-def start_meter(
-    label: str, unit: str, head_start: float, state: Callable[[], tuple[int, int | None]]
-) -> "Live":
-    from rich.console import Console, RenderableType
-    from rich.live import Live
-    from rich.progress_bar import ProgressBar
-    from rich.table import Table
-    from rich.text import Text
-
-    began = time.monotonic() - head_start
-
-    def render() -> RenderableType:
-        done, total = state()
-        line = Table.grid(padding=(0, 1))
-        line.add_row(
-            Text(label),
-            ProgressBar(total=total, completed=done, width=16),
-            Text(describe(done, total, unit, time.monotonic() - began), no_wrap=True),
-        )
-        return line
-
-    live = Live(
-        console=Console(file=sys.stderr),
-        get_renderable=render,
-        transient=True,
-        # Results on the same terminal scroll above the line; piped ones are left alone.
-        redirect_stdout=sys.stdout is not None and sys.stdout.isatty(),
-    )
-    live.start(refresh=True)
-    return live

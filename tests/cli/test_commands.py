@@ -193,3 +193,66 @@ def test_a_scenario_for_another_map_warns(cli, write):
     status, _, error = cli("batch", write("m.txt", MAZE), "--queries", scenario)
     assert status == 0
     assert "a map of 9 x 9 cells, but this one has 4 x 2" in error
+
+
+def test_a_weighted_cost_is_never_shown_as_metres(cli, write):
+    flags = "--friction", write("f.csv", "2,2,2"), "--from", "0,0"
+    assert "Cost     4 (weighted by friction)\n" in cli("route", *flags, "--to", "2,0")[1]
+    assert "Cost     4 min\n" in cli("route", *flags, "--to", "2,0", "--unit", "min")[1]
+    drawn = cli("field", *flags, "--draw")[1]
+    assert " 4 weighted cost\n" in drawn
+    assert drawn.endswith("(2, 0): 4 (weighted by friction)\n")
+    assert json.loads(cli("field", *flags, "--unit", "min", "--json")[1])["unit"] == "min"
+    router = gw.Router(gw.Terrain(friction=[[2, 2]]), cost="steps")
+    assert repr(router.route((0, 0), (1, 0))).endswith("1 steps, cost 2 (weighted by friction)>")
+
+
+@pytest.mark.parametrize(
+    "flag", ["--max-slope", "--max-climb", "--limit", "--cell-size", "--threshold", "--band"]
+)
+def test_messages_name_flags(cli, write, flag):
+    status, _, error = cli("field", write("m.txt", MAZE), "--from", "0,0", flag, -1)
+    assert (status, flag in error, "_" in error.replace(str(write("m.txt", MAZE)), "")) == (
+        2,
+        True,
+        False,
+    )
+
+
+def test_a_blocked_source_and_a_cut_corner_are_told_of(cli, write):
+    maze = write("m.txt", ".#\n#.")
+    assert (
+        "(1, 0) is blocked, and was passed over"
+        in cli("field", maze, "--from", "0,0", "--from", "1,0")[2]
+    )
+    status, _, error = cli("route", maze, "--from", "0,0", "--to", "1,1")
+    assert (status, error) == (
+        1,
+        "gridwalk: no route from (0, 0) to (1, 1), but --cut-corners would find one\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [("Name,Lat,Lon", "a,b"), ("ID,latitude,longitude", "a,b"), ("note,lat,lng", "0,1")],
+)
+def test_tables_in_longitude_and_latitude(cli, write, geotiff, header, names):
+    path = geotiff(np.zeros((1, 3)), (1, 0, 7, 0, -1, 0.5), "EPSG:4326")
+    points = write("p.csv", f"{header}\na,0,7.5\nb,0,9.5")
+    rows = table(cli("matrix", path, "--points", points, "--cost", "steps")[1])
+    assert (",".join(rows[0]), rows[1][1:]) == (f"name,{names}", ["0.0", "2.0"])
+    queries = write("q.csv", "from_lon,from_lat,to_lon,to_lat\n7.5,0,9.5,0")
+    assert cli("batch", path, "--queries", queries, "--cost", "steps")[1].endswith(",ok,2.0,2\n")
+
+
+def test_batch_never_repeats_a_column(cli, write):
+    queries = write("q.csv", "Cost,note,note,from_x,from_y,to_x,to_y,input_cost\n1,2,3,0,0,1,0,4")
+    header = table(cli("batch", write("m.txt", MAZE), "--queries", queries)[1])[0]
+    assert len({name.lower() for name in header}) == len(header) == 11
+    assert header[-3:] == ["status", "cost", "steps"]
+
+
+def test_batch_reads_early_rows_by_the_decimal_mark_of_later_ones(cli, write):
+    queries = write("q.csv", "from_x;from_y;to_x;to_y\n0;0;1.000;0\n0;0;1,0;0")
+    out = cli("batch", write("m.txt", "." * 1001 + "#"), "--queries", queries)[1]
+    assert [row[-1] for row in table(out)] == ["steps", "1000", "1"]

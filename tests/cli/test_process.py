@@ -73,7 +73,7 @@ def test_progress_shows_only_for_long_work_in_a_terminal():
         "routes = gw.Router(gw.Terrain.parse('..')).routes([((0, 0), (1, 0))] * 3, progress=True)\n"
         "for route in routes: time.sleep(float(sys.argv[1]))"
     )
-    assert "of 3 routes" in in_terminal(sys.executable, "-c", script, "0.7")
+    assert "of 3 routes" in in_terminal(sys.executable, "-c", script, "0.7", NO_COLOR="1")
     assert subprocess.run([sys.executable, "-c", script, "0.5"], **PIPES).stderr == b""
 
 
@@ -132,3 +132,30 @@ def test_running_out_of_memory_is_one_line(write, tmp_path):
         done = run(*command, limits={resource.RLIMIT_AS: 700 << 20})
         assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
         assert b"out of memory" in done.stderr
+
+
+def test_closed_output_streams(write, tmp_path):
+    def status(redirection, *arguments):
+        command = ["sh", "-c", f'"$@" {redirection}', "-", *GRIDWALK, *map(str, arguments)]
+        done = subprocess.run(command, **PIPES)
+        return done.returncode, done.stdout + done.stderr
+
+    cave, heights = write("a.txt", ".."), write("h.csv", "0,1")
+    assert status(">&-", "beam", cave) == (2, b"gridwalk: standard output is closed\n")
+    assert status(">&- 2>&-", "beam", cave) == status("2>&-", "beam", "absent") == (2, b"")
+    # This warns of its cell size, which nobody can be told.
+    matrix = "matrix", heights, "--points", write("p.csv", "x,y\n0,0"), "-o", tmp_path / "out.csv"
+    for redirection in ">&- 2>&-", "2>/dev/full":
+        assert status(redirection, *matrix) == (0, b"")
+        assert (tmp_path / "out.csv").read_text() == "name,0\n0,0.0\n"
+        (tmp_path / "out.csv").unlink()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce these limits")
+def test_threads_that_cannot_start(write):
+    points = write("p.csv", "x,y\n0,0\n1,0")
+    # Each thread asks for a stack of this size.
+    limits = {resource.RLIMIT_STACK: 4 << 30, resource.RLIMIT_AS: 3 << 30}
+    done = run("matrix", write("m.txt", "..#"), "--points", points, "--jobs", 2, limits=limits)
+    assert (done.returncode, done.stdout) == (0, b"name,0,1\n0,0.0,1.0\n1,1.0,0.0\n")
+    assert b"cannot start 2 threads" in done.stderr

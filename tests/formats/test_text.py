@@ -29,6 +29,12 @@ TERRAINS = {
     "a.MAP": (MAP, "blocked", [[0, 0, 0, 1], [1, 1, 1, 0]]),
     "hill.TXT": ("Sb\nyE\n", "heights", [[0, 1], [24, 25]]),
     "maze.txt": ("..#\n#..\n", "blocked", [[0, 0, 1], [1, 0, 0]]),
+    "esri.txt": (ASC + "1.5 2 3\n4 5 6\n", "heights", GRID),
+    "esri.dem": (ASC.replace("-9999", "null") + "1.5 2 3\n4 5 6\n", "heights", GRID),
+    "numbers.txt": ("# heights in m\n1.5 2 3\n4 5 6\n", "heights", GRID),
+    "digits.txt": ("191\n081\n", "heights", [[1, 9, 1], [0, 8, 1]]),
+    "ducts.txt": ("#0.1#\n#2..#\n", "blocked", [[1, 0, 0, 0, 1]] * 2),
+    "a.xyz": ("5 15 1.5\n15 15 2\n25 15 3\n5 5 4\n15 5 5\n25 5 6\n", "heights", GRID),
     "spaces.txt": ("###\n# #\n", "blocked", [[1, 1, 1], [1, 0, 1]]),
 }
 
@@ -93,6 +99,12 @@ def test_csv_as_spreadsheets_write_it(write, text):
         ("1.234,5;2.000\n1;2\n", [[1234.5, 2000], [1, 2]]),
         ('"1,234.5","2,000"\n1,2\n', [[1234.5, 2000], [1, 2]]),
         ("h\n1\n2\n", [[1], [2]]),
+        ("987,5\t999,25\n1.002\t1.010\n", [[987.5, 999.25], [1002, 1010]]),
+        ("1.002\t1.010\n987,5\t999,25\n", [[1002, 1010], [987.5, 999.25]]),
+        ("1,002\t1,010\n0,125\t1\n", [[1.002, 1.01], [0.125, 1]]),
+        ("1,002\t1,010\n1234,125\t1\n", [[1.002, 1.01], [1234.125, 1]]),
+        ("1,002\t1,010\n987.5\t1\n", [[1002, 1010], [987.5, 1]]),
+        ("1.002\t1.010\n1.234.567\t1\n", [[1002, 1010], [1234567, 1]]),
     ],
 )
 def test_csv_is_never_shifted_by_a_guess(write, text, expected):
@@ -105,7 +117,7 @@ def test_csv_is_never_shifted_by_a_guess(write, text, expected):
         ("a.csv", ",2,3\n,5,6", "empty column"),
         ("a.csv", ",812,815\n810,811,813\n809,810,812", "skipped as labels"),
         ("a.csv", "id,a\n1,5\n2,6", "'id' holds numbers"),
-        ("a.csv", "1,-9999\n1,1", "-9999 and does not call them nodata"),
+        ("a.csv", "1,-9999\n1,1", "-9999 looks like nodata"),
         ("a.asc", ASC + "1 2\n3 4\n5 6", "swapped"),
     ],
 )
@@ -120,7 +132,7 @@ def test_asc_headers_and_wrapped_rows(write):
     terrain = gw.Terrain.read(write("a.asc", text))
     np.testing.assert_array_equal(terrain.heights, [[1.5, 2, np.nan], [4, 5, 6]])
     assert terrain.transform == (10, 0, 100, 0, -2.5, 205)
-    with pytest.warns(gw.GridwalkWarning, match="-9999 is read as a value"):
+    with pytest.warns(gw.GridwalkWarning, match="-9999 looks like nodata"):
         terrain = gw.Terrain.read(
             write("a.asc", ASC.replace("NODATA_value -9999", "") + "-9999 2 3\n4 5 6")
         )
@@ -175,6 +187,10 @@ def test_asc_headers_and_wrapped_rows(write):
         ("field", "a.csv", "1,,3\n,,\n4,5,6", "line 2: this empty row is ambiguous"),
         ("field", "a.csv", "a,b\n", "no row has numbers"),
         ("field", "a.csv", b"PK\x03\x04...", "a spreadsheet"),
+        ("field", "a.tsv", "1,5\t2.5\n1.234\t1", "line 2, column 1: '1.234' is ambiguous"),
+        ("field", "a.txt", "191\n1x1", "line 2, column 2: 'x' is not a digit"),
+        ("field", "a.xyz", "0 0 1\n1 0 1\n1 0 2", "line 3: this point is given twice"),
+        ("field", "a.csv", "x,y,z\n0,0,1\n10,0,1\n20,0,1\n24,0,1", "off the grid of the others"),
         ("field", "a.doc", "1", "cannot read '.doc' files"),
         ("field", "N46E007.hgt", "12", "has 2 bytes"),
     ],
@@ -187,3 +203,25 @@ def test_broken_files_get_one_line_with_the_name_and_place(
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert error.startswith(f"gridwalk: {path}")
     assert message in error
+
+
+def test_a_table_of_x_y_and_z_is_placed_in_any_order_and_with_holes(write):
+    terrain = gw.Terrain.read(write("a.csv", "Height;Y;X\n7;5100;630\n1,5;5130;600\n3;5130;660\n"))
+    np.testing.assert_array_equal(terrain.heights, [[1.5, np.nan, 3], [np.nan, 7, np.nan]])
+    assert terrain.transform == (30, 0, 585, 0, -30, 5145)
+    with pytest.warns(gw.GridwalkWarning, match="looks like a table of x, y and z"):
+        gw.Terrain.read(write("a.csv", "".join(f"{x},{y},7\n" for x in (1, 2, 3) for y in (1, 2))))
+
+
+@pytest.mark.parametrize(
+    ("declared", "body"),
+    [
+        ("-9999.8999999999996362", "-9999.900390625"),
+        ("null", "NULL"),
+        ("-1", "*"),
+        ("-3.40282e+38", "-3.4028234663852886e+38"),
+    ],
+)
+def test_asc_nodata_as_gdal_and_grass_write_it(write, declared, body):
+    text = ASC.replace("-9999", declared) + f"1 {body} 1\n1 {body} -2"
+    assert gw.Terrain.read(write("a.asc", text)).blocked.tolist() == [[0, 1, 0]] * 2

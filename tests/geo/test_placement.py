@@ -29,7 +29,7 @@ HEIGHTS = np.arange(48.0).reshape(6, 8)
     ],
 )
 def test_lengths_are_true_metres_and_routes_are_shortest(geotiff, crs, transform, tolerance):
-    terrain = gw.Terrain.read(geotiff(HEIGHTS, transform, crs))
+    terrain = gw.Terrain.read(geotiff(HEIGHTS, transform, crs), z_scale=1)
     router = gw.Router(terrain, cost="distance", neighbors=16)
     field = router.field((0, 5))
     for goal in [(x, y) for x in range(8) for y in range(6)]:
@@ -125,7 +125,7 @@ def test_fields_are_read_back_in_the_right_place(geotiff, tmp_path, suffix, tran
             at = file.index(*terrain.position((x, y), crs=None))
             assert costs[at] == pytest.approx(field[x, y], rel=1e-6)
     assert 2 < np.isinf(costs).sum() < 46
-    assert gw.Terrain.read(path).locate(*terrain.position((7, 3)))[0] == 7
+    assert gw.Terrain.read(friction=path).locate(*terrain.position((7, 3)))[0] == 7
 
 
 def test_no_geo_formats_without_a_coordinate_system(tmp_path):
@@ -164,4 +164,6 @@ def test_a_projection_that_distorts_lengths_warns(geotiff):
 def test_a_prj_keeps_axes_that_point_south_and_west(geotiff, tmp_path):
     terrain = gw.Terrain.read(geotiff(HEIGHTS, (30, 0, 1.06e6, 0, -30, 7e5), "EPSG:5513"))
     gw.Router(terrain).field((0, 0)).save(path := tmp_path / "f.asc")
-    assert gw.Terrain.read(path).position((1, 1)) == pytest.approx(terrain.position((1, 1)))
+    assert gw.Terrain.read(friction=path).position((1, 1)) == pytest.approx(
+        terrain.position((1, 1))
+    )

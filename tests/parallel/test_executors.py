@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from array import array
 from concurrent.futures import (
@@ -150,3 +152,29 @@ def test_a_stopped_job_ends_between_searches_too_short_for_a_check(monkeypatch):
     with pytest.raises(CancelledError):
         workers._perform(token, make_router()._engine, batch._run_rows, (cells, cells, False))
     assert len(searches) == 1
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_cost_function_that_workers_cannot_find(method):
+    script = f"""
+import multiprocessing, concurrent.futures as futures, gridwalk as gw
+with futures.ProcessPoolExecutor(1, multiprocessing.get_context({method!r})) as pool:
+    pool.submit(int).result()
+    def cost(run, rise): return run
+    try:
+        gw.Router(gw.Terrain.parse(".."), cost=cost).matrix((0, 0), (1, 0), executor=pool)
+    except gw.InputError as error:
+        print(error, pool.submit(int).result())
+"""
+    out = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert out.endswith("that the workers can import) 0\n")
+
+
+def test_dask_keeps_to_the_chosen_workers(client):
+    for chosen in client.nthreads():
+        routes = make_router().routes(PAIRS, executor=client.get_executor(workers=[chosen]))
+        next(routes)
+        held = client.run(lambda dask_worker: [key for key in dask_worker.data if "payload" in key])
+        job = max(held[chosen])
+        assert [address for address, keys in held.items() if job in keys] == [chosen]
+        routes.close()

@@ -14,7 +14,6 @@ from gridwalk.pictures.caves import RIM
 from gridwalk.pictures.page import MARGIN, TOP
 from gridwalk.pictures.scenes import Costs, Line
 from gridwalk.pictures.terminal import Screen, cave_text, hill_text, landscape_text
-from gridwalk.progress import describe
 from gridwalk.puzzles.beams.light import shine
 from gridwalk.puzzles.beams.trace import save_trace
 from tests import workloads
@@ -192,7 +191,3 @@ def test_terminal_drawings_fit_the_window(columns, colour, unicode):
         assert ("\x1b[" in text) == colour
         assert unicode or text.isascii()
         assert 20 <= max(map(len, re.sub(r"\x1b\[[0-9;]*m", "", text).splitlines())) <= columns
-
-
-def test_progress_gives_count_rate_and_time_left():
-    assert describe(500, 2000, "routes", 10) == "500 of 2,000 routes, 50.0 a second, 0:00:30 left"

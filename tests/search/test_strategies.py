@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.progress import listening
 from gridwalk.search.strategies import STRATEGIES, BreadthFirst, Dijkstra
 from tests import workloads
 from tests.oracles import Graph
@@ -129,3 +130,46 @@ def test_regions_answer_no_route_and_leave_other_answers_alone():
             router.route((0, 0), (4, 1))
     assert router._engine._regions._labels is not None
     assert router.route([(0, 0), (3, 1)], [(2, 0), (4, 1)]).points == ((3, 1), (4, 1))
+
+
+@given(st.integers(0, 2**32), choose([4, 8]), st.booleans())
+def test_of_equally_cheap_routes_over_free_ground_one_has_the_fewest_moves(
+    seed, neighbors, reverse
+):
+    rng = np.random.default_rng(seed)
+    friction = rng.choice([0, 0, 0, 2, 4], rng.integers(2, 15, 2))
+    rules = {"cost": "steps", "neighbors": neighbors}
+    router, goal = (
+        gw.Router(gw.Terrain(friction=friction), **rules),
+        np.subtract(friction.shape[::-1], 1),
+    )
+    # Costs are whole numbers, so a small charge for each move only breaks their ties.
+    charged = Graph(friction=friction + 1e-3, **rules).costs([(0, 0)])[-1, -1]
+    routes = router.route((0, 0), goal), router.field((0, 0), reverse=reverse).route(goal)
+    for route in (*routes, next(router.routes([((0, 0), goal)] * 2))):
+        assert route.cost + 1e-3 * route.steps == pytest.approx(charged)
+
+
+@pytest.mark.parametrize("bound", [{"max_slope": 30}, {"max_climb": 20}, {"max_drop": 20}])
+def test_a_knights_move_does_not_jump_a_wall(bound):
+    terrain = gw.Terrain(np.tile([0, 0, 0, 50, 0, 0, 0], (5, 1)), cell_size=10)
+    with pytest.raises(gw.NoRouteError):
+        gw.Router(terrain, neighbors=16, **bound).route((0, 2), (6, 2))
+
+
+def test_the_limit_allows_for_rounding():
+    router = gw.Router(gw.Terrain(friction=[[0.1] * 5]))
+    assert [np.isfinite(router.field((0, 0), limit=n).costs).sum() for n in (0.3, 0.3 - 1e-8)] == [
+        4,
+        3,
+    ]
+
+
+def test_steep_ground_checks_for_interrupts_as_often_as_any():
+    heights = workloads.relief(900, 1)
+    router = gw.Router(gw.Terrain(heights * 4000 / np.ptp(heights), cell_size=1))
+    checks = []
+    with listening(lambda done, total: checks.append(done) if total else None):
+        router.field((450, 450))
+    # Most of the queue's entries are stale here, and each counts as work.
+    assert len(checks) > 1.5 * 900**2 / 2**16

@@ -1,6 +1,7 @@
 """The flags that say where many queries run, and the executor behind them."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gridwalk.cli.output import options
+from gridwalk.errors import warn
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -24,18 +26,35 @@ job_options = options(
 
 @contextmanager
 def open_executor(jobs: int | None, scheduler: str | None) -> "Iterator[Executor | None]":
-    from concurrent.futures import ThreadPoolExecutor
-
     if scheduler is not None:
         from gridwalk.parallel.dask import open_cluster
 
         with open_cluster(scheduler) as executor:
             yield executor
-    elif (threads := jobs or _cores()) == 1:
+    elif (pool := _start_threads(jobs or _cores())) is None:
         yield None
     else:
-        with ThreadPoolExecutor(threads) as executor:
-            yield executor
+        with pool:
+            yield pool
+
+
+def _start_threads(count: int) -> "Executor | None":
+    """A pool whose threads all run, or None if the calling thread must do the work."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    if count == 1:
+        return None
+    pool, all_started = ThreadPoolExecutor(count), threading.Event()
+    try:
+        for _ in range(count):
+            pool.submit(all_started.wait)
+    except RuntimeError:
+        warn(f"the system cannot start {count} threads, so the work runs on one")
+        pool.shutdown(wait=False)
+        return None
+    finally:
+        all_started.set()
+    return pool
 
 
 def _cores() -> int:

@@ -1,10 +1,12 @@
 """The `gridwalk` command: its subcommands, and how every kind of ending is reported."""
 
+import errno
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 import click
@@ -12,7 +14,7 @@ import click
 from gridwalk import __version__
 from gridwalk.cli.commands import batch, beam, climb, demo, field, matrix, route
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
-from gridwalk.errors import GridwalkError, NoRouteError
+from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError
 
 _EXAMPLES = """\b
 Examples:
@@ -39,7 +41,7 @@ def gridwalk() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _speaking_of_flags():
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
             try:
                 # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
@@ -49,16 +51,39 @@ def run(arguments: Sequence[str]) -> int:
                 status = stop.exit_code
         sys.stdout.flush()
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        return 0
     except (GridwalkError, MemoryError, OSError, ImportError, Warning) as error:
+        if _is_closed_pipe(error):
+            return 0
         complain(_describe(error))
         return NO_ROUTE if isinstance(error, NoRouteError) else BAD_INPUT
     return status
+
+
+@contextmanager
+def _speaking_of_flags() -> Iterator[None]:
+    token = SPEAKS_OF_FLAGS.set(True)
+    try:
+        yield
+    finally:
+        SPEAKS_OF_FLAGS.reset(token)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if not isinstance(error, OSError) or error.filename is not None:
+        return False
+    return error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
+
+
+class _ClosedOutput(io.TextIOBase):
+    """Without this, `print` would drop a result in silence."""
+
+    def write(self, text: str) -> int:
+        raise OSError(errno.EBADF, "standard output is closed")
 
 
 def _describe(error: Exception) -> str:
@@ -74,12 +99,18 @@ def _describe(error: Exception) -> str:
 def main() -> NoReturn:
     # No command multiplies matrices, and OpenBLAS's threads cost time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A file that took the number of a closed stream would get whatever C libraries print.
+    while (null := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    sys.stdout = sys.stdout or _ClosedOutput()
+    sys.stderr = sys.stderr or open(null, "w", closefd=False)  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # Otherwise Python tries again as it exits, and prints the failure.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:
+            # Otherwise Python tries again as it exits, and changes the status.
+            os.dup2(null, stream.fileno())
     sys.exit(status)

@@ -4,12 +4,12 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gridwalk.formats.files import atomic_write
+from gridwalk.formats.files import atomic_writes
 
 if TYPE_CHECKING:
     from gridwalk.pictures.terminal import Screen
@@ -19,7 +19,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def complain(message: str) -> None:
-    print(f"gridwalk: {message}", file=sys.stderr)
+    # If nobody can be told, the exit status still says what happened.
+    with suppress(OSError):
+        print(f"gridwalk: {message}", file=sys.stderr)
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -74,8 +76,7 @@ def csv_output(paths: Iterable[str]) -> Iterator[Callable[[Iterable[object]], No
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         # What goes down a pipe is a file, and should not depend on the locale.
         sys.stdout.reconfigure(encoding="utf-8")
-    with ExitStack() as stack:
-        streams = [stack.enter_context(atomic_write(path)) for path in paths]
+    with atomic_writes(paths) as streams:
 
         def write_row(row: Iterable[object]) -> None:
             # With "\r\n" as the line end, the writer quotes fields that hold either character.

@@ -3,9 +3,11 @@
 import errno
 import json
 import os
+import signal
 import stat
+import threading
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, TypeAlias
 
 from gridwalk.errors import InputError, quoted
@@ -40,26 +42,81 @@ def check_target(path: FilePath, suffixes: Collection[str], inputs: Iterable[str
     return suffix
 
 
+class _Terminated(BaseException):
+    """The system has asked the process to end."""
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP unwind what runs inside, before they end the process as usual."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [n for n in numbers if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise _Terminated
+
+    try:
+        for number in unhandled:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
+def temporary_folder() -> Iterator[str]:
+    from tempfile import TemporaryDirectory
+
+    with _tidy_on_termination(), TemporaryDirectory(prefix="gridwalk-") as folder:
+        yield folder
+
+
+@contextmanager
+def atomic_writes(paths: Iterable[FilePath]) -> Iterator[list[BinaryIO]]:
+    """Streams that take the places of `paths`, once all bytes of all of them are on the disk."""
+    drafts: dict[str, FilePath] = {}
+    for path in paths:
+        folder = os.path.dirname(os.path.realpath(path))
+        drafts[os.path.join(folder, f".gridwalk-{os.urandom(6).hex()}.tmp")] = path
+    with _tidy_on_termination():
+        try:
+            with ExitStack() as stack:
+                streams: list[BinaryIO] = [stack.enter_context(open(name, "xb")) for name in drafts]
+                for draft, path in drafts.items():
+                    with suppress(OSError):
+                        os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+                yield streams
+                for stream in streams:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            for draft, path in drafts.items():
+                os.replace(draft, os.path.realpath(path))
+        except OSError as error:
+            if not drafts or error.filename not in (None, *drafts):
+                raise
+            name = os.fspath(drafts.get(error.filename) or next(iter(drafts.values())))
+            raise OSError(error.errno, error.strerror or str(error), name) from None
+        finally:
+            remove_files(drafts)
+
+
 @contextmanager
 def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
-    """A stream whose bytes take the place of `path` once all of them are on the disk."""
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".gridwalk-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "xb") as stream:
-            with suppress(OSError):
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        if error.filename not in (None, draft):
-            raise
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
+    with atomic_writes([path]) as [stream]:
+        yield stream
+
+
+def remove_files(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
 
 
 def save_bytes(path: FilePath, content: bytes) -> None:

@@ -17,6 +17,17 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 
+# Finds each mark that does not stand as in 12,345: after a number from 1 to 999, and before three
+# digits. Only those can show which mark is the decimal one.
+_EVIDENCE = {
+    mark: re.compile(
+        rf"""\{mark} (?: (?![0-9]{{3}}(?:\0|$)) | (?<=[^\0+-][0-9]{{3}}.) | (?<=[\0+-]0.) | (?<=^0.)
+                       | (?<![0-9].) )""",
+        re.VERBOSE,
+    )
+    for mark in ".,"
+}
+
 
 def _tidy(token: str) -> str:
     token = token.strip().replace("\u2212", "-")
@@ -58,35 +69,62 @@ def parse_count(token: str, what: str, line: int) -> int:
 
 
 class NumberReader:
-    """Reads one file's numbers, and learns from them which mark is the decimal one."""
+    """Reads one file's numbers, once `learn` has seen those that show its decimal mark."""
 
     def __init__(self, *, commas_are_decimal: bool) -> None:
         # Until the file shows otherwise, 1.234 has a decimal point. 1,234 has a decimal comma
         # where the format makes that the custom, and is otherwise in doubt.
-        self.commas_are_decimal = commas_are_decimal
+        self._commas_are_decimal = commas_are_decimal
         self._shown: set[str] = set()
+        self._assumed: set[str] = set()
 
-    def parse_if_certain(self, token: str) -> float | None:
-        """The value of a number that can be read in only one way, which may show the mark."""
+    def learn(self, token: str) -> None:
+        """Note the mark of a number that can be read in only one way."""
         point, comma = readings(token)
-        if point is None or comma is None:
-            if point is not comma:
-                self._shown.add("." if comma is None else ",")
-            return comma if point is None else point
-        return None if "." in token or "," in token else point
+        if (point is None) != (comma is None):
+            self._shown.add("." if comma is None else ",")
+
+    def learn_all(self, joined: str) -> None:
+        """The same for many numbers, with NUL between them, in a few passes over the text."""
+        for mark, evidence in _EVIDENCE.items():
+            if mark in self._shown or mark not in joined:
+                continue
+            for found in evidence.finditer(joined):
+                start, stop = joined.rfind("\0", 0, found.start()), joined.find("\0", found.start())
+                self.learn(joined[start + 1 : stop if stop > 0 else None])
+                if mark in self._shown:
+                    break
+
+    def decimal_marks(self) -> set[str]:
+        """The marks that are decimal where a number could be read either way."""
+        if self._shown:
+            return self._shown if len(self._shown) == 1 else set()
+        return {".", ","} if self._commas_are_decimal else {"."}
 
     def parse(self, token: str) -> float:
         """The value, or an InputError to which the caller adds the place."""
-        if (value := self.parse_if_certain(token)) is not None:
-            return value
         point, comma = readings(token)
+        if point is not None and (comma is None or point == comma or point != point):
+            return self._as_shown(token, point, "." if comma is None else "")
+        if point is None and comma is not None:
+            return self._as_shown(token, comma, ",")
         if point is None or comma is None:
             raise InputError(f"{quoted(token)} is not a number (expected one like 12.5)")
-        if len(self._shown) == 1:
-            return comma if "," in self._shown else point
-        if not self._shown and ("." in token or self.commas_are_decimal):
-            return point if "." in token else comma
+        marks, own = self.decimal_marks(), "." if "." in token else ","
+        if own in marks or (marks and self._shown):
+            mark = own if own in marks else min(marks)
+            self._assumed.add(mark)
+            return point if mark == "." else comma
         raise InputError(
             f"{quoted(token)} is ambiguous: it may be {point:g} or {comma:g} "
             "(expected one decimal mark in the file, and no thousands separators)"
         )
+
+    def _as_shown(self, token: str, value: float, mark: str) -> float:
+        # A stream can show its mark only after earlier rows have been answered.
+        if mark and self._assumed and mark not in self._assumed:
+            raise InputError(
+                f"{quoted(token)} has {mark!r} as its decimal mark, so earlier numbers like 1.234 "
+                "may have been misread (expected one decimal mark in the file)"
+            )
+        return value

@@ -3,18 +3,22 @@
 import csv
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from gridwalk.formats.numbers import is_number
-from gridwalk.formats.text import read_lines
 
 # A tie goes to the earlier one: a comma beside any of the others is more likely a decimal mark.
 SEPARATORS = ("\t", ";", "|", ",", " ")
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 4000
+# Wide rows show the separator at once, and scoring all of the sample would take long.
+_DECISIVE_SCORE = 3000
 _LONGEST_RECORD = 50
+_LONG_RUN = 200
 
 
 class Record(NamedTuple):
@@ -27,44 +31,59 @@ def split_records(lines: Iterable[str], separator: str, first_line: int = 1) -> 
 
     A quoted field may span lines. A quote that is never closed spoils only its own line.
     """
-    source, ahead = iter(lines), list[str]()
-    number = first_line
-    while ahead or (ahead := list(islice(source, 1))):
-        used = 1
-        while (fields := _split(ahead[:used], separator)) == [] and used < _LONGEST_RECORD:
-            ahead += islice(source, int(used == len(ahead)))
-            if used == len(ahead):
-                break
-            used += 1
-        if not fields:
-            used, fields = 1, _split(ahead[:1], separator, strict=False) or ahead[:1]
-        if len(fields) > 1 or fields[0].strip():
+    source, number = iter(lines), first_line
+    # The lines of the record that is being read, and those to read again after a spoilt one.
+    taken: list[str] = []
+    again: deque[str] = deque()
+    bare: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while len(taken) < _LONGEST_RECORD and (
+            line := again.popleft() if again else next(source, "")
+        ):
+            taken.append(line)
+            is_open = '"' in taken[0] and sum(part.count('"') for part in taken) % 2 == 1
+            line = _trim(line, separator, left=len(taken) == 1, right=not is_open)
+            # The reader takes a character at a time, so a long run of bare fields passes it by.
+            cut = line.find(separator, max(line.rfind('"'), line.rfind(" "), 0) + 1)
+            if len(taken) == 1 and not is_open and 0 < cut < len(line) - _LONG_RUN:
+                line, bare[:] = line[:cut], line[cut + 1 :].split(separator)
+            yield line
+
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader = split(feed(), strict=True)
+    while True:
+        try:
+            if (fields := next(reader, None)) is None:
+                return
+            fields += bare
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            reader, fields = split(feed(), strict=True), [_trim(taken[0], separator)]
+            with suppress(csv.Error):
+                fields = next(split(fields))
+        if len(fields) > 1 or "".join(fields).strip():
             yield Record(number, fields)
-        number += used
-        del ahead[:used]
+        number += len(taken)
+        taken.clear()
+        bare.clear()
 
 
-def _split(lines: list[str], separator: str, strict: bool = True) -> list[str] | None:
-    """One record's fields: none if a quote is still open, and None if it is malformed."""
-    text = "".join(lines).strip(" \n" if separator == "\t" else " \t\n")
-    if separator == " ":
-        text = re.sub(r"[ \t]+", " ", text)
-    # The reader goes on to the empty second line only from within a quote.
-    reader = csv.reader([text, ""], delimiter=separator, skipinitialspace=True, strict=strict)
-    try:
-        return next(reader) or [""]
-    except csv.Error:
-        return [] if reader.line_num > 1 else None
+def _trim(line: str, separator: str, left: bool = True, right: bool = True) -> str:
+    blanks = " \n" if separator == "\t" else " \t\n"
+    line = line.lstrip(blanks) if left else line
+    line = line.rstrip(blanks) if right else line
+    return line.replace("\t", " ") if separator == " " else line
 
 
 def read_sheet(
-    stream: BinaryIO, score: Callable[[list[str]], int], enough: float = math.inf
+    lines: Iterator[str], score: Callable[[list[str]], int], enough: float = math.inf
 ) -> tuple[str, Iterator[Record]]:
     """The separator under which the first lines get the best `score`, and all the records.
 
     It reads no further ahead than a line that scores `enough`, so that a pipe can stream.
     """
-    lines = read_lines(stream)
     sample: list[str] = []
     scores: Counter[str] = Counter()
     for line in islice(lines, _SAMPLE_LINES):
@@ -74,10 +93,12 @@ def read_sheet(
         sample.append(line)
         best = 0
         for separator in SEPARATORS:
-            for record in split_records([line[:4000]], separator) if separator in line else ():
+            for record in (
+                split_records([line[:_SAMPLE_CHARACTERS]], separator) if separator in line else ()
+            ):
                 scores[separator] += (points := score(record.fields))
                 best = max(best, points)
-        if best >= enough:
+        if best >= enough or max(scores.values(), default=0) > _DECISIVE_SCORE:
             break
     separator = max(SEPARATORS, key=scores.__getitem__) if scores.total() else ","
     return separator, split_records(chain(sample, lines), separator)

@@ -8,10 +8,13 @@ from typing import BinaryIO, NamedTuple
 from gridwalk.errors import InputError, prefix_errors, quoted, warn
 from gridwalk.formats.numbers import NumberReader, whole_if_possible
 from gridwalk.formats.sheets import Record, read_sheet
-from gridwalk.formats.text import read_words
+from gridwalk.formats.text import read_lines, read_words
 
 QUERY_COLUMNS = ("from_x", "from_y", "to_x", "to_y")
-POINT_COLUMNS = ("name", "x", "y")
+POINT_COLUMNS = ("x", "y")
+_NAME_COLUMNS = ("name", "id")
+# What a header may have in place of x and y. All but the first pair mean longitude and latitude.
+_AXES = (("x", "y"), ("lon", "lat"), ("longitude", "latitude"), ("lng", "lat"), ("long", "lat"))
 _LONGEST_PREAMBLE = 100
 _SCEN_FIELDS = 9
 
@@ -29,11 +32,18 @@ class Table(NamedTuple):
     places: dict[str, int]
     rows: Iterator[TableRow]
     numbers: NumberReader
+    is_lonlat: bool = False
 
     def text(self, row: TableRow, column: str) -> str:
         if row.fault:
             raise InputError(row.fault)
         return row.fields[self.places[column]].strip()
+
+    def name(self, row: TableRow) -> str | None:
+        """The row's name or id, if the table has such a column."""
+        keys = [_key(column) for column in self.columns]
+        found = [keys.index(key) for key in _NAME_COLUMNS if key in keys]
+        return row.fields[found[0]].strip() if found else None
 
     def number(self, row: TableRow, column: str) -> float:
         text = self.text(row, column)
@@ -44,34 +54,49 @@ class Table(NamedTuple):
     def learn(self, row: TableRow, *columns: str) -> None:
         """Let a row's numbers show the decimal mark, ahead of reading any."""
         for column in columns:
-            self.numbers.parse_if_certain(row.fields[self.places[column]])
+            self.numbers.learn(row.fields[self.places[column]])
 
 
 def _key(name: str) -> str:
     return re.sub(r"[\s_.-]", "", name).lower()
 
 
+def _spellings(wanted: tuple[str, ...]) -> list[dict[str, str]]:
+    """For each way to name the axes, the wanted columns by their keys."""
+    return [
+        {_key(column[:-1] + (x if column.endswith("x") else y)): column for column in wanted}
+        for x, y in _AXES
+    ]
+
+
 def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
     """A CSV that has the `wanted` columns, in any case and order, perhaps below a title."""
-    keys = {_key(column): column for column in wanted}
+    spellings = _spellings(wanted)
+
+    def spelling(fields: list[str]) -> dict[str, str]:
+        present = set(map(_key, fields))
+        return max(spellings, key=lambda keys: len(present & keys.keys()))
 
     def matches(fields: list[str]) -> int:
-        return len(keys.keys() & map(_key, fields))
+        return len(spelling(fields).keys() & map(_key, fields))
 
-    separator, records = read_sheet(stream, lambda fields: matches(fields) ** 4, len(keys) ** 4)
+    separator, records = read_sheet(
+        read_lines(stream), lambda fields: matches(fields) ** 4, len(wanted) ** 4
+    )
     closest = Record(1, [])
     for _, record in zip(range(_LONGEST_PREAMBLE), records, strict=False):
         if matches(record.fields) > matches(closest.fields) or not closest.fields:
             closest = record
-        if matches(record.fields) == len(keys):
+        if matches(record.fields) == len(wanted):
             break
-    found = [_key(field) for field in closest.fields]
+    found, keys = [_key(field) for field in closest.fields], spelling(closest.fields)
     for key, column in keys.items():
         if found.count(key) != 1:
             what = quoted(separator.join(closest.fields)) if found else "the empty file"
             raise InputError(
                 f"{what} has {found.count(key) or 'no'} columns named "
-                f"{column} (expected a header with {', '.join(wanted)})",
+                f"{column} (expected a header with {', '.join(wanted)}; "
+                "or lon and lat for x and y)",
                 line=closest.line,
             )
     columns = [field.strip() for field in closest.fields]
@@ -82,6 +107,7 @@ def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
         {column: found.index(key) for key, column in keys.items()},
         (_fit(record, len(columns)) for record in records if "".join(record.fields).strip()),
         NumberReader(commas_are_decimal=separator == ";"),
+        is_lonlat=keys is not spellings[0],
     )
 
 

@@ -2,22 +2,18 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from gridwalk.errors import InputError, LimitError
 from gridwalk.limits import max_cells, over_limit
 
-_CHUNK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 18
+_LONGEST_WORD = 1000
 _LONGEST_LINE = 1 << 27
 _SLACK = 1 << 20
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or a spreadsheet",
     b"\x1f\x8b": "gzip data",
@@ -27,60 +23,61 @@ _NOT_TEXT = {
 }
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def _blocks(stream: BinaryIO) -> Iterator[bytes]:
+    """The bytes as they arrive, in blocks that end between two characters of any encoding."""
+    while block := getattr(stream, "read1", stream.read)(_BLOCK_BYTES):
+        for _ in range(_LONGEST_WORD):
+            is_plain_line = block.endswith(b"\n") and b"\0" not in block
+            is_whole = is_plain_line or (len(block) % 4 == 0 and block[-4:].isascii())
+            if is_whole or not (more := stream.read(1)):
+                break
+            block += more
+        yield block
 
 
-codecs.register_error("gridwalk.cp1252", _as_windows_text)
+def _encoding(block: bytes) -> str:
+    from charset_normalizer import from_bytes
 
-
-def _decoder(head: bytes) -> codecs.IncrementalDecoder:
-    for magic, kind in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise InputError(f"this is {kind} (expected text)", line=1)
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return codecs.getincrementaldecoder(encoding)()
-    zeros = [byte == 0 for byte in head]
-    if zeros in ([False, True, False, True], [True, False, True, False]):
-        return codecs.getincrementaldecoder("utf-16-be" if zeros[0] else "utf-16-le")()
-    return codecs.getincrementaldecoder("utf-8")("gridwalk.cp1252")
+    readings = from_bytes(block, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    # Our formats are nearly all ASCII, so the right reading has the fewest other characters.
+    best = min(readings, key=lambda text: len(re.sub(r"[\t-~]+", "", str(text))), default=None)
+    return best.encoding if best else "latin_1"
 
 
 def read_chunks(stream: BinaryIO) -> Iterator[str]:
     """The stream's text as it arrives, with every line end as "\\n"."""
-    data = stream.read(4)
-    decoder = io.IncrementalNewlineDecoder(_decoder(data), translate=True)
-    read_some = getattr(stream, "read1", stream.read)
-    line, at_start = 1, True
-    while True:
+    decoder, line_ends = None, io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
+    for number, block in enumerate(_blocks(stream)):
+        for magic, kind in _NOT_TEXT.items():
+            if number == 0 and block.startswith(magic):
+                raise InputError(f"this is {kind} (expected text)", line=1)
+        # Plain ASCII says nothing about the encoding, and needs none.
+        if decoder is None and (b"\0" in block or not block.isascii()):
+            decoder = codecs.getincrementaldecoder(_encoding(block))()
         try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeError as error:
-            encoding = getattr(error, "encoding", "Unicode")
-            raise InputError(
-                f"broken {encoding}, here or later (expected text)", line=line
-            ) from None
-        if at_start:
-            text = text.lstrip("\ufeff")
-            at_start = not text
+            text = line_ends.decode(decoder.decode(block) if decoder else block.decode())
+        except UnicodeError:
+            message = "the encoding changes here or later (expected one for the whole file)"
+            raise InputError(message, line=line) from None
         if "\0" in text:
             line += text.count("\n", 0, text.index("\0"))
             raise InputError("'\\x00' is binary data (expected text)", line=line)
         line += text.count("\n")
-        yield text
-        if not data:
-            return
-        data = read_some(_CHUNK_BYTES)
+        yield text if number else text.lstrip("\ufeff")
+    yield line_ends.decode("", final=True)
 
 
 def read_lines(stream: BinaryIO) -> Iterator[str]:
     """The stream's lines, each with its "\\n" if it has one."""
+    return as_lines(read_chunks(stream))
+
+
+def as_lines(chunks: Iterable[str]) -> Iterator[str]:
     longest = min(_LONGEST_LINE, 64 * max_cells() + _SLACK)
     pieces: list[str] = []
     length = number = 0
-    for chunk in read_chunks(stream):
+    for chunk in chunks:
         *ended, rest = chunk.split("\n")
         for piece in ended:
             yield "".join([*pieces, piece, "\n"])

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Floats
-from gridwalk.errors import InputError, quoted, warn
-from gridwalk.geo.crs import WGS84, convert, parse_crs
+from gridwalk.arrays import Array, Floats
+from gridwalk.errors import InputError, argument, quoted
+from gridwalk.geo.crs import WGS84, convert, is_wgs84, map_system
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geometry import MOVES
 
@@ -28,7 +28,9 @@ def as_cell_size(size: Any) -> CellSize:
             return float(dx), float(dy)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"cell_size is {quoted(size)} (expected metres above 0: one number, or two)")
+    raise InputError(
+        f"{argument('cell_size')} is {quoted(size)} (expected metres above 0: one number, or two)"
+    )
 
 
 def _even_runs(a: float, b: float, d: float, e: float) -> Floats:
@@ -52,26 +54,16 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     if cell_size is not None or t is None:
         return UNIT_RUNS
     if placement.crs is None:
-        if math.hypot(t.a, t.d) < 0.02 and abs(t.c) <= 360 and abs(t.f) <= 90:
-            warn(
-                f"cells of {abs(t.a):g} look like degrees, but there is no coordinate system, so "
-                "they are taken as metres: add a .prj, or give cell_size"
-            )
         return _even_runs(t.a, t.b, t.d, t.e)
 
     centres = t.f + t.e * (np.arange(placement.height) + 0.5)
     if placement.crs == WGS84:
         return _runs_by_row(t, np.radians(centres), math.radians(t.a), _WGS84_AXES)
-    crs = parse_crs(placement.crs)
-    crs = crs.sub_crs_list[0] if crs.is_compound else crs
-    crs = crs.source_crs if crs.is_bound else crs
+    crs = map_system(placement.crs)
     # To radians for a geographic system, to metres for others.
     unit = crs.axis_info[0].unit_conversion_factor if crs.axis_info else 1.0
     if not crs.is_geographic and not _is_cylindrical(crs):
-        runs = _even_runs(t.a * unit, t.b * unit, t.d * unit, t.e * unit)
-        if crs.is_projected:
-            _warn_of_distortion(placement, crs, runs)
-        return runs
+        return _even_runs(t.a * unit, t.b * unit, t.d * unit, t.e * unit)
     axes = crs.ellipsoid.semi_major_metre, crs.ellipsoid.semi_minor_metre
     if crs.is_geographic:
         return _runs_by_row(t, centres * unit, t.a * unit, axes)
@@ -81,19 +73,45 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     return _runs_by_row(t, latitudes * unit, east - west, axes)
 
 
-def _warn_of_distortion(placement: Placement, crs: Any, runs: Floats) -> None:
-    """Compare the moves from the middle cell with their lengths on the ellipsoid."""
-    xs, ys = placement.width // 2 + np.append(0, _DX), placement.height // 2 + np.append(0, _DY)
-    try:
-        east, north = placement.positions(xs, ys, WGS84)
-    except InputError:
-        return
-    true = crs.get_geod().inv(np.full(16, east[0]), np.full(16, north[0]), east[1:], north[1:])[2]
-    if (error := np.abs(true / runs[0] - 1).max()) > 0.02:
-        warn(
-            f"{crs.name} distorts lengths here by up to {error:.0%}, and costs with them: "
-            "reproject the raster, for example to UTM"
+def worst_distortion(placement: Placement, runs: Floats, xs: Array, ys: Array) -> float:
+    """The largest relative error in the run of a move from these cells, against the ellipsoid.
+
+    It is 0 for grids whose runs were measured on the ellipsoid in the first place.
+    """
+    if placement.crs is None or is_wgs84(placement.crs) or len(runs) > 1:
+        return 0.0
+    crs = map_system(placement.crs)
+    if not crs.is_projected or _is_cylindrical(crs):
+        return 0.0
+    to_degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
+    columns, rows = (
+        np.add.outer(xs + 0.5, np.append(0, _DX[:8])),
+        np.add.outer(ys + 0.5, np.append(0, _DY[:8])),
+    )
+    positions = convert(*placement.to_map(columns.ravel(), rows.ravel()), crs, crs.geodetic_crs)
+    east, north = (np.reshape(part, columns.shape) * to_degrees for part in positions)
+    starts = east[:, :1].repeat(8, 1), north[:, :1].repeat(8, 1)
+    true = crs.get_geod().inv(*starts, east[:, 1:], north[:, 1:])[2]
+    is_move = (columns > 0) & (columns < placement.width) & (rows > 0) & (rows < placement.height)
+    errors = np.abs(runs[0, :8] / np.where(true > 0, true, np.nan) - 1)
+    return float(errors.max(initial=0, where=is_move[:, 1:] & (true > 0)))
+
+
+def spans_the_globe(placement: Placement) -> bool:
+    """Whether the left and right edges are one meridian, or overlap."""
+    t, crs = placement.transform, placement.crs
+    if t is None or crs is None:
+        return False
+    step = abs(t.a)
+    if not is_wgs84(crs):
+        system = map_system(crs)
+        if not system.is_geographic and not _is_cylindrical(system):
+            return False
+        west, east = convert(np.array([0, t.a]), np.zeros(2), system, system.geodetic_crs)[0]
+        step = math.degrees(
+            abs(east - west) * system.geodetic_crs.axis_info[0].unit_conversion_factor
         )
+    return step * (placement.width + 0.5) >= 360
 
 
 def _is_cylindrical(crs: Any) -> bool:
@@ -107,12 +125,13 @@ def _runs_by_row(t: Transform, latitudes: Floats, column_angle: float, axes: Cel
     if t.b or t.d:
         raise InputError(
             "the raster is rotated, and its cells change size with latitude "
-            "(expected north up: reproject it, or give cell_size)"
+            f"(expected north up: reproject it, or give {argument('cell_size')})"
         )
     if not (np.abs(latitudes) <= math.pi / 2 + 1e-9).all():
         raise InputError(
             "the raster reaches beyond a pole, so its coordinate system cannot be right "
-            "(expected latitudes from -90 to 90: correct the file, or give cell_size)"
+            "(expected latitudes from -90 to 90: correct the file, "
+            f"or give {argument('cell_size')})"
         )
     major, minor = axes
     normal = major**2 / np.hypot(major * np.cos(latitudes), minor * np.sin(latitudes))

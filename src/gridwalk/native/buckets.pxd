@@ -9,6 +9,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from gridwalk.native.heap cimport Heap, heap_pop, heap_push
+from gridwalk.native.interrupts cimport check_every
 from gridwalk.native.memory cimport resize
 from gridwalk.native.types cimport Index
 
@@ -17,6 +18,7 @@ cdef enum:
     # A bucket is a stack of chunks. A chunk's first slot points to the end of the one below.
     CHUNK_SLOTS = 128
     FIRST_CHUNKS = 16
+    WORK_A_POP = 8
 
 cdef struct Buckets:
     Heap* overflow
@@ -81,6 +83,7 @@ cdef inline Index buckets_take(Buckets* queue, uint32_t** nodes) except -1 nogil
     """Take fewer than CHUNK_SLOTS of the cheapest nodes. `nodes` is good until the next add."""
     cdef Heap* overflow = queue.overflow
     cdef double cost
+    cdef Index work = 0, checked = 0
     if not queue.chunks_in_use:
         queue.base, queue.current = overflow.entries[0].key, 0
         queue.lone = heap_pop(overflow)
@@ -89,6 +92,8 @@ cdef inline Index buckets_take(Buckets* queue, uint32_t** nodes) except -1 nogil
             if not (cost - queue.base) * queue.per_cost < BUCKET_COUNT:
                 break
             buckets_add(queue, heap_pop(overflow), cost)
+            work += WORK_A_POP
+            check_every(&checked, work, 0)
         nodes[0] = &queue.lone
         return 1
     while not queue.tops[queue.current]:

@@ -9,21 +9,27 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from gridwalk.errors import GridwalkError, InputError, import_extra
+from gridwalk.parallel.waiting import result_of
 
 _PATIENCE_SECONDS = 5
+_RESTRICTIONS = ("workers", "allow_other_workers", "resources")
 
 
 class Cluster(NamedTuple):
     client: Any
+    # Where the user's executor lets tasks run.
+    restrictions: dict[str, Any]
 
     def threads(self) -> int:
-        return sum(self.client.nthreads().values())
+        return sum(self.client.nthreads(self.restrictions.get("workers")).values())
 
     def share(self, payload: object, job: str) -> Any:
         """A task's result and not scattered data, so that Dask can make it again if it is lost."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.client.submit(_unchanged, payload, key=f"payload-{job}")
+            return self.client.submit(
+                _unchanged, payload, key=f"payload-{job}", **self.restrictions
+            )
 
     def tell_all(self, function: Callable[..., None], *arguments: object) -> None:
         # The cluster may be the very thing that failed.
@@ -31,14 +37,23 @@ class Cluster(NamedTuple):
             self.client.run(function, *arguments, on_error="ignore", callback_timeout=2)
 
 
+def dumps(value: object) -> bytes:
+    """Pickle as Dask would, which takes lambdas too."""
+    return bytes(import_extra("distributed.protocol.pickle", "dask", "a cluster").dumps(value))
+
+
 def _unchanged(payload: object) -> object:
     return payload
 
 
 def cluster_behind(executor: Executor | None) -> Cluster | None:
-    # Dask's executor has no public way to its client. Without it the general way still works.
+    # Dask's executor has no public way to its client or options.
+    # Without them the general way still works.
     is_dask = type(executor).__module__.startswith("distributed.")
-    return Cluster(client) if is_dask and (client := getattr(executor, "_client", None)) else None
+    if not is_dask or (client := getattr(executor, "_client", None)) is None:
+        return None
+    options = getattr(executor, "_kwargs", {})
+    return Cluster(client, {name: options[name] for name in _RESTRICTIONS if name in options})
 
 
 @contextmanager
@@ -87,10 +102,7 @@ def _connect(client_type: Any, address: str) -> Any:
     if not address.strip():
         raise ValueError("the address is empty")
     threading.Thread(target=attempt, daemon=True).start()
-    try:
-        return outcome.result(_PATIENCE_SECONDS + 1)
-    except TimeoutError:
-        raise TimeoutError(f"nothing came in {_PATIENCE_SECONDS} seconds") from None
+    return result_of(outcome, _PATIENCE_SECONDS + 1)
 
 
 def _first_line(error: Exception) -> str:

@@ -6,15 +6,17 @@ the payload once, and copies it between its workers.
 """
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
 from itertools import islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from gridwalk.errors import InputError, quoted
 from gridwalk.parallel import dask
+from gridwalk.parallel.waiting import result_of
 from gridwalk.progress import listening
 
 # `work(payload, *arguments)` gives a list.
@@ -62,6 +64,14 @@ def _stop(token: _Token) -> None:
     _kept.pop(token.payload, None)
 
 
+def _why_not_loadable(pickled: bytes) -> str | None:
+    try:
+        pickle.loads(pickled)
+    except Exception as error:
+        return str(error)
+    return None
+
+
 class TaskRunner:
     """The workers of one job: an executor's, or just the calling thread."""
 
@@ -80,6 +90,23 @@ class TaskRunner:
             self.size = max(self.size, self._cluster.threads())
         elif executor is None:
             self.size = 1
+
+    def check_sendable(self, function: object, what: str) -> None:
+        """Refuse a function that would break the workers: one that they cannot be sent, or find."""
+        if self._cluster is None and not isinstance(self._executor, ProcessPoolExecutor):
+            return
+        assert self._executor is not None
+        try:
+            pickled = (pickle.dumps if self._cluster is None else dask.dumps)(function)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            cause: str | None = str(error)
+        else:
+            cause = result_of(self._executor.submit(_why_not_loadable, pickled))
+        if cause is not None:
+            raise InputError(
+                f"{what} cannot be sent to another process: {cause} "
+                "(expected one at the top level of a module that the workers can import)"
+            )
 
     def run(self, work: Work, tasks: Iterator[Any]) -> Generator[list[Any], None, None]:
         """Each task's result, in order. Closing this stops all that the executor lets it stop."""
@@ -101,7 +128,7 @@ class TaskRunner:
                 if not out:
                     return
                 future, arguments = out[0]
-                if (result := future.result()) is None:
+                if (result := result_of(future)) is None:
                     out[0] = executor.submit(_perform, token, payload, work, arguments), arguments
                 else:
                     out.popleft()

@@ -4,11 +4,10 @@ Sharing is decided from the queries alone, a fixed window at a time, because it 
 two equally cheap routes is found. How searches are then packed into tasks changes nothing.
 """
 
-import pickle
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import closing
 from itertools import islice
 from operator import length_hint
@@ -39,15 +38,10 @@ class _Search(NamedTuple):
 
 
 def _runner(engine: Engine, executor: Executor | None) -> TaskRunner:
-    if isinstance(executor, ProcessPoolExecutor):
-        try:
-            pickle.dumps(engine.rules.cost)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            raise InputError(
-                "the cost function cannot be sent to another process "
-                "(expected one defined at the top level of a module)"
-            ) from None
-    return TaskRunner(engine, executor)
+    runner = TaskRunner(engine, executor)
+    if engine.rules.cost.function is not None:
+        runner.check_sendable(engine.rules.cost.function, "the cost function")
+    return runner
 
 
 def find_routes(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridwalk import humanize
 from gridwalk.arrays import Cells, Floats
 from gridwalk.errors import NoRouteError, prefix_errors
 from gridwalk.formats.files import FilePath, check_target, save_bytes
@@ -51,7 +52,7 @@ class Field:
 
     @property
     def unit(self) -> str:
-        return self._rules.cost.unit
+        return self._rules.unit
 
     def __getitem__(self, point: PointLike) -> float:
         placement = self._grid.placement
@@ -81,12 +82,14 @@ class Field:
             save_bytes(path, self._picture(animated=suffix == ".gif"))
         else:
             placement = self._grid.saved_placement()
-            raster = Raster(self.costs, placement.transform, placement.crs)
-            registry.save_raster(os.fsdecode(path), suffix, raster)
+            raster = Raster(
+                self.costs, placement.transform, placement.crs, unit=self._rules.shown_unit
+            )
+            registry.save_raster(os.fsdecode(path), raster, self._grid.files)
 
     def __repr__(self) -> str:
         extent, placement = measure_extent(self.costs), self._grid.placement
-        most = f"{extent.cost:,.6g} {self.unit}".strip()
+        most = humanize.figure(extent.cost, self._rules.shown_unit)
         size = f"{placement.width} x {placement.height}"
         return f"<Field {size}: {extent.reached:,} cells reached, up to {most}>"
 
@@ -99,11 +102,12 @@ class Field:
         ys, xs = np.divmod(self._sources, self._grid.placement.width)
         is_open = ~self._grid.layers.blocked[ys, xs]
         xs, ys = xs[is_open], ys[is_open]
-        figure = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(self.unit, "Cost")
+        unit = self._rules.shown_unit
+        figure = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(unit, "Cost")
         sources = f"({xs[0]}, {ys[0]})" if len(xs) == 1 else f"the nearest of {len(xs):,} cells"
         title = f"{figure} {'to' if self._reverse else 'from'} {sources}"
         draw = maps.field_gif if animated else maps.field_png
-        return draw(self._grid.landscape(), Costs(self.costs, self.unit, xs, ys), title)
+        return draw(self._grid.landscape(), Costs(self.costs, unit, xs, ys), title)
 
     def _as_array(self, memory: Any, dtype: Any) -> NDArray[Any]:
         return np.ndarray(self._grid.layers.blocked.shape, dtype, memory)
@@ -132,5 +136,5 @@ def check_field_target(path: FilePath, grid: Grid) -> str:
     suffix = check_target(path, FIELD_SUFFIXES, grid.files)
     if suffix not in PICTURE_SUFFIXES:
         with prefix_errors(os.fspath(path)):
-            registry.check_writable(suffix, grid.saved_placement())
+            registry.check_writable(os.fsdecode(path), grid.saved_placement(), grid.files)
     return suffix

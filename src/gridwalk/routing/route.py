@@ -51,8 +51,8 @@ class Route:
 
     @property
     def unit(self) -> str:
-        """The cost's unit: "steps", "m", "s", or "" for a user's function."""
-        return self._rules.cost.unit
+        """The cost's unit: the router's `unit`, else "steps", "m", "s", or "" for a function."""
+        return self._rules.unit
 
     @property
     def points(self) -> tuple[Point, ...]:
@@ -98,7 +98,9 @@ class Route:
             registry.save_track(os.fsdecode(path), suffix, self._track())
 
     def __repr__(self) -> str:
-        cost = "" if self.unit == "steps" else f", cost {self.cost:,.6g} {self.unit}".rstrip()
+        unit = self._rules.shown_unit
+        is_count = unit == "steps" and self.cost == self.steps
+        cost = "" if is_count else f", cost {humanize.figure(self.cost, unit)}"
         return f"<Route {tuple(self.start)} to {tuple(self.goal)}: {self.steps:,} steps{cost}>"
 
     def _repr_png_(self) -> bytes:
@@ -115,7 +117,7 @@ class Route:
             return maps.walk_gif(landscape, line, self._title())
         tree = Engine(self._grid, self._rules).field(self._cells[:1], False, self.cost * (1 + 1e-9))
         values = np.frombuffer(tree.cost_memory).reshape(landscape.blocked.shape)
-        costs = Costs(values, self.unit, line.xs[:1], line.ys[:1])
+        costs = Costs(values, self._rules.shown_unit, line.xs[:1], line.ys[:1])
         return maps.route_gif(landscape, costs, line, self._title())
 
     def _coordinate(self, part: np.ufunc) -> NDArray[np.intp]:
@@ -136,10 +138,11 @@ class Route:
         return Line(xs, ys, Profile(np.append(0, self._grid.runs_along(xs, ys).cumsum()), heights))
 
     def _title(self) -> str:
-        cost, length = humanize.cost(self.cost, self.unit), humanize.distance(self.length)
+        unit = self._rules.shown_unit
+        cost, length = humanize.cost(self.cost, unit), humanize.distance(self.length)
         facts = [cost]
-        if self.unit != "steps" and cost != length:
-            facts = [cost if self.unit == "s" else f"cost {cost}", f"{length} long"]
+        if unit != "steps" and cost != length:
+            facts = [cost if unit == "s" else f"cost {cost}", f"{length} long"]
         if self._grid.layers.heights is not None:
             facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
         return f"{tuple(self.start)} to {tuple(self.goal)}: {', '.join(facts)}"

@@ -4,12 +4,12 @@ from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
 from gridwalk.arrays import Cells, Floats
-from gridwalk.errors import InputError, NoRouteError, quoted, warn
+from gridwalk.errors import InputError, NoRouteError, argument, quoted, warn
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
-from gridwalk.search.rules import as_bound, check_rules
+from gridwalk.search.rules import TOLERANCE, as_bound, check_rules
 from gridwalk.terrain.places import Places, any_open, as_cells, point_of
 from gridwalk.terrain.terrain import Terrain, grid_of
 
@@ -23,7 +23,8 @@ class Router:
     `neighbors` is 4, 8 or 16. `cost` is "steps", "distance", "tobler", "naismith" or a function of
     the arrays `run` and `rise`; by default Tobler's time with heights, and distance without.
     `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
-    both cells beside it open, unless `cut_corners` is set.
+    both cells beside it open, unless `cut_corners` is set. `unit` names the cost's unit in results,
+    and converts nothing.
 
     >>> maze = Terrain.parse('''
     ...     ..#.
@@ -46,6 +47,7 @@ class Router:
         max_drop: float | None = None,
         max_slope: float | None = None,
         cut_corners: bool = False,
+        unit: str | None = None,
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
@@ -53,10 +55,11 @@ class Router:
         has_heights = grid.layers.heights is not None
         if cost is None:
             cost = "tobler" if has_heights else "distance"
-        rules = check_rules(neighbors, cost, max_climb, max_drop, max_slope, cut_corners)
+        bounds = max_climb, max_drop, max_slope
+        rules = check_rules(neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted)
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not (grid.cell_size or grid.placement.transform):
-            warn("slopes need a cell size (cell_size, --cell-size); 1 m is assumed")
+            warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
         self._engine = Engine(grid, rules)
 
     def route(self, start: Places, goal: Places) -> Route:
@@ -81,7 +84,7 @@ class Router:
         [[0.0, 1.0, 2.0, inf]]
         """
         cells, reverse = self._open_cells(sources, "sources"), bool(reverse)
-        tree = self._engine.field(cells, reverse, as_bound(limit, "limit"))
+        tree = self._engine.field(cells, reverse, as_bound(limit, "limit") * TOLERANCE)
         return Field(self._engine.grid, self._engine.rules, tree, cells, reverse)
 
     def routes(

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.errors import InputError, quoted
+from gridwalk import humanize
+from gridwalk.errors import InputError, argument, quoted
 from gridwalk.search.costs import CostModel, as_cost_model
 
 # A move at a bound, to this relative error, is allowed.
-_TOLERANCE = 1 + 1e-9
+TOLERANCE = 1 + 1e-9
 _NUMBERS = (int, float, np.number)
 
 
@@ -21,25 +22,43 @@ class Rules(NamedTuple):
     drop: float
     gradient: float
     cut_corners: bool
+    unit: str
+    # The unit for people, which says so where friction has weighted metres or steps.
+    shown_unit: str
 
 
 def check_rules(
-    neighbors: Any, cost: Any, max_climb: Any, max_drop: Any, max_slope: Any, cut_corners: Any
+    neighbors: Any,
+    cost: Any,
+    max_climb: Any,
+    max_drop: Any,
+    max_slope: Any,
+    cut_corners: Any,
+    unit: Any,
+    has_friction: bool,
 ) -> Rules:
     if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
-        raise InputError(f"neighbors is {quoted(neighbors)} (expected 4, 8 or 16)")
+        raise InputError(f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8 or 16)")
     model = as_cost_model(cost)
     degrees = as_bound(max_slope, "max_slope")
     if 90 < degrees < math.inf:
-        raise InputError(f"max_slope is {degrees:g} (expected degrees, from 0 to 90)")
-    degrees *= _TOLERANCE
+        raise InputError(f"{argument('max_slope')} is {degrees:g} (expected degrees, from 0 to 90)")
+    degrees *= TOLERANCE
+    if unit is None:
+        shown_unit = humanize.shown_unit(model.unit, has_friction)
+    elif isinstance(unit, str) and unit.isprintable():
+        shown_unit = unit
+    else:
+        raise InputError(f"{argument('unit')} is {quoted(unit)} (expected a name, such as 'min')")
     return Rules(
         int(neighbors),
         model,
-        as_bound(max_climb, "max_climb") * _TOLERANCE,
-        as_bound(max_drop, "max_drop") * _TOLERANCE,
+        as_bound(max_climb, "max_climb") * TOLERANCE,
+        as_bound(max_drop, "max_drop") * TOLERANCE,
         math.tan(math.radians(degrees)) if degrees < 90 else math.inf,
         bool(cut_corners),
+        model.unit if unit is None else unit,
+        shown_unit,
     )
 
 
@@ -53,4 +72,4 @@ def as_bound(value: Any, name: str) -> float:
         return math.inf
     except (TypeError, ValueError):
         pass
-    raise InputError(f"{name} is {quoted(value)} (expected a number, 0 or more)")
+    raise InputError(f"{argument(name)} is {quoted(value)} (expected a number, 0 or more)")

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from gridwalk.arrays import Cells
 from gridwalk.geo.runs import has_square_cells
 from gridwalk.native.memory import Block
-from gridwalk.search.kernels import astar, bfs, dijkstra, jump_point
+from gridwalk.search.kernels import astar, bfs, dijkstra, jump_point, retrace
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.rules import Rules
@@ -34,7 +34,14 @@ class Dijkstra:
 
     def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
         """Spread up to `limit`, or until `wanted` targets are final. Returns the nearest, or -1."""
-        return dijkstra.search(graph, space, wanted, limit)
+        nearest = dijkstra.search(graph, space, wanted, limit)
+        if graph.cheapest > 0:
+            return nearest
+        if wanted != 1:
+            retrace.retrace(graph, space, limit)
+        elif nearest >= 0:
+            nearest = retrace.retrace(graph, space, space.tree.cost_at(nearest))
+        return nearest
 
     def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
         return _path_to(space, self.spread(graph, space, 1, float_info.max))

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from gridwalk.arrays import Array, Floats
+from gridwalk.geo.crs import horizontal
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.runs import CellSize, measure_runs
 from gridwalk.geometry import MOVES
 from gridwalk.pictures.scenes import Landscape
+from gridwalk.terrain.doubts import doubt_lengths
 from gridwalk.terrain.layers import Layers
 
 # Indexed by [dy, dx], where negative steps count from the end.
@@ -30,7 +32,10 @@ class Grid:
     @cached_property
     def runs(self) -> Floats:
         """The metres of each direction. Measuring may warn or fail, so it waits until needed."""
-        return measure_runs(self.cell_size, self.placement)
+        runs = measure_runs(self.cell_size, self.placement)
+        if self.cell_size is None and self.placement.crs is not None:
+            doubt_lengths(self.placement, runs, self.layers.blocked)
+        return runs
 
     def runs_along(self, xs: Array, ys: Array) -> Floats:
         """The run of each move of a route."""
@@ -55,6 +60,9 @@ class Grid:
 
     def saved_placement(self) -> Placement:
         """Where a saved raster lies. With only a cell size, its lower left corner is the origin."""
+        if self.placement.crs is not None:
+            # An axis for heights would give its unit to the saved values.
+            return self.placement._replace(crs=horizontal(self.placement.crs))
         if self.placement.transform is not None or self.cell_size is None:
             return self.placement
         dx, dy = self.cell_size

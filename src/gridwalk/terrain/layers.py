@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridwalk.errors import InputError, OutOfMemoryError, quoted
+from gridwalk.errors import InputError, OutOfMemoryError, argument, quoted
 from gridwalk.limits import check_size
 from gridwalk.terrain.kernels.friction import scan_friction
 
@@ -22,6 +22,10 @@ class Layers(NamedTuple):
     least_friction: float = 1.0
     mean_friction: float = 1.0
     most_friction: float = 1.0
+
+    @property
+    def is_weighted(self) -> bool:
+        return not self.least_friction == self.most_friction == 1
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.heights, self.friction, self.walls)
@@ -47,7 +51,9 @@ def as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
     if grid.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {grid.dtype} (expected real numbers)")
     if grid.dtype.kind == "b" and name != "blocked":
-        raise InputError(f"{name} is boolean (expected numbers; for walls, use blocked=)")
+        raise InputError(
+            f"{name} is boolean (expected numbers; for walls, use {argument('blocked', '=')})"
+        )
     return grid
 
 
@@ -174,7 +180,10 @@ def combine(
     spread = (1.0, 1.0, 1.0) if friction is None else scan_friction(friction, blocked)
     if friction is not None and spread[0] < 0:
         y, x = divmod(int(((friction < 0) & np.isfinite(friction)).argmax()), friction.shape[1])
-        raise InputError(f"friction at ({x}, {y}) is {friction[y, x]:g} (expected zero or more)")
+        raise InputError(
+            f"friction at ({x}, {y}) is {friction[y, x]:g} "
+            f"(expected zero or more; for a file's missing values, give {argument('nodata')})"
+        )
     for layer in (*given.values(), blocked):
         layer.flags.writeable = False
     if isinstance(heights, np.ma.MaskedArray):

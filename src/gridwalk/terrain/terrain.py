@@ -13,9 +13,10 @@ from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.runs import CellSize, as_cell_size
 from gridwalk.geometry import Point, PointLike, as_point
+from gridwalk.terrain import doubts
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.layers import as_grid, build_layers
-from gridwalk.terrain.reading import Layer, Reading, read_layers
+from gridwalk.terrain.reading import Layer, Options, Reading, check_options, read_layers
 
 
 class _Unchanged:
@@ -70,18 +71,28 @@ class Terrain:
         blocked: Layer | None = None,
         cell_size: float | tuple[float, float] | None = None,
         z_scale: float | None = None,
+        nodata: float | None = None,
+        band: int | str | None = None,
+        threshold: float | None = None,
     ) -> Self:
         """Terrain in which each layer is a file or an array.
 
         `path` holds heights, or walls if it is a Moving AI map or a maze. `z_scale` converts its
-        values to metres.
+        values to metres, in place of any unit that it declares. `band` picks its band (from 1) or
+        NetCDF variable. With `threshold` it is a picture, whose darker pixels are walls. `nodata`
+        is a missing value in every file, besides what each declares.
+
+        Raises InputError for a file that cannot be used, and LimitError for one that is too large.
         """
         size = None if cell_size is None else as_cell_size(cell_size)
         given = {"heights": path, "friction": friction, "blocked": blocked}
-        reading = read_layers(given, z_scale, None)
+        reading = read_layers(given, check_options(z_scale, nodata, band, threshold), None)
         if size is None and reading.cell_size:
             size = as_cell_size(reading.cell_size)
-        return cls(_assemble(reading, {}, size, ()))
+        grid = _assemble(reading, {}, size, ())
+        if size is None and reading.files:
+            doubts.doubt_degrees(next(iter(reading.files.values())), grid.placement)
+        return cls(grid)
 
     @classmethod
     def parse(cls, text: str, *, walls: str = "#") -> Self:
@@ -109,7 +120,7 @@ class Terrain:
         old = dict(zip(given, self._grid.layers[:3], strict=True))
         kept = {name: old[name] for name in given if given[name] is _UNCHANGED}
         new = {name: layer for name, layer in given.items() if name not in kept}
-        reading = read_layers(new, None, self._grid.placement)
+        reading = read_layers(new, Options(), self._grid.placement)
         return type(self)(_assemble(reading, kept, self._grid.cell_size, self._grid.files))
 
     @property
@@ -184,6 +195,8 @@ def _assemble(
     friction_file = reading.files.get("friction")
     with prefix_errors(friction_file) if friction_file else nullcontext():
         layers = build_layers(reading.grids, kept)
+    if friction_file and layers.most_friction == 0:
+        doubts.doubt_friction(friction_file)
     height, width = layers.blocked.shape
-    files += tuple(map(os.path.abspath, reading.files.values()))
+    files += tuple(map(os.path.abspath, [*reading.files.values(), *reading.side_files]))
     return Grid(layers, reading.placement or Placement(width, height), size, files)

@@ -1,5 +1,7 @@
 import io
 import pickle
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -63,19 +65,44 @@ def test_cut_off_files(geotiff, write, tmp_path, share):
             gw.Terrain.read(path)
 
 
-def test_a_raster_never_reads_another_file(geotiff, write):
-    other = geotiff(np.zeros_like(VALUES), name="other.tif")
-    vrt = (
-        '<VRTDataset rasterXSize="30" rasterYSize="40"><Metadata><MDI key="INTERNAL_MASK_FLAGS_1">2'
-        '</MDI></Metadata><VRTRasterBand dataType="Byte" band="1"><SimpleSource>'
-        f"<SourceFilename>{other}</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>"
-    )
-    with pytest.raises(gw.InputError, match="does not begin as a TIFF"):
-        gw.Terrain.read(write("b.tif", vrt))
-    path = geotiff(VALUES)
-    write("a.tif.msk", vrt)
-    with pytest.warns(gw.GridwalkWarning, match="msk is not read"):
-        assert not gw.Terrain.read(path).blocked.any()
-    for name in f"/vsisubfile/0,{other}", f"file://{other}":
-        with pytest.raises(FileNotFoundError):
-            gw.Terrain.read(name)
+MAZE = np.uint8([[0, 255, 0], [255, 255, 0]])
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "RGB", "P"])
+def test_a_black_and_white_picture_is_a_maze_but_only_as_the_map(write, mode):
+    path = write("a.png", png(Image.fromarray(MAZE).convert(mode)))
+    terrain = gw.Terrain.read(path)
+    assert (terrain.heights, terrain.blocked.tolist()) == (None, (MAZE == 0).tolist())
+    np.testing.assert_array_equal(gw.Terrain.read(blocked=path).blocked, MAZE != 0)
+
+
+@pytest.mark.parametrize("suffix", ["png", "ppm", "bmp", "gif", "tif"])
+def test_a_threshold_makes_walls_of_dark_pixels(tmp_path, suffix):
+    pixels = np.uint8([[[0, 0, 200], [200, 200, 200], [199, 199, 199], [255, 255, 0]]])
+    Image.fromarray(pixels).save(path := tmp_path / f"a.{suffix}")
+    assert gw.Terrain.read(path, threshold=200).blocked.tolist() == [[1, 0, 1, 0]]
+    with pytest.raises(gw.InputError, match="threshold is 300"):
+        gw.Terrain.read(path, threshold=300)
+
+
+@pytest.mark.parametrize("depth", [2, 4])
+def test_shallow_greys_keep_their_values_and_their_transparency(write, depth):
+    def chunk(kind, data):
+        return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
+
+    row = {2: b"\x1b", 4: b"\x01\x23"}[depth]
+    header = chunk(b"IHDR", struct.pack(">IIB4x", 4, 1, depth)) + chunk(b"tRNS", b"\0\2")
+    content = header + chunk(b"IDAT", zlib.compress(b"\0" + row)) + chunk(b"IEND", b"")
+    heights = gw.Terrain.read(write("a.png", b"\x89PNG\r\n\x1a\n" + content)).heights
+    np.testing.assert_array_equal(heights, [[0, 1, np.nan, 3]])
+
+
+def test_a_pgm_keeps_values_that_pillow_stretches(write):
+    assert gw.Terrain.read(write("a.pgm", "P2 3 1 1000\n7 500 999\n")).heights.tolist() == [
+        [7, 500, 999]
+    ]
+
+
+def test_a_narrow_srtm_tile(write):
+    terrain = gw.Terrain.read(write("N60E007.hgt", bytes(2 * 1801 * 3601)))
+    assert terrain.position((1800, 3600)) == pytest.approx((8, 60))

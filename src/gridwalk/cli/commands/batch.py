@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import count, islice
 from typing import Any
 
 import click
@@ -18,6 +19,9 @@ from gridwalk.formats.sheets import as_text
 from gridwalk.formats.tables import QUERY_COLUMNS, Table, TableRow, read_scenario, read_table
 from gridwalk.formats.text import read_lines
 from gridwalk.progress import Progress, working
+
+_ANSWER_COLUMNS = ("status", "cost", "steps")
+_ROWS_AHEAD = 1024
 
 
 @click.command(
@@ -50,6 +54,7 @@ def command(
                 table = read_scenario(stream, (setting.terrain.width, setting.terrain.height))
             else:
                 table = read_table(stream, QUERY_COLUMNS)
+            setting.follow(table)
         # The rows whose answers are still to come, each with its fault if it has one.
         waiting: deque[tuple[TableRow, str | None]] = deque()
         pairs, status = _pairs(table, setting, waiting, name), 0
@@ -59,7 +64,7 @@ def command(
             Progress("Routing", _count_rows(queries), unit="queries") as progress,
             closing(setting.router.routes(pairs, executor=executor)) as routes,
         ):
-            write_row([*map(as_text, table.columns), "status", "cost", "steps"])
+            write_row([*map(as_text, _distinct(table.columns)), *_ANSWER_COLUMNS])
             for route in routes:
                 row, fault = waiting.popleft()
                 if fault:
@@ -72,12 +77,32 @@ def command(
     return status
 
 
+def _distinct(columns: list[str]) -> list[str]:
+    """The input's column names, changed where they would repeat each other or one of ours."""
+    taken, names = set(_ANSWER_COLUMNS), []
+    for column in columns:
+        name = stem = f"input_{column}" if column.lower() in _ANSWER_COLUMNS else column
+        numbers = count(2)
+        while name.lower() in taken or (name != column and name in columns):
+            name = f"{stem}_{next(numbers)}"
+        taken.add(name.lower())
+        names.append(name)
+    return names
+
+
+def _learned_ahead(table: Table) -> Iterator[TableRow]:
+    """The rows, each once those around it have shown the decimal mark."""
+    while rows := list(islice(table.rows, _ROWS_AHEAD)):
+        for row in rows:
+            table.learn(row, *QUERY_COLUMNS)
+        yield from rows
+
+
 def _pairs(
     table: Table, setting: Setting, waiting: deque[tuple[TableRow, str | None]], name: str
 ) -> Iterator[tuple[Any, Any]]:
     with prefix_errors(name):
-        for row in table.rows:
-            table.learn(row, *QUERY_COLUMNS)
+        for row in _learned_ahead(table):
             try:
                 x0, y0, x1, y1 = (table.number(row, column) for column in QUERY_COLUMNS)
                 pair: tuple[Any, Any] = setting.cell(x0, y0), setting.cell(x1, y1)

@@ -27,5 +27,5 @@ def command() -> None:
     terrain = gw.Terrain(examples.mountains(), cell_size=examples.CELL_SIZE)
     walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
     route.draw_route(terrain, walk)
-    route.print_route(walk, has_heights=True)
+    route.print_route(walk, walk.unit, has_heights=True)
     print("\nNext, try your own file: gridwalk --help")

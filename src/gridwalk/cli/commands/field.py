@@ -18,8 +18,8 @@ def _draw(setting: Setting, field: "gw.Field", sources: list[gw.Point]) -> None:
     from gridwalk.pictures.scenes import Costs
     from gridwalk.pictures.terminal import landscape_text
 
-    xs, ys = np.transpose([cell for cell in sources if not setting.terrain.blocked[cell.yx]])
-    costs = Costs(field.costs, field.unit, xs, ys)
+    xs, ys = np.transpose(sources)
+    costs = Costs(field.costs, setting.shown_unit(field.unit), xs, ys)
     print(landscape_text(output.screen(), setting.grid.landscape(), costs=costs))
 
 
@@ -66,4 +66,4 @@ def command(
         output.print_json({"unit": field.unit, "reached": reached, "farthest": farthest})
     else:
         print(f"Reached {reached:,} of {humanize.counted(field.costs.size, 'cell')}")
-        print(f"Farthest is ({x}, {y}): {humanize.cost(cost, field.unit)}")
+        print(f"Farthest is ({x}, {y}): {humanize.cost(cost, setting.shown_unit(field.unit))}")

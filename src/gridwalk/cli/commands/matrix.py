@@ -18,7 +18,10 @@ from gridwalk.progress import working
 
 @click.command("matrix", epilog="Example: gridwalk matrix alps.tif --points huts.csv -o times.csv")
 @click.option(
-    "--points", metavar="FILE", required=True, help="CSV with name, x and y; - for standard input."
+    "--points",
+    metavar="FILE",
+    required=True,
+    help="CSV with x and y, or lon and lat, and perhaps name or id; - for standard input.",
 )
 @ground_options
 @job_options
@@ -47,6 +50,7 @@ def command(
 
 
 def _read_points(table: Table, setting: Setting) -> tuple[list[str], list[Point]]:
+    setting.follow(table)
     rows = []
     for row in table.rows:
         rows.append(row)
@@ -54,9 +58,11 @@ def _read_points(table: Table, setting: Setting) -> tuple[list[str], list[Point]
             raise over_limit(f"a matrix of {len(rows):,} points", row.line)
         table.learn(row, "x", "y")
     if not rows:
-        raise InputError("there are no points (expected rows of name, x and y)", line=2)
+        raise InputError("there are no points (expected rows of x and y)", line=2)
     cells = []
     for row in rows:
         with at_line(row.line):
             cells.append(setting.cell(table.number(row, "x"), table.number(row, "y")))
-    return [table.text(row, "name") for row in rows], cells
+    return [
+        str(n) if (name := table.name(row)) is None else name for n, row in enumerate(rows)
+    ], cells

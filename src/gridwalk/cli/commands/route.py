@@ -12,13 +12,13 @@ from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
 
 
-def print_route(route: "gw.Route", has_heights: bool) -> None:
+def print_route(route: "gw.Route", unit: str, has_heights: bool) -> None:
     steps = humanize.counted(route.steps, "step")
     print(f"Route from {tuple(route.start)} to {tuple(route.goal)}, {steps}")
     facts = {"Length": humanize.distance(route.length)}
-    if route.unit == "s":
+    if unit == "s":
         facts = {"Time": humanize.duration(route.cost), **facts}
-    elif (cost := humanize.cost(route.cost, route.unit)) != facts["Length"]:
+    elif (cost := humanize.cost(route.cost, unit)) != facts["Length"]:
         facts = {"Cost": cost, **facts}
     if has_heights:
         facts |= {
@@ -49,8 +49,22 @@ def route_record(route: "gw.Route") -> dict[str, Any]:
     "route",
     epilog="Example: gridwalk route alps.tif --from 10,20 --to 300,150 --max-slope 30 -o walk.gpx",
 )
-@click.option("--from", "starts", type=POINT, multiple=True, required=True, help="May be repeated.")
-@click.option("--to", "goals", type=POINT, multiple=True, required=True, help="May be repeated.")
+@click.option(
+    "--from",
+    "starts",
+    type=POINT,
+    multiple=True,
+    required=True,
+    help="The start. A second is an alternative start.",
+)
+@click.option(
+    "--to",
+    "goals",
+    type=POINT,
+    multiple=True,
+    required=True,
+    help="The goal. A second is an alternative goal, not a stop: the cheaper one is taken.",
+)
 @ground_options
 @output.result_options(".gpx, .geojson, .csv, .json, .png or .gif")
 def command(
@@ -63,7 +77,8 @@ def command(
 ) -> None:
     """Find the cheapest route over a raster or a game map.
 
-    MAP is a GeoTIFF, .asc, .hgt, .png, .npy, .csv, Moving AI .map, or a hill or maze as .txt.
+    MAP is a raster (GeoTIFF, .asc, .hgt, NetCDF and others), a picture, .npy, .csv, a Moving AI
+    .map, or a maze, hill or digits as .txt.
     """
     from gridwalk.routing.route import ROUTE_SUFFIXES, check_route_target
 
@@ -73,7 +88,7 @@ def command(
         setting = Setting(**flags)
         for path in outputs:
             check_route_target(path, setting.grid)
-        route = setting.router.route(setting.cells("--from", starts), setting.cells("--to", goals))
+        route = setting.route(setting.cells("--from", starts), setting.cells("--to", goals))
         for path in outputs:
             route.save(path)
     if draw:
@@ -81,4 +96,4 @@ def command(
     if as_json:
         output.print_json(route_record(route))
     else:
-        print_route(route, setting.terrain.heights is not None)
+        print_route(route, setting.shown_unit(route.unit), setting.terrain.heights is not None)

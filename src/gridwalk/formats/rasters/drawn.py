@@ -1,25 +1,46 @@
-"""Terrain drawn in characters: a maze, or a hill."""
+"""Terrain drawn in characters: a maze, a hill, or a digit for each cell."""
 
+import re
+from itertools import chain
+from string import digits
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk.errors import InputError, quoted
-from gridwalk.formats.letters import Row, check_width
+from gridwalk.formats.letters import Alphabet, Row, check_width, parse_letters
 from gridwalk.formats.puzzles import parse_hill
-from gridwalk.formats.rasters.raster import Raster
-from gridwalk.formats.text import read_grid_text, split_lines
+from gridwalk.formats.rasters.csv_grid import read_numbers
+from gridwalk.formats.rasters.raster import Raster, Request
+from gridwalk.formats.text import as_lines, join_grid, read_chunks, split_lines
 from gridwalk.limits import check_size
 
+_DIGITS = Alphabet(digits, "digit", "0 to 9")
 
-def read(stream: BinaryIO, path: str) -> Raster:
-    text = read_grid_text(stream)
+
+def read(stream: BinaryIO, request: Request) -> Raster:
+    """A `.txt` that is not an ESRI grid."""
+    head = next(chunks := read_chunks(stream))
+    if _has_numbers(head):
+        return read_numbers(as_lines(chain([head], chunks)), request)
+    text = join_grid(chain([head], chunks))
     if "#" in text:
-        return Raster(parse_maze(text, "#"), is_walls=True)
+        return Raster(walls := parse_maze(text, "#"), walls=walls)
+    if text.lstrip()[:1].isdigit():
+        grid = parse_letters(text, _DIGITS)
+        values = np.frombuffer(grid.codes, np.uint8).reshape(grid.height, grid.width)
+        return Raster(values, cell_size=1.0)
     hill = parse_hill(text)
     levels = np.frombuffer(hill.levels, np.uint8).reshape(hill.height, hill.width)
     return Raster(levels, cell_size=1.0)
+
+
+def _has_numbers(head: str) -> bool:
+    """Whether the rows are numbers with something between them, perhaps below `# ` comments."""
+    body = re.sub(r"\A(\s*#[^\n]*[^\W\d][^\n]*\n)+", "", head)
+    has_walls = re.search(r"#(?!N/A)", body)
+    return not has_walls and bool(re.search(r'[0-9]"?([ \t,;|]+"?[-+.]?[0-9]|\.[0-9])', body))
 
 
 def parse_maze(text: str, walls: str) -> NDArray[np.bool_]:

@@ -2,19 +2,23 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
+from html import escape
 from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk.errors import InputError, prefix_errors, quoted, warn
-from gridwalk.formats.files import atomic_write
+from gridwalk.errors import InputError, quoted, warn
+from gridwalk.formats.files import atomic_writes, remove_files
 from gridwalk.formats.numbers import parse_count
-from gridwalk.formats.rasters.raster import Raster
-from gridwalk.formats.text import read_grid_text, read_words
-from gridwalk.geo.crs import as_prj
+from gridwalk.formats.rasters import side_files
+from gridwalk.formats.rasters.prj import find_prj, read_prj
+from gridwalk.formats.rasters.raster import Raster, Request
+from gridwalk.formats.text import read_words
+from gridwalk.geo.crs import as_prj, is_same_crs
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.limits import check_size
 
@@ -26,22 +30,26 @@ _KEYS = (
 _Lines = Iterator[tuple[int, list[str]]]
 
 
-def read(stream: BinaryIO, path: str) -> Raster:
+def has_header(head: bytes) -> bool:
+    """Whether a file begins as an ESRI grid does, in any encoding."""
+    keys = "|".join(_KEYS).encode()
+    return bool(re.match(rb"\W*(%b)\s+\S" % keys, head[:1000].replace(b"\0", b""), re.I))
+
+
+def read(stream: BinaryIO, request: Request) -> Raster:
     header, end, lines = _read_header(read_words(stream))
     width, height = int(_pick(header, end, "ncols")[1]), int(_pick(header, end, "nrows")[1])
     check_size(width, height)
     transform = _transform(header, end, height)
     values = _read_values(lines, width, height, end)
-    if (nodata := header.get("nodata_value")) is not None:
-        # Writers round the lowest float32, a common marker, differently in header and body.
-        slack = 1e-6 * abs(nodata) if 1e30 < abs(nodata) < math.inf else 0
-        values[(values >= nodata - slack) & (values <= nodata + slack)] = np.nan
-    elif (values == NODATA).any():
-        warn(f"{path} has no NODATA_value, so {NODATA} is read as a value")
-    return Raster(values, transform, _read_prj(path))
+    return Raster(
+        values, transform, nodata=(header["nodata_value"],) if "nodata_value" in header else ()
+    )
 
 
 def _number(token: str, line: int) -> float:
+    if token.lower() in ("null", "*"):
+        return math.nan
     try:
         if token.isascii() and "_" not in token:
             return float(token.replace(",", "."))
@@ -149,50 +157,43 @@ def _parse_row(words: list[str], number: int) -> list[float]:
     return [_number(word, number) for word in words]
 
 
-def prj_path(path: str) -> str:
-    """The `.prj` that is beside a grid, or where a new one goes."""
-    stem = os.path.splitext(path)[0]
-    return stem + (".PRJ" if os.path.isfile(stem + ".PRJ") else ".prj")
-
-
-def _read_prj(path: str) -> str | None:
-    name = prj_path(path)
-    if not os.path.isfile(name):
-        return None
-    with open(name, "rb") as stream, prefix_errors(os.path.basename(name)):
-        text = read_grid_text(stream).strip()
-        # Other notations can name files or addresses for PROJ to open.
-        if text and not (text.partition("[")[0].strip().replace("_", "").isalpha() and "]" in text):
-            raise InputError(
-                f"{quoted(text.splitlines()[0])} is not a coordinate system (expected WKT)", line=1
-            )
-    return text or None
-
-
-def check_writable(placement: Placement) -> None:
+def check_writable(path: str, placement: Placement, inputs: tuple[str, ...]) -> None:
     if placement.transform is not None and (placement.transform.b or placement.transform.d):
         raise InputError("an .asc file cannot hold a rotated raster (expected .tif or .npy)")
-    if placement.crs is not None:
-        as_prj(placement.crs)
+    if placement.crs is None:
+        return
+    text, prj = as_prj(placement.crs), find_prj(path)
+    if prj and (owner := side_files.other_owner(path, prj, inputs)):
+        if not is_same_crs(read_prj(prj), text):
+            raise InputError(f"{prj} belongs to {owner}, in another system (expected a new name)")
 
 
-def save(path: str, raster: Raster) -> None:
+def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
+    """Write the grid, with its coordinate system in a `.prj` and its unit in an `.aux.xml`."""
+    stale, prj = side_files.stale(path, inputs), find_prj(path)
+    beside = {}
+    if raster.crs is not None and not (prj and side_files.other_owner(path, prj, inputs)):
+        beside[prj or os.path.splitext(path)[0] + ".prj"] = as_prj(raster.crs)
+    if raster.unit:
+        band = f'<PAMRasterBand band="1"><UnitType>{escape(raster.unit)}</UnitType></PAMRasterBand>'
+        beside[path + ".aux.xml"] = f"<PAMDataset>{band}</PAMDataset>\n"
     unit_cells = Transform(1.0, 0.0, 0.0, 0.0, -1.0, float(len(raster.values)))
-    with atomic_write(path) as stream:
+    with atomic_writes([path, *beside]) as (stream, *side_streams):
         _write(stream, raster.values, raster.transform or unit_cells)
-        stream.flush()
-        if raster.crs is not None:
-            with atomic_write(prj_path(path)) as prj:
-                prj.write(as_prj(raster.crs).encode())
-        elif os.path.exists(name := prj_path(path)):
-            warn(f"{name} is left as it was, though this grid has no coordinate system")
+        for side_stream, text in zip(side_streams, beside.values(), strict=True):
+            side_stream.write(text.encode())
+    remove_files(file for file in stale if file not in beside)
+    if raster.crs is None and prj and prj not in stale:
+        warn(f"{prj} is left as it was, though this grid has no coordinate system")
 
 
 def _write(stream: BinaryIO, values: NDArray[np.float64], transform: Transform) -> None:
     """Write in full precision, north up, with nodata in place of inf."""
     height, width = values.shape
     a, _, c, _, e, f = transform
-    size = f"cellsize {abs(a)!r}" if abs(a) == abs(e) else f"dx {abs(a)!r}\ndy {abs(e)!r}"
+    # ArcGIS cannot read dx and dy, so sides that differ only by rounding count as equal.
+    is_square = math.isclose(abs(a), abs(e), rel_tol=1e-7)
+    size = f"cellsize {abs(a)!r}" if is_square else f"dx {abs(a)!r}\ndy {abs(e)!r}"
     stream.write(
         f"ncols {width}\nnrows {height}\nxllcorner {min(c, c + a * width)!r}\n"
         f"yllcorner {min(f, f + e * height)!r}\n{size}\nNODATA_value {NODATA}\n".encode()

@@ -8,7 +8,7 @@ import numpy as np
 from gridwalk.errors import InputError, quoted
 from gridwalk.formats.letters import Alphabet, encode_rows, split_rows
 from gridwalk.formats.numbers import parse_count
-from gridwalk.formats.rasters.raster import Raster
+from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.formats.text import join_grid, read_lines
 from gridwalk.limits import check_size
 
@@ -16,7 +16,7 @@ _OPEN, _BLOCKED = ".GS", "@OTW"
 _GROUND = Alphabet(_OPEN + _BLOCKED, "kind of ground", " ".join(_OPEN + _BLOCKED))
 
 
-def read(stream: BinaryIO, path: str) -> Raster:
+def read(stream: BinaryIO, request: Request) -> Raster:
     lines = read_lines(stream)
     width, height, header_lines = _read_header(lines)
     check_size(width, height)
@@ -28,7 +28,8 @@ def read(stream: BinaryIO, path: str) -> Raster:
             f"the map has {len(rows)} rows (expected {height}, as the header says)", line=line
         )
     codes = np.frombuffer(grid.codes, np.uint8).reshape(height, width)
-    return Raster(codes >= len(_OPEN), is_walls=True)
+    walls = codes >= len(_OPEN)
+    return Raster(walls, walls=walls)
 
 
 def _read_header(lines: Iterator[str]) -> tuple[int, int, int]:

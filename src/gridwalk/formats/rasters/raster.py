@@ -1,19 +1,37 @@
-"""What readers of grids return, and writers take."""
+"""What readers of grids take and return, and what writers take."""
 
 from typing import NamedTuple
 
-from gridwalk.arrays import Array
+from gridwalk.arrays import Array, Mask
 from gridwalk.geo.placement import Transform
 
 
+class Request(NamedTuple):
+    """A file to read, beside the stream of its bytes."""
+
+    # As the user gave it, for messages.
+    name: str
+    # Where its side files are. A file that is being unpacked is not there itself.
+    path: str
+    band: int | str | None = None
+    # Pixels darker than this are walls.
+    threshold: float | None = None
+
+
 class Raster(NamedTuple):
-    """Values, masked or NaN where there are none, and what the file says about them."""
+    """Values as they are stored, masked or NaN where there are none, and what the file says."""
 
     values: Array
     transform: Transform | None = None
     crs: str | None = None
-    # The file holds walls, where the others hold heights.
-    is_walls: bool = False
+    nodata: tuple[float, ...] = ()
+    # What a value means is value * scale + offset, in `unit`.
+    scale: float = 1.0
+    offset: float = 0.0
+    unit: str | None = None
+    is_depth: bool = False
+    # What it means as a terrain's map, if that is walls and not heights.
+    walls: Mask | None = None
     cell_size: float | None = None
-    # None where the file names a unit that we do not know.
-    metres_per_value: float | None = 1.0
+    # The other files that were read for it.
+    side_files: tuple[str, ...] = ()

@@ -7,26 +7,33 @@ from typing import BinaryIO
 import numpy as np
 
 from gridwalk.errors import InputError, quoted
-from gridwalk.formats.rasters.raster import Raster
+from gridwalk.formats.rasters.raster import Raster, Request
+from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Transform
 from gridwalk.limits import check_size
 
 _VOID = -32768
-_SIDES = {2 * side * side: side for side in (1201, 3601)}
+# Rows and columns by the file's size. Far from the equator a tile has half as many columns.
+_SHAPES = {
+    2 * rows * columns: (rows, columns)
+    for rows, columns in ((1201, 1201), (3601, 1801), (3601, 3601))
+}
 
 
-def read(stream: BinaryIO, path: str) -> Raster:
-    size = os.fstat(stream.fileno()).st_size
-    if size not in _SIDES:
-        expected = " or ".join(f"{count:,}" for count in _SIDES)
-        raise InputError(f"the file has {size:,} bytes (expected {expected} for an SRTM tile)")
-    side = _SIDES[size]
-    check_size(side, side)
-    south, west = _corner(os.path.basename(path))
-    samples = np.frombuffer(stream.read(size), ">i2").reshape(side, side)
-    step = 1 / (side - 1)
-    transform = Transform(step, 0.0, west - step / 2, 0.0, -step, south + 1 + step / 2)
-    return Raster(np.where(samples == _VOID, np.float32("nan"), samples), transform, "EPSG:4326")
+def read(stream: BinaryIO, request: Request) -> Raster:
+    content = stream.read(max(_SHAPES) + 1)
+    if len(content) not in _SHAPES:
+        size = f"{len(content):,}" if len(content) < max(_SHAPES) else "too many"
+        expected = " or ".join(f"{count:,}" for count in _SHAPES)
+        raise InputError(f"the file has {size} bytes (expected {expected} for an SRTM tile)")
+    rows, columns = _SHAPES[len(content)]
+    check_size(columns, rows)
+    south, west = _corner(os.path.basename(request.path))
+    dx, dy = 1 / (columns - 1), 1 / (rows - 1)
+    transform = Transform(dx, 0.0, west - dx / 2, 0.0, -dy, south + 1 + dy / 2)
+    return Raster(
+        np.frombuffer(content, ">i2").reshape(rows, columns), transform, WGS84, (_VOID,), unit="m"
+    )
 
 
 def _corner(name: str) -> tuple[int, int]:

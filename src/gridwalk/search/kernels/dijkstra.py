@@ -31,7 +31,7 @@ from cython.cimports.gridwalk.native.buckets import (
     buckets_open,
     buckets_take,
 )
-from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_every, check_interrupt
 from cython.cimports.gridwalk.native.memory import prefetch
 from cython.cimports.gridwalk.native.types import Index, single
 from cython.cimports.gridwalk.search.kernels.dijkstra import (
@@ -54,7 +54,6 @@ from cython.cimports.gridwalk.search.kernels.graph import (
 )
 from cython.cimports.gridwalk.search.kernels.tree import SETTLED, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace, note_visit
-from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy, memset
 
@@ -69,15 +68,15 @@ _BIT_COUNTS = declare(uint8_t[BYTE_VALUES], [bin(byte).count("1") for byte in ra
 def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> Index:
     """Spread up to `limit`, or until `wanted` targets are settled. Returns the nearest, or -1."""
     graph: Graph = grid.graph
-    width: double = INFINITY
+    width: double = grid.cheapest
     index: Index
-    for index in range(graph.directions):
-        width = min(width, graph.least[index])
     frontier = declare(Buckets)
     buckets_open(address(frontier), address(space.heap), 0, width)
     batch = declare(Batch)
     nearest: Index = -1
+    last_cost: double = 0
     settled: Index = 0
+    work: Index = 0
     checked: Index = 0
     wanted = min(wanted, space.target_count) or graph.size + 1
     try:
@@ -87,22 +86,28 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
                 check_every(address(checked), index, 0)
             checked = 0
             while buckets_any(address(frontier)):
-                # A bucket has no order, so the one with the last target is finished.
+                # A bucket has no order, so the one with the last target is finished. Without a
+                # width, that means all cells of the same cost.
                 if wanted <= 0 and not buckets_any_current(address(frontier)):
-                    break
-                _settle(address(frontier), space.marks, address(batch))
+                    if width > 0 or space.heap.entries[0].key > last_cost:
+                        break
+                # Cells that were queued in vain count as work too, or Ctrl-C could go unheard.
+                work += _settle(address(frontier), space.marks, address(batch))
                 for index in range(batch.count):
                     cell: Index = batch.cells[index]
                     _prefetch_around(address(graph), space.costs, cell)
                     if space.marks[cell] & TARGET:
                         wanted -= 1
+                        last_cost = space.costs[cell]
                         if nearest < 0 or space.costs[cell] < space.costs[nearest]:
                             nearest = cell
                 _list_moves(address(graph), space.costs, width, address(batch))
                 _price_moves(address(graph), space.costs, limit, address(batch))
                 _relax(address(graph), space, address(frontier), address(batch))
                 settled += batch.count
-                check_every(address(checked), WORK_A_CELL * settled, WORK_A_CELL * graph.size)
+                if work >= CHECK_INTERVAL // WORK_A_CELL:
+                    work = 0
+                    check_interrupt(settled, graph.size)
     finally:
         buckets_close(address(frontier))
     return nearest
@@ -112,8 +117,8 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
 @inline
 @nogil
 @exceptval(-1, check=False)
-def _settle(frontier: pointer[Buckets], marks: pointer[uint8_t], batch: pointer[Batch]) -> int32_t:
-    """Take some of the cheapest cells. One that has improved was queued twice, and counts once."""
+def _settle(frontier: pointer[Buckets], marks: pointer[uint8_t], batch: pointer[Batch]) -> Index:
+    """Take some of the cheapest cells, and say how many. One that was queued twice settles once."""
     cells: pointer[uint32_t] = NULL
     taken: Index = buckets_take(frontier, address(cells))
     count: Index = 0
@@ -126,7 +131,7 @@ def _settle(frontier: pointer[Buckets], marks: pointer[uint8_t], batch: pointer[
         count += not marks[cell] & SETTLED
         marks[cell] |= SETTLED
     batch.count = count
-    return 0
+    return taken
 
 
 @cfunc

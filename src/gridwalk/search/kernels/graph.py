@@ -82,6 +82,15 @@ class GridGraph:
             by_run: double = least_a_metre * shortest if least_a_metre else 0
             graph.least[d] = least_friction * (least_a_move + by_run)
 
+    @property
+    def cheapest(self) -> float:
+        """No move costs less than this."""
+        least: double = self.graph.least[0]
+        d: int32_t
+        for d in range(self.graph.directions):
+            least = min(least, self.graph.least[d])
+        return least
+
     def reversed(self) -> GridGraph:
         """The same graph, for searches that run from the end of the journey."""
         twin: GridGraph = GridGraph.__new__(GridGraph)

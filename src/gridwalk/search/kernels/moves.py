@@ -72,6 +72,11 @@ def map_moves(
                     up: double = min(max_climb, steepest)
                     down: double = min(max_drop, steepest)
                     _forbid_steep(address(graph), plane + cell, cell, count, d, -down, up)
+                    if d >= FIRST_KNIGHT:
+                        up, down = min(max_climb, steepest / 2), min(max_drop, steepest / 2)
+                        _forbid_steep_halves(
+                            address(graph), plane + cell, cell, count, d, -down, up
+                        )
                 _forbid_sides(address(graph), plane, start, stop, d)
             start = stop
             check_every(address(checked), start, 0)
@@ -205,3 +210,30 @@ def _keep_singles_within(
 def _bit(d: int32_t) -> uint8_t:
     """A direction's bit within its plane."""
     return 1 << d % FIRST_KNIGHT
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _forbid_steep_halves(
+    graph: pointer[Graph],
+    bits: pointer[uint8_t],
+    cell: Index,
+    count: Index,
+    d: int32_t,
+    lowest: double,
+    highest: double,
+) -> void:
+    """Bound each half of a knight's move. Halfway, the height is the mean of the crossed cells."""
+    one: Index = graph.sides[d][0]
+    other: Index = graph.sides[d][1]
+    x: Index
+    for x in range(count):
+        start: Index = cell + x
+        end: Index = start + graph.offsets[d]
+        first: double = (
+            rise_of(graph, start, start + one) + rise_of(graph, start, start + other)
+        ) / 2
+        second: double = (rise_of(graph, start + one, end) + rise_of(graph, start + other, end)) / 2
+        if not (lowest <= first <= highest and lowest <= second <= highest):
+            bits[x] &= ~_bit(d)

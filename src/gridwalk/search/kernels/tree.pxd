@@ -9,6 +9,7 @@ cdef enum:
     # of arrival plus 1. The other bits are a search's flags.
     ARRIVAL = 31
     SOURCE = MOST_DIRECTIONS + 1
+    RETRACED = 32
     TARGET = 64
     SETTLED = 128
 

@@ -17,7 +17,7 @@ cdef class Workspace:
     cdef uint8_t* marks
     # The cells that were reached, sources first. The count goes on when the list stops at its limit.
     cdef int32_t* visited
-    cdef Index visited_count, visited_limit
+    cdef Index visited_count, visited_limit, source_count
     cdef Heap heap
     cdef object targets
     # The open targets, each counted once.

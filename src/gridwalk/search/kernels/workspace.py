@@ -44,6 +44,7 @@ class Workspace:
                 self.visited[self.visited_count] = cell
                 self.visited_count += 1
             check_every(address(checked), index, 0)
+        self.source_count = self.visited_count
         self.targets, self.target_count = targets, 0
         count, checked = len(targets), 0
         cells = cast(pointer[int32_t], data_of(targets, count * sizeof(int32_t)))

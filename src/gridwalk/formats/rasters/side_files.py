@@ -1,0 +1,75 @@
+"""The files beside a raster that share its name: finding them, and clearing stale ones."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+# These follow the whole name, as in a.tif.msk.
+_AFTER_NAME = (".aux.xml", ".msk")
+# These take the suffix's place, and hold a raw raster's header or its values.
+_PARTS = (".hdr", ".gri", ".ige", ".sgrd", ".rdc", ".ref")
+# A `.prj` or `.wld` may belong to any of these.
+_OWNERS = (".shp", ".asc", ".txt", ".flt", ".bil", ".bip", ".bsq", ".dem", ".grd", ".png", ".jpg")
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def beside(path: str, endings: Iterable[str], *, after_name: bool = False) -> dict[str, str]:
+    """The existing files that have these endings in any letter case, by ending."""
+    folder, name = os.path.split(path if after_name else os.path.splitext(path)[0])
+    wanted, found = set(endings), {}
+    with suppress(OSError), os.scandir(folder or os.curdir) as entries:
+        for entry in entries:
+            ending = entry.name[len(name) :].lower()
+            if ending in wanted and entry.name.startswith(name) and entry.is_file():
+                found[ending] = os.path.join(folder, entry.name)
+    return found
+
+
+def _world_endings(path: str) -> list[str]:
+    suffix = suffix_of(path)
+    own = [f"{suffix[:2]}{suffix[-1]}w", f"{suffix}w"] if suffix else []
+    return [*own, *([".tfw"] if "tif" in suffix else []), ".wld"]
+
+
+def find(path: str) -> dict[str, str]:
+    """A raster's metadata, mask and world file, by the ending under which GDAL finds each."""
+    found = beside(path, _AFTER_NAME, after_name=True)
+    worlds = beside(path, endings := _world_endings(path))
+    if first := next((worlds[ending] for ending in endings if ending in worlds), None):
+        found[".wld"] = first
+    return found
+
+
+def find_all(path: str) -> dict[str, str]:
+    """All that GDAL may read for a raster, by the name under which it finds each."""
+    name = os.path.basename(path)
+    stem = os.path.splitext(name)[0]
+    parts = beside(path, (*_PARTS, ".prj"))
+    found = {stem + ending: file for ending, file in parts.items()}
+    found |= {
+        name + ending: file for ending, file in beside(path, [".hdr"], after_name=True).items()
+    }
+    for ending, file in find(path).items():
+        found[(name if ending in _AFTER_NAME else stem) + ending] = file
+    return found
+
+
+def other_owner(path: str, side_file: str, inputs: Iterable[str]) -> str | None:
+    """Another file to which this side file of `path` may belong, if there is one."""
+    others = [file for ending, file in beside(path, _OWNERS).items() if ending != suffix_of(path)]
+    if not others and os.path.abspath(side_file) in inputs:
+        return "an input"
+    return min(others, default=None)
+
+
+def stale(path: str, inputs: Iterable[str]) -> list[str]:
+    """The side files that would misdescribe a new raster at `path`, and belong to no other file."""
+    own = beside(path, (*_AFTER_NAME, ".ovr", ".msk.ovr", ".vat.dbf", ".vat.cpg"), after_name=True)
+    by_stem = beside(path, [*_world_endings(path), ".prj"]) if os.path.exists(path) else {}
+    shared = [file for ending, file in by_stem.items() if ending in (".prj", ".wld")]
+    kept = [file for file in shared if other_owner(path, file, inputs)]
+    files = [*own.values(), *by_stem.values()]
+    return [file for file in files if file not in kept and os.path.abspath(file) not in inputs]

@@ -1,0 +1,68 @@
+"""Writing a VRT anew, with only the elements that are known to name no file or address."""
+
+import os
+import re
+from collections.abc import Callable
+from xml.etree import ElementTree
+
+from gridwalk.errors import InputError, quoted
+
+_SOURCES = {"sourcefilename", "sourcedataset"}
+# GDAL reads names in any letter case, and an attribute in place of an element.
+_KNOWN = """
+    vrtdataset rasterxsize rasterysize subclass srs dataaxistosrsaxismapping coordinateepoch
+    geotransform vrtrasterband datatype band blockxsize blockysize description unittype offset scale
+    nodatavalue hidenodatavalue colorinterp maskband simplesource complexsource averagedsource
+    resampling relativetovrt shared sourceband sourceproperties srcrect dstrect xoff yoff xsize
+    ysize nodata usemaskband scaleoffset scaleratio exponent srcmin srcmax dstmin dstmax lut name
+    colortable entry c1 c2 c3 c4 colortablecomponent
+    gdalwarpoptions warpmemorylimit resamplealg workingdatatype option transformer approxtransformer
+    maxerror basetransformer genimgprojtransformer srcgeotransform srcinvgeotransform
+    dstgeotransform dstinvgeotransform reprojecttransformer reprojectiontransformer sourcesrs
+    targetsrs options key bandlist bandmapping src dst srcnodatareal srcnodataimag dstnodatareal
+    dstnodataimag srcalphaband dstalphaband cutline
+"""
+_ALLOWED = {*_SOURCES, *_KNOWN.split()}
+# These do not change the values at full resolution.
+_DROPPED = {"metadata", "histograms", "overview", "overviewlist", "categorynames", "gcplist"}
+_DROPPED |= {"gdalrasterattributetable"}
+_WARPED = {"vrtwarpeddataset", "vrtwarpedrasterband"}
+
+
+def rewrite(path: str, target: str, safe_name: Callable[[str, str | None], str]) -> None:
+    """`safe_name(file, variable)` checks a source, and gives the name to use in its place."""
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"it is not XML: {error} (expected a VRT)") from None
+    for element in root.iter():
+        element[:] = [child for child in element if child.tag.lower() not in _DROPPED]
+        attributes = {key.lower(): value for key, value in element.attrib.items()}
+        _check(element.tag.lower(), attributes)
+        if element.tag.lower() in _SOURCES:
+            name, variable = (element.text or "").strip(), None
+            if found := re.fullmatch(r'NETCDF:"([^"]+)":([\w/.-]+)', name, re.I):
+                name, variable = found.groups()
+            if attributes.get("relativetovrt", "0") != "0":
+                name = os.path.join(os.path.dirname(path), name)
+            element.clear()
+            element.text = safe_name(name, variable)
+    ElementTree.ElementTree(root).write(target, "utf-8")
+
+
+def _check(tag: str, attributes: dict[str, str]) -> None:
+    kind = attributes.get("subclass", "VRTSourcedRasterBand")
+    odd = [name for name in (tag, *attributes) if name not in _ALLOWED]
+    odd += _SOURCES & attributes.keys()
+    if odd or kind.lower() not in (*_WARPED, "vrtsourcedrasterband"):
+        raise InputError(
+            f"this VRT uses {quoted(odd[0] if odd else kind)}, which is not read "
+            "(expected a mosaic or a warp: make a GeoTIFF with gdal_translate)"
+        )
+    # GDAL has its own copy of PROJ, whose network cannot be turned off from here.
+    if kind.lower() in _WARPED and os.environ.get("PROJ_NETWORK", "").upper() in (
+        "ON",
+        "YES",
+        "TRUE",
+    ):
+        raise InputError("this VRT reprojects, which could fetch grids (expected PROJ_NETWORK=OFF)")
