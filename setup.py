@@ -1,6 +1,7 @@
 """Compile `native` and the `kernels` folders. All other settings are in pyproject.toml."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -19,16 +20,22 @@ DIRECTIVES = {
 }
 # Fused multiply-add rounds differently, and costs should agree between processors.
 UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
+# When a Mac builds for another processor, ARCHFLAGS names it.
+TARGET = os.getenv("ARCHFLAGS") or sysconfig.get_platform()
+IS_X86_64 = TARGET.endswith(("x86_64", "amd64")) and "arm64" not in TARGET
 EXTRA_FLAGS = os.getenv("KERNEL_FLAGS", "").split()
 
 
 class BuildKernels(build_ext):
     def build_extensions(self) -> None:
         self.parallel = self.parallel or os.cpu_count()
-        if self.compiler.compiler_type != "msvc":
-            for extension in self.extensions:
+        is_msvc = self.compiler.compiler_type == "msvc"
+        for extension in self.extensions:
+            if not is_msvc:
                 extension.extra_compile_args = UNIX_FLAGS + EXTRA_FLAGS
                 extension.extra_link_args = EXTRA_FLAGS
+            if extension.name.endswith("_avx2"):
+                extension.extra_compile_args.append("/arch:AVX2" if is_msvc else "-mavx2")
         try:
             super().build_extensions()
         except (CCompilerError, ExecError, PlatformError, OSError) as error:
@@ -44,10 +51,11 @@ kernels = [
         ".".join(path.relative_to(SOURCE).with_suffix("").parts),
         [path.as_posix()],
         include_dirs=[str(SOURCE)],
-        depends=HEADERS,
+        depends=HEADERS if path.stem.startswith("build_") else [],
     )
     for folder in ("native", "kernels")
     for path in sorted(SOURCE.glob(f"**/{folder}/[!_]*.py"))
+    if IS_X86_64 or not path.stem.endswith("_avx2")
 ]
 setup(
     ext_modules=cythonize(

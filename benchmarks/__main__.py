@@ -7,7 +7,17 @@ import sys
 
 from benchmarks.table import HEADER
 
-SECTIONS = ("puzzles", "rasters", "games", "callbacks", "files", "scaling", "batches", "release")
+SECTIONS = (
+    "puzzles",
+    "rasters",
+    "games",
+    "callbacks",
+    "files",
+    "sharing",
+    "scaling",
+    "batches",
+    "release",
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

@@ -8,6 +8,7 @@ from benchmarks.peers import engines
 from benchmarks.table import Peer, each, quickest, versus
 
 TARGETS = {"the rooms": 100, "the game map": 20, "the noise": 4}
+CUTTING_TARGETS = {"the rooms": 30, "the game map": 10}
 
 
 def same_lengths(ours, theirs):
@@ -69,13 +70,13 @@ def tcod_turn(level):
 def rows():
     for name, walls, pairs in inputs.moving_ai():
         yield without_corners(name, walls, pairs, TARGETS[name])
-        yield from cutting_corners(name, walls, pairs, None)
+        yield from cutting_corners(name, walls, pairs, CUTTING_TARGETS.get(name))
     for name, walls, pairs in inputs.generated_maps():
         # In a perfect maze there is only one route, so a search that counts steps finds it too.
         searches = ("AStar", "BiAStar", *(("BFS", "BiBFS") if "maze" in name else ()))
         yield without_corners(name, walls, pairs, 4, searches)
 
     levels = [(walls, engines.tcod_costs(walls), pair) for walls, pair in inputs.dungeons()]
-    peer = Peer("`tcod.path.AStar`, built anew", each(tcod_turn, levels), no_longer, 2)
+    peer = Peer("`tcod.path.AStar`, built anew", each(tcod_turn, levels), no_longer, 1.5)
     work = "a game's turn on 80 x 50: new terrain, router and route"
     yield from versus(work, each(our_turn, levels), peer, count=len(levels), turns=9)

@@ -53,3 +53,23 @@ def caves():
 
 def hills():
     return [workloads.hill(seed) for seed in range(12)]
+
+
+def zion(size):
+    """Real heights for cells of about 80 m, mirrored to size; or None."""
+    if not (path := outside("zion/srtm.tif")):
+        return None
+    heights = gw.Terrain.read(path).heights
+    return np.pad(heights, [(0, max(size - side, 0)) for side in heights.shape], "symmetric")[
+        :size, :size
+    ]
+
+
+def guards(size=1000):
+    """Ground that is hard for the block sweeps: each one's layers and sources."""
+    middle, many = (size // 2, size // 2), np.random.default_rng(1).integers(size, size=(5000, 2))
+    friction = workloads.friction(size, 1)
+    yield "maze with friction", {"friction": friction, "blocked": workloads.maze(size, 1)}, middle
+    yield "very steep ground", {"heights": workloads.steep(size, 1), "cell_size": 1}, middle
+    yield "1 m surface model", {"heights": workloads.surface_model(size, 1), "cell_size": 1}, middle
+    yield "5,000 sources", {"heights": workloads.relief(size, 1), "cell_size": 30}, many

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric, route_through_array
 
 import gridwalk as gw
+from benchmarks import inputs
 from benchmarks.peers import gis
 from benchmarks.peers.graphs import ALL_EIGHT, STRAIGHT, grid_graph, steps_from, tobler_graph
 from benchmarks.table import Peer, quickest, versus
@@ -31,8 +32,12 @@ def steps_field(heights):
     return router.field(middle(heights)).costs
 
 
-def tobler_field(heights):
-    return gw.Router(gw.Terrain(heights, cell_size=30)).field(middle(heights)).costs
+def tobler_field(heights, cell_size=30, threads=1):
+    return (
+        gw.Router(gw.Terrain(heights, cell_size=cell_size), threads=threads)
+        .field(middle(heights))
+        .costs
+    )
 
 
 def friction_field(friction):
@@ -50,6 +55,10 @@ def similar(ours, theirs):
 
 def scipy_field(graph, at_least):
     return Peer(SCIPY, lambda: dijkstra(graph, indices=SIZE // 2 * (SIZE + 1)), same, at_least)
+
+
+def friction_graph(friction):
+    return grid_graph(friction, ALL_EIGHT, lambda a, b, run: run * (a + b) / 2)
 
 
 def tcod_field(costs):
@@ -75,10 +84,29 @@ def rows():
     peer = Peer(name, lambda: steps_from(graph, source), same, 20)
     yield from versus(work, lambda: steps_field(heights), peer, turns=9)
 
-    peer = scipy_field(tobler_graph(heights, 30), 4)
+    peer = scipy_field(tobler_graph(heights, 30), 8)
     yield from versus("Tobler field, 1000 x 1000", lambda: tobler_field(heights), peer, turns=9)
 
-    graph = grid_graph(friction, ALL_EIGHT, lambda a, b, run: run * (a + b) / 2)
+    if (zion := inputs.zion(SIZE)) is not None:
+        peer = scipy_field(tobler_graph(zion, 80), 8)
+        yield from versus(
+            "Tobler field, Zion's heights", lambda: tobler_field(zion, 80), peer, turns=9
+        )
+    uneven = {
+        "roads of 0.01 across 100 to 1,000": (workloads.roads, 6),
+        "one cell of zero": (workloads.with_one_zero, 6),
+        "log-uniform from 1 to 10,000": (workloads.wide_friction, 5),
+    }
+    for name, (make, target) in uneven.items():
+        peer = scipy_field(friction_graph(values := make(SIZE, 1)), target)
+        yield from versus(f"friction field, {name}", partial(friction_field, values), peer)
+    large = workloads.relief(3000, 1)
+    peer = Peer("gridwalk, one thread", lambda: tobler_field(large), np.array_equal, 1.5)
+    yield from versus(
+        "Tobler field, 3000 x 3000, two threads", lambda: tobler_field(large, threads=2), peer
+    )
+
+    graph = friction_graph(friction)
     singles, whole = (
         np.asfortranarray(friction, np.float32),
         np.round(friction * 10).astype(np.int32),
@@ -87,7 +115,7 @@ def rows():
     yield from versus(
         "friction field, 1000 x 1000",
         lambda: friction_field(friction),
-        scipy_field(graph, 4),
+        scipy_field(graph, 10),
         *xrspatial_peers(friction),
         Peer(
             "scikit-image `MCP_Geometric`",
@@ -134,7 +162,7 @@ def rows():
             "scikit-image `route_through_array`",
             lambda: route_through_array(friction, *ends)[1],
             same,
-            6,
+            12,
         ),
         Peer(
             "pyastar2d (not optimal: diagonals cost no more)",
@@ -148,7 +176,7 @@ def rows():
     )
 
     small = workloads.friction(300, 1)
-    graph = grid_graph(small, ALL_EIGHT, lambda a, b, run: run * (a + b) / 2)
+    graph = friction_graph(small)
     network = networkx.from_scipy_sparse_array(graph)
     peer = Peer(
         "NetworkX Dijkstra, graph prepared",

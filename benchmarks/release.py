@@ -14,7 +14,7 @@ from benchmarks.table import Row, each, race, seconds
 from tests import workloads
 
 # Many short turns, because a shared machine's speed changes within a second.
-TURNS, SECONDS_A_TURN = 25, 0.03
+TURNS, SECONDS_A_TURN, SECONDS_A_JOB = 25, 0.03, 2
 
 
 def cave(text):
@@ -28,7 +28,7 @@ def hill(text):
 
 
 def field(layers, sources=(500, 500), **rules):
-    return gw.Router(gw.Terrain(**layers), **rules).field(sources).costs[-1, -1]
+    return gw.Router(gw.Terrain(**layers), **rules).field(sources).costs[-2, -2]
 
 
 def route(layers, ends, **rules):
@@ -63,40 +63,57 @@ def jobs():
     levels = inputs.dungeons()
     turn = each(lambda level: route({"blocked": level[0]}, level[1], cut_corners=True), levels)
     yield "a game's turn", turn, len(levels)
+    for name, layers, sources in inputs.guards():
+        yield f"guard: {name}", partial(field, layers, sources), 1
 
 
 def serve(pattern):
-    """Name each job, then time it once for each line that comes in."""
+    """Name each job, then time it once for each line that comes in, up to an empty one."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for name, work, count in jobs():
         if pattern in name:
             print(name, flush=True)
-            for _ in range(TURNS):
-                input()
+            while input():
                 [spent], [answer] = race(work, turns=1, seconds_a_turn=SECONDS_A_TURN)
                 print(spent / count, np.sum(answer), flush=True)
 
 
 def rows():
-    command = [sys.executable, "-m", __spec__.name, os.environ.get("JOBS", "")]
+    yield from compare(os.environ.get("JOBS", ""), {}, "")
+    if "JOBS" not in os.environ:
+        yield from compare("guard", {"GRIDWALK_BASELINE": "1"}, ", without AVX2")
+
+
+def compare(pattern, settings, remark):
+    command = [sys.executable, "-m", __spec__.name, pattern]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     released = os.environ | {"PYTHONPATH": os.environ["GRIDWALK_RELEASE"]}
     with (
-        subprocess.Popen(command, **pipes) as ours,
+        subprocess.Popen(command, **pipes, env=os.environ | settings) as ours,
         subprocess.Popen(command, **pipes, env=released) as theirs,
     ):
         for name, _ in zip(ours.stdout, theirs.stdout, strict=True):
-            times, answers = np.transpose([[ask(ours), ask(theirs)] for _ in range(TURNS)])
+            turns = []
+            while len(turns) < TURNS and (
+                len(turns) < 5 or np.sum(turns, (0, 1))[0] < SECONDS_A_JOB
+            ):
+                turns.append([ask(ours), ask(theirs)])
+            ours.stdin.write("\n")
+            theirs.stdin.write("\n")
+            times, answers = np.transpose(turns)
             if not np.allclose(*answers, rtol=1e-9):
                 raise SystemExit(f"{name.strip()}: this checkout and the release disagree")
             now, then = map(statistics.median, times)
             ratio = statistics.median(times[1] / times[0])
-            yield Row(name.strip(), "the release", seconds(now), seconds(then), ratio)
+            target = 1 if "guard" in name else None
+            yield Row(
+                name.strip() + remark, "the release", seconds(now), seconds(then), ratio, target
+            )
 
 
 def ask(process):
-    process.stdin.write("\n")
+    process.stdin.write("again\n")
     return [float(word) for word in process.stdout.readline().split()]
 
 

@@ -1,5 +1,6 @@
 """How time and memory grow: gridwalk against itself."""
 
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -9,19 +10,32 @@ from pathlib import Path
 import numpy as np
 
 import gridwalk as gw
-from benchmarks import rasters
+from benchmarks import inputs, rasters
 from benchmarks.table import Row, each, growth, race
 from tests import workloads
 
 # Linux reports the peak in kibibytes. `ru_maxrss` would start from the parent's.
 PEAK_SCRIPT = """
-import re, sys, numpy, gridwalk as gw
+import pickle, re, sys, numpy, gridwalk as gw
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
-heights = numpy.load(sys.argv[1])
+layers, sources = pickle.load(open(sys.argv[1], "rb"))
+gw.Router(gw.Terrain.parse("..")).field((0, 0))
+open("/proc/self/clear_refs", "w").write("5")
 before = peak()
-costs = gw.Router(gw.Terrain(heights, cell_size=30)).field((5000, 5000)).costs
-print(peak() - before, costs.max())
+costs = gw.Router(gw.Terrain(**layers)).field(sources).costs
+print(peak() - before, costs.size)
 """
+
+
+def peak_memory(name, layers, sources):
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := Path(folder, "input"), "wb") as file:
+            pickle.dump((layers, sources), file, 5)
+        peak, cells = map(
+            int, subprocess.check_output([sys.executable, "-c", PEAK_SCRIPT, path]).split()
+        )
+    work, against = f"peak memory above the input, {name}", "cells (the ratio is bytes a cell)"
+    return Row(work, against, f"{peak / 1e6:,.1f} MB", f"{cells:,}", peak / cells, None, 24)
 
 
 def survey(text):
@@ -30,15 +44,20 @@ def survey(text):
 
 def rows():
     works = {
-        "survey of a cave": (survey, workloads.cave),
-        "field of steps": (rasters.steps_field, workloads.relief),
-        "Tobler field": (rasters.tobler_field, workloads.relief),
-        "friction field": (rasters.friction_field, workloads.friction),
+        "survey of a cave": (survey, workloads.cave, 3),
+        "field of steps": (rasters.steps_field, workloads.relief, 3),
+        "Tobler field": (rasters.tobler_field, workloads.relief, 1.5),
+        "friction field": (rasters.friction_field, workloads.friction, 1.5),
+        "field with roads": (rasters.friction_field, workloads.roads, 1.5),
+        "field with one zero": (rasters.friction_field, workloads.with_one_zero, 1.5),
+        "log-uniform field": (rasters.friction_field, workloads.wide_friction, 1.5),
     }
-    for name, (solve, make) in works.items():
-        (large, small), _ = race(partial(solve, make(4000, 1)), partial(solve, make(1000, 1)))
+    for name, (solve, make, most) in works.items():
+        (large, small), _ = race(
+            partial(solve, make(4000, 1)), partial(solve, make(1000, 1)), turns=3
+        )
         yield growth(
-            f"{name}, a cell at 4000 x 4000", "at 1000 x 1000", (large / 16e6, small / 1e6), 3
+            f"{name}, a cell at 4000 x 4000", "at 1000 x 1000", (large / 16e6, small / 1e6), most
         )
 
     densities = (0.001, 0.002, 0.003, 0.005, 0.01, 0.03, 0.3, 0.6, 1)
@@ -71,18 +90,17 @@ def rows():
         yield growth(f"ten-step route, {name}, prepared 4000 x 4000", "100 x 100", times, 2)
 
     if sys.platform == "linux":
-        with tempfile.TemporaryDirectory() as folder:
-            np.save(path := Path(folder, "heights.npy"), workloads.relief(10_000, 1))
-            answer = subprocess.check_output([sys.executable, "-c", PEAK_SCRIPT, path]).split()
-        assert float(answer[1]) < np.inf
-        peak = int(answer[0])
-        work = "peak memory above the input, Tobler field, 10,000 x 10,000"
-        yield Row(
-            work,
-            "cells (the ratio is bytes a cell)",
-            f"{peak / 1e6:,.0f} MB",
-            "100 million",
-            peak / 1e8,
-            None,
-            24,
-        )
+        for size in 1000, 10_000:
+            hills = {"heights": workloads.relief(size, 1), "cell_size": 30}
+            yield peak_memory("Tobler field", hills, (size // 2, size // 2))
+        for make in (
+            workloads.friction,
+            workloads.roads,
+            workloads.with_one_zero,
+            workloads.wide_friction,
+        ):
+            yield peak_memory(
+                make.__name__.replace("_", " "), {"friction": make(1000, 1)}, (500, 500)
+            )
+        for guard in inputs.guards():
+            yield peak_memory(*guard)

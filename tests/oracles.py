@@ -146,11 +146,15 @@ class Graph:
         costs = dijkstra(graph, indices=starts, min_only=True) if starts else [np.inf] * size
         return np.reshape(costs, self.open.shape)
 
-    def check(self, route):
-        """Every move is legal, and together they cost what the route says."""
-        totals = np.cumsum([0, *map(self.moves.__getitem__, pairwise(route.points))])
-        assert math.isclose(totals[-1], route.cost, rel_tol=1e-9)
-        np.testing.assert_allclose(route._costs, totals, rtol=0, atol=1e-9 * route.cost)
+    def check(self, route, first=0, last=0):
+        """Every move is legal, and with a starting cost at either end they add up to its costs."""
+        totals = np.cumsum([0.0, *map(self.moves.__getitem__, pairwise(route.points))])
+        slack = 1e-9 * (totals[-1] + abs(first) + abs(last))
+        totals = totals + first
+        totals[-1] += last
+        np.testing.assert_allclose(route.costs, totals, rtol=0, atol=slack)
+        assert route.cost == route.costs[-1]
+        assert len(set(route.points)) == len(route.points)
         assert route.steps == len(route.points) - 1
         assert (route.start, route.goal) == (route.points[0], route.points[-1])
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import gridwalk as gw
-from gridwalk.search.strategies import AStar, BreadthFirst, Dijkstra, JumpPoint
+from gridwalk.search.strategies import AStar, BlockSweeps, BreadthFirst, Dijkstra, JumpPoint
 from tests.oracles import Graph
 
 choose = st.sampled_from
@@ -55,7 +55,12 @@ ANYTHING = {
 # For each search, mixes that are sure to reach it.
 REACHING = {
     BreadthFirst: {"cost": ["steps"], "friction": ["none", "even", "free"]},
-    Dijkstra: {"cost": ["tobler", "naismith", uphill_squared, free_downhill]},
+    Dijkstra: {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [16]},
+    # On grids this small it leaves the work to the buckets. test_sweeps.py makes it sweep.
+    BlockSweeps: {
+        "cost": ["tobler", "naismith", uphill_squared, free_downhill],
+        "neighbors": [4, 8],
+    },
     AStar: {
         "cost": ["distance"],
         "friction": ["none", "nearly even"],
@@ -67,7 +72,6 @@ REACHING = {
         "friction": ["none", "even"],
         "cell_size": [1, 30],
         "neighbors": [8],
-        "cut_corners": [False],
         "side": [5, 14, 24],
     },
 }
@@ -78,7 +82,7 @@ def scenes(draw, **choices):
     """A router, its oracle, and a function that picks points."""
     rules = {name: draw(choose(options)) for name, options in (ANYTHING | choices).items()}
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    shape = rng.integers(1, rules.pop("side") + 1, 2)
+    shape = rng.integers(1, np.add(rules.pop("side"), 1), 2)
     layers = {
         "heights": HEIGHTS[rules.pop("heights")](rng, shape),
         "friction": FRICTION[rules.pop("friction")](rng, shape),

@@ -126,3 +126,35 @@ def open_points(walls, count, seed):
     ys, xs = np.nonzero(regions == np.bincount(regions[~walls]).argmax())
     picks = np.random.default_rng(seed).integers(len(xs), size=count)
     return list(zip(xs[picks].tolist(), ys[picks].tolist(), strict=True))
+
+
+def roads(size, seed):
+    """Dear ground, with a cheap road every 200 cells."""
+    values = 100 * friction(size, seed)
+    values[::200] = values[:, ::200] = 0.01
+    return values
+
+
+def with_one_zero(size, seed):
+    values = friction(size, seed)
+    values[size // 3, size // 3] = 0
+    return values
+
+
+def wide_friction(size, seed):
+    return 10 ** np.random.default_rng(seed).uniform(0, 4, (size, size))
+
+
+def steep(size, seed):
+    """800 m of relief, for cells of 1 m."""
+    heights = relief(size, seed)
+    return heights * (800 / np.ptp(heights))
+
+
+def surface_model(size, seed):
+    """Gentle ground with rough grass and buildings 8 m high, for cells of 1 m."""
+    rng = np.random.default_rng(seed)
+    buildings = ndimage.gaussian_filter(rng.normal(size=(size, size)), 4) > 0.04
+    return (relief(size, seed) / 30 + rng.normal(0, 0.05, (size, size)) + 8 * buildings).astype(
+        "f4"
+    )

@@ -11,7 +11,8 @@ import pytest
 
 import gridwalk as gw
 from gridwalk.puzzles.beams.kernels import components, flood, masks, nested, optics, spread, tracks
-from gridwalk.search.kernels import jump_point, moves, regions
+from gridwalk.search.kernels import arrivals, enclosures, jump_point, moves, regions
+from gridwalk.terrain.kernels.friction import scan_friction
 from tests import workloads
 
 pytestmark = pytest.mark.kernels
@@ -42,9 +43,15 @@ def nearest():
     return lambda: np.frombuffer(tree.nearest(array("i", [0, SIDE**2 - 1])), np.int32).sum()
 
 
+def on_field(**rules):
+    router = gw.Router(terrain(), **rules)
+    tree = router.field(ENDS)._tree
+    return lambda: arrivals.find_arrivals(router._engine._graph(False), tree)
+
+
 def friction():
-    values = np.ones((SIDE, SIDE))
-    return lambda: gw.Terrain(friction=values).width
+    values, walls = np.ones((SIDE, SIDE)), terrain().blocked.copy()
+    return lambda: scan_friction(values, walls)
 
 
 def on_cave(work, side=SIDE, make=workloads.lattice):
@@ -56,7 +63,10 @@ def on_cave(work, side=SIDE, make=workloads.lattice):
 
 KERNELS = {
     "bfs": lambda: route(cost="steps"),
-    "dijkstra": lambda: route(cost="tobler"),
+    "dijkstra": lambda: route(cost="tobler", neighbors=16),
+    "sweeps": lambda: route(cost="tobler"),
+    "arrivals": lambda: on_field(cost="tobler"),
+    "enclosures": lambda: on_graph(lambda graph: enclosures.Enclosures(graph).flood(0, 1)),
     "astar": lambda: route(neighbors=16),
     "jump_point": route,
     "jump_point lines": lambda: on_graph(jump_point.measure_lines),

@@ -22,9 +22,10 @@ def test_searches_are_shared_and_a_matrix_searches_from_its_shorter_side(monkeyp
     monkeypatch.setattr(Engine, "_settle", lambda *a: searches.append(a[3]) or settle(*a))
     router, points = make_router(), workloads.open_points(WALLS, 30, 1)
     assert all(router.routes((points[0], goal) for goal in points))
+    assert all(router.routes((start, points[0]) for start in points))
     router.matrix(points[:2], points)
     router.matrix(points, points[:3])
-    assert searches == [False] * 3 + [True] * 3
+    assert searches == [False, True] + [False] * 2 + [True] * 3
 
 
 @pytest.mark.parametrize("threads", [0, 2])

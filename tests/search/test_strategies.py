@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import gridwalk as gw
 from gridwalk.progress import listening
-from gridwalk.search.strategies import STRATEGIES, BreadthFirst, Dijkstra
+from gridwalk.search.strategies import STRATEGIES, BreadthFirst, Dijkstra, JumpPoint
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import FRICTION, REACHING, choose, scenes
@@ -102,9 +102,13 @@ def test_fields_with_buckets_of_many_chunks_and_many_windows(friction):
 
 
 @pytest.mark.parametrize("density", [0, 0.002, 0.03, 0.15, 0.35])
-def test_jumps_with_long_diagonals(density):
+@pytest.mark.parametrize("cut_corners", [False, True])
+def test_jumps_with_long_diagonals(density, cut_corners):
     walls = workloads.scatter(120, 5, density)
-    router, graph = gw.Router(gw.Terrain(blocked=walls)), Graph(blocked=walls)
+    router, graph = (
+        gw.Router(gw.Terrain(blocked=walls), cut_corners=cut_corners),
+        Graph(blocked=walls, cut_corners=cut_corners),
+    )
     points = workloads.open_points(walls, 40, 6)
     for start in points[:5]:
         costs = graph.costs([start])
@@ -128,7 +132,7 @@ def test_regions_answer_no_route_and_leave_other_answers_alone():
     for _ in range(4):
         with pytest.raises(gw.NoRouteError, match=r"no route from \(0, 0\) to \(4, 1\)"):
             router.route((0, 0), (4, 1))
-    assert router._engine._regions._labels is not None
+    assert router._engine._reachability(False)._labels is not None
     assert router.route([(0, 0), (3, 1)], [(2, 0), (4, 1)]).points == ((3, 1), (4, 1))
 
 
@@ -166,10 +170,23 @@ def test_the_limit_allows_for_rounding():
 
 
 def test_steep_ground_checks_for_interrupts_as_often_as_any():
-    heights = workloads.relief(900, 1)
-    router = gw.Router(gw.Terrain(heights * 4000 / np.ptp(heights), cell_size=1))
+    heights = workloads.relief(700, 1)
+    router = gw.Router(gw.Terrain(heights * 4000 / np.ptp(heights), cell_size=1), neighbors=16)
     checks = []
     with listening(lambda done, total: checks.append(done) if total else None):
-        router.field((450, 450))
+        router.field((350, 350))
     # Most of the queue's entries are stale here, and each counts as work.
-    assert len(checks) > 1.5 * 900**2 / 2**16
+    assert len(checks) > 1.5 * 700**2 / 2**16
+
+
+@given(scenes(**REACHING[JumpPoint]))
+def test_jumps_without_the_table_find_the_same_route(scene):
+    router, graph, pick = scene
+    grid, rules = router._engine.grid, router._engine.rules
+    for start, goal in zip(pick(8), pick(8), strict=True):
+        fresh = gw.Router(gw.Terrain(grid), cost="distance", cut_corners=rules.cut_corners)
+        first, second = (next(fresh.routes([(start, goal)])) for _ in range(2))
+        assert (first and first.points) == (second and second.points)
+        assert (first.cost if first else math.inf) == pytest.approx(
+            graph.costs([start])[goal[::-1]]
+        )

@@ -14,10 +14,11 @@ from gridwalk.errors import warn
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: one a core]"
+)
 job_options = options(
-    click.option(
-        "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: one a core]"
-    ),
+    jobs_option,
     click.option(
         "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on threads."
     ),
@@ -31,7 +32,7 @@ def open_executor(jobs: int | None, scheduler: str | None) -> "Iterator[Executor
 
         with open_cluster(scheduler) as executor:
             yield executor
-    elif (pool := _start_threads(jobs or _cores())) is None:
+    elif (pool := _start_threads(jobs or cores())) is None:
         yield None
     else:
         with pool:
@@ -57,5 +58,5 @@ def _start_threads(count: int) -> "Executor | None":
     return pool
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

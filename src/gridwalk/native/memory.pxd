@@ -8,6 +8,7 @@ cdef class Block:
 
 cdef Block allocate(Index count, Index item_size)
 cdef Block allocate_zeros(Index count, Index item_size)
+cdef Block allocate_lazy_zeros(Index size)
 cdef int32_t resize(void* owner, Index size) except -1 nogil
 cdef void* data_of(object buffer, Index size) except *
 

@@ -27,7 +27,7 @@ from cython.cimports.gridwalk.native.interrupts import check_interrupt
 from cython.cimports.gridwalk.native.memory import malloc_for_grids
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.libc.stdint import int32_t
-from cython.cimports.libc.stdlib import free, realloc
+from cython.cimports.libc.stdlib import calloc, free, realloc
 from cython.cimports.libc.string import memcpy, memset
 
 from gridwalk.errors import OutOfMemoryError
@@ -71,6 +71,16 @@ def allocate_zeros(count: Index, item_size: Index) -> Block:
             check_interrupt(0, 0)
         memset(cast(p_char, block.data) + start, 0, length)
         start += length
+    return block
+
+
+@cfunc
+def allocate_lazy_zeros(size: Index) -> Block:
+    """For bytes of which few will be used: the system supplies a page only when it is touched."""
+    block: Block = Block.__new__(Block)
+    block.size, block.data = size, calloc(size, 1)
+    if block.data == NULL:
+        raise _refusal(size)
     return block
 
 

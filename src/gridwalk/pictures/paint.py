@@ -96,12 +96,13 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> 
     values = fit.mean(costs.values)
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     # A few cells behind cliffs can cost more than all others together, and would flatten the scale.
-    top = float(min(known.max(), 2 * np.quantile(known, 0.95) or known.max()))
-    scale = make_scale(0, top, costs.unit, bool(top < known.max()))
-    share = fit.enlarge((values / scale.high).clip(0, 1))
+    low = min(float(known.min()), 0)
+    top = float(min(known.max(), low + (2 * np.quantile(known - low, 0.95) or np.inf)))
+    scale = make_scale(low, top, costs.unit, bool(top < known.max()))
+    share = fit.enlarge(((values - low) / (scale.high - low)).clip(0, 1))
     colour = colours.ramp(colours.COST, share) * (0.35 + 0.65 * painted.sun[..., np.newaxis])
     if contours:
-        smooth = _smooth(values.clip(0, scale.high), fit)
+        smooth = _smooth(values.clip(low, scale.high), fit)
         colour = colours.blend(colour, colours.PAPER, 0.75 * _edges(smooth / scale.step(), share))
     colour = colours.blend(colour, painted.grey(), np.where(np.isnan(share), 1, painted.walls))
     return CostLayer(colour, share, scale)
@@ -130,5 +131,5 @@ def _edges(levels: Array, share: Array) -> Array:
             slope = np.hypot(slope, np.gradient(levels, axis=axis))
     nearest = np.round(levels)
     away = np.abs(levels - nearest) / np.maximum(slope, 1e-12)
-    cover: Array = np.nan_to_num((1.15 - away).clip(0, 1)) * (nearest > 0) * (slope > 0)
+    cover: Array = np.nan_to_num((1.15 - away).clip(0, 1)) * (nearest != 0) * (slope > 0)
     return cover

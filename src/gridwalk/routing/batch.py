@@ -33,8 +33,9 @@ _CELLS_A_TASK = 1 << 24
 class _Search(NamedTuple):
     starts: Cells
     goals: Cells
-    # Each goal is a query of its own.
-    shared: bool
+    # Each goal is a query of its own. In reverse, `starts` holds their one goal instead.
+    shared: bool = False
+    reverse: bool = False
 
 
 def _runner(engine: Engine, executor: Executor | None) -> TaskRunner:
@@ -96,26 +97,36 @@ def _read_window(
             except (TypeError, ValueError):
                 raise InputError(f"{name} is {quoted(pair)} (expected start and goal)") from None
             ends = as_cells(start, *size, f"{name}, start"), as_cells(goal, *size, f"{name}, goal")
-            window.append(_Search(*ends, False))
+            window.append(_Search(*ends))
     except Exception as error:
         faults.append(error)
     return window
 
 
 def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
-    """The searches for a window, each with the numbers of its queries, earliest first."""
-    by_start: dict[int, list[int]] = {}
-    for number, query in enumerate(window):
-        single = len(query.starts) == len(query.goals) == 1
-        by_start.setdefault(query.starts[0] if single else ~number, []).append(number)
+    """The searches for a window, each with the numbers of its queries, earliest first.
+
+    Queries with one start may share a search. Of the rest, those with one goal may share one that
+    runs backwards.
+    """
+    alone = dict(enumerate(window))
     searches = []
-    for start, numbers in by_start.items():
-        goals = array("i", (window[n].goals[0] for n in numbers if len(numbers) > 1))
-        if goals and _sharing_pays(engine, start, goals):
-            shared = _Search(array("i", (start,)), goals, True)
-            searches.append((shared, [first + number for number in numbers]))
-        else:
-            searches += [(window[number], [first + number]) for number in numbers]
+    for reverse in False, True:
+        groups: dict[int, list[int]] = {}
+        for number, query in alone.items():
+            if len(query.starts) == len(query.goals) == 1:
+                groups.setdefault(query.goals[0] if reverse else query.starts[0], []).append(number)
+        for hub, numbers in groups.items():
+            ends = array(
+                "i", (window[n].starts[0] if reverse else window[n].goals[0] for n in numbers)
+            )
+            if len(ends) > 1 and _sharing_pays(engine, hub, ends):
+                searches.append(
+                    (_Search(array("i", (hub,)), ends, True, reverse), [first + n for n in numbers])
+                )
+                for number in numbers:
+                    del alone[number]
+    searches += [(query, [first + number]) for number, query in alone.items()]
     return sorted(searches, key=lambda search: search[1][0])
 
 
@@ -135,9 +146,13 @@ def _packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
 
 def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
     found: list[Path | None] = []
-    for starts, goals, shared in searches:
+    for starts, goals, shared, reverse in searches:
         check_in()
-        found += engine.routes_from(starts[0], goals) if shared else [engine.route(starts, goals)]
+        found += (
+            engine.routes_from(starts[0], goals, reverse)
+            if shared
+            else [engine.route(starts, goals)]
+        )
     return found
 
 

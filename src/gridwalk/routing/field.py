@@ -2,6 +2,7 @@
 
 import math
 import os
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gridwalk.formats.rasters.raster import Raster
 from gridwalk.geometry import Point, PointLike, as_cell
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs
 from gridwalk.routing.route import Route
+from gridwalk.search.engine import Engine
 from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid
@@ -23,20 +25,36 @@ from gridwalk.terrain.places import point_of
 
 FIELD_SUFFIXES = (*registry.WRITABLE_SUFFIXES, *PICTURE_SUFFIXES)
 _CELLS_AT_ONCE = 1 << 22
+_COMPLETING = Lock()
 
 
 class Field:
     """The result of `Router.field`."""
 
-    __slots__ = ("_grid", "_nearest", "_reverse", "_rules", "_sources", "_tree")
+    __slots__ = ("_grid", "_initial", "_nearest", "_reverse", "_rules", "_sources", "_tree")
 
-    def __init__(self, grid: Grid, rules: Rules, tree: Tree, sources: Cells, reverse: bool) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        rules: Rules,
+        tree: Tree,
+        sources: Cells,
+        reverse: bool,
+        initial: Floats | None,
+    ) -> None:
         self._grid, self._rules, self._tree = grid, rules, tree
-        self._sources, self._reverse = sources, reverse
+        self._sources, self._reverse, self._initial = sources, reverse, initial
         self._nearest: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Field, (self._grid, self._rules, self._tree, self._sources, self._reverse)
+        return Field, (
+            self._grid,
+            self._rules,
+            self._tree,
+            self._sources,
+            self._reverse,
+            self._initial,
+        )
 
     @property
     def costs(self) -> Floats:
@@ -47,7 +65,7 @@ class Field:
     def nearest(self) -> NDArray[np.int32]:
         """Each cell's source, counted as given; -1 for none."""
         if self._nearest is None:
-            self._nearest = self._tree.nearest(self._sources)
+            self._nearest = self._complete_tree().nearest(self._sources, self._initial)
         return self._as_array(self._nearest, np.int32)
 
     @property
@@ -73,7 +91,7 @@ class Field:
             raise NoRouteError(
                 f"no route {'from' if self._reverse else 'to'} {where} in this field"
             )
-        return Route(self._grid, self._rules, self._tree.path(cell, self._reverse))
+        return Route(self._grid, self._rules, self._complete_tree().path(cell, self._reverse))
 
     def save(self, path: FilePath) -> None:
         """Save as GeoTIFF (.tif), .asc, .npy, a picture (.png) or an animation (.gif)."""
@@ -89,7 +107,7 @@ class Field:
 
     def __repr__(self) -> str:
         extent, placement = measure_extent(self.costs), self._grid.placement
-        most = humanize.figure(extent.cost, self._rules.shown_unit)
+        most = humanize.figure(extent.cost if extent.reached else 0, self._rules.shown_unit)
         size = f"{placement.width} x {placement.height}"
         return f"<Field {size}: {extent.reached:,} cells reached, up to {most}>"
 
@@ -108,6 +126,13 @@ class Field:
         title = f"{figure} {'to' if self._reverse else 'from'} {sources}"
         draw = maps.field_gif if animated else maps.field_png
         return draw(self._grid.landscape(), Costs(self.costs, unit, xs, ys), title)
+
+    def _complete_tree(self) -> Tree:
+        """Most fields are wanted for their costs, so the directions wait until they are needed."""
+        if not self._tree.has_arrivals:
+            with _COMPLETING:
+                Engine(self._grid, self._rules).complete(self._tree, self._reverse)
+        return self._tree
 
     def _as_array(self, memory: Any, dtype: Any) -> NDArray[Any]:
         return np.ndarray(self._grid.layers.blocked.shape, dtype, memory)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk import humanize
+from gridwalk.arrays import Floats
 from gridwalk.errors import prefix_errors
 from gridwalk.formats.files import FilePath, check_target, save_bytes
 from gridwalk.formats.paths import geojson, registry
@@ -48,6 +49,11 @@ class Route:
     @property
     def cost(self) -> float:
         return self._costs[-1]
+
+    @property
+    def costs(self) -> Floats:
+        """The running cost at each point. The last is `cost`."""
+        return np.frombuffer(memoryview(self._costs).toreadonly())
 
     @property
     def unit(self) -> str:
@@ -115,7 +121,10 @@ class Route:
         # Spreading the cost would call a user's function for every move of the map.
         if self._rules.cost.function is not None:
             return maps.walk_gif(landscape, line, self._title())
-        tree = Engine(self._grid, self._rules).field(self._cells[:1], False, self.cost * (1 + 1e-9))
+        # A starting cost may be part of the route's, at either end.
+        engine = Engine(self._grid, self._rules)
+        [most] = engine.costs_from(self._cells[0], self._cells[-1:], False)
+        tree = engine.field(self._cells[:1], False, most * (1 + 1e-9))
         values = np.frombuffer(tree.cost_memory).reshape(landscape.blocked.shape)
         costs = Costs(values, self._rules.shown_unit, line.xs[:1], line.ys[:1])
         return maps.route_gif(landscape, costs, line, self._title())

@@ -3,14 +3,17 @@
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from gridwalk.arrays import Cells, Floats
 from gridwalk.errors import InputError, NoRouteError, argument, quoted, warn
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
-from gridwalk.search.rules import TOLERANCE, as_bound, check_rules
-from gridwalk.terrain.places import Places, any_open, as_cells, point_of
+from gridwalk.search.rules import as_limit, as_threads, check_rules
+from gridwalk.terrain.places import Places, any_open, as_cells, as_starting_costs, point_of
 from gridwalk.terrain.terrain import Terrain, grid_of
 
 if TYPE_CHECKING:
@@ -24,7 +27,7 @@ class Router:
     the arrays `run` and `rise`; by default Tobler's time with heights, and distance without.
     `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
     both cells beside it open, unless `cut_corners` is set. `unit` names the cost's unit in results,
-    and converts nothing.
+    and converts nothing. One search may use `threads` threads; results do not depend on that.
 
     >>> maze = Terrain.parse('''
     ...     ..#.
@@ -48,6 +51,7 @@ class Router:
         max_slope: float | None = None,
         cut_corners: bool = False,
         unit: str | None = None,
+        threads: int = 1,
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
@@ -60,7 +64,7 @@ class Router:
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not (grid.cell_size or grid.placement.transform):
             warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
-        self._engine = Engine(grid, rules)
+        self._engine = Engine(grid, rules, as_threads(threads))
 
     def route(self, start: Places, goal: Places) -> Route:
         """The cheapest route from any start to any goal. Raises NoRouteError if there is none.
@@ -77,15 +81,29 @@ class Router:
             )
         return Route(engine.grid, engine.rules, path)
 
-    def field(self, sources: Places, *, reverse: bool = False, limit: float | None = None) -> Field:
+    def field(
+        self,
+        sources: Places,
+        *,
+        reverse: bool = False,
+        limit: float | None = None,
+        initial: ArrayLike | None = None,
+    ) -> Field:
         """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
+
+        Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
+        may be negative: one for each source as given, or an array of the grid's shape.
 
         >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
         [[0.0, 1.0, 2.0, inf]]
         """
-        cells, reverse = self._open_cells(sources, "sources"), bool(reverse)
-        tree = self._engine.field(cells, reverse, as_bound(limit, "limit") * TOLERANCE)
-        return Field(self._engine.grid, self._engine.rules, tree, cells, reverse)
+        engine, cells, reverse = self._engine, self._open_cells(sources, "sources"), bool(reverse)
+        most, costs = as_limit(limit, may_be_negative=initial is not None), None
+        if initial is not None:
+            costs = as_starting_costs(initial, cells, engine.grid.layers.blocked)
+            costs[costs > most] = np.inf
+        tree = engine.field(cells, reverse, most, costs)
+        return Field(engine.grid, engine.rules, tree, cells, reverse, costs)
 
     def routes(
         self,

@@ -5,15 +5,16 @@ from array import array
 from sys import float_info
 from threading import RLock
 
-from gridwalk.arrays import Cells
+from gridwalk.arrays import Cells, Floats
 from gridwalk.search.cost_table import tabulate
+from gridwalk.search.kernels.arrivals import find_arrivals
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.moves import map_moves
 from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.kernels.workspace import Workspace
-from gridwalk.search.regions import Regions
+from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Rules
-from gridwalk.search.strategies import Path, choose_strategy
+from gridwalk.search.strategies import Path, choose_strategy, path_to
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.places import any_open
 
@@ -23,50 +24,58 @@ _NO_CELLS = array("i")
 class Engine:
     """Each table is built when it is first needed, so a game can afford a new engine each turn."""
 
-    def __init__(self, grid: Grid, rules: Rules) -> None:
+    def __init__(self, grid: Grid, rules: Rules, threads: int = 1) -> None:
         self.grid, self.rules = grid, rules
         # Measured now, so that a raster whose cells have no usable size is refused at once.
         self._runs = grid.runs
-        self.strategy = choose_strategy(grid, rules)
+        self.strategy = choose_strategy(grid, rules, threads)
         self._is_two_way = rules.climb == rules.drop or grid.layers.heights is None
-        self._regions: Regions | None = None
+        self._reachabilities: dict[bool, Reachability] = {}
         self._graphs: dict[bool, GridGraph] = {}
         self._lock = RLock()
         # These are clear. A search takes one for itself, so threads never share.
         self._spare: list[Workspace] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Grid, Rules]]:
-        return Engine, (self.grid, self.rules)
+    def __reduce__(self) -> tuple[type, tuple[Grid, Rules, int]]:
+        return Engine, (self.grid, self.rules, self.strategy.threads)
 
-    def field(self, sources: Cells, reverse: bool, limit: float = math.inf) -> Tree:
+    def field(
+        self, sources: Cells, reverse: bool, limit: float, initial: Floats | None = None
+    ) -> Tree:
+        """The tree may lack its directions of arrival, which `complete` adds."""
         graph = self._graph(reverse)
         space = Workspace(graph, False)
-        space.seed(graph, sources, _NO_CELLS)
+        space.seed(graph, sources, _NO_CELLS, initial)
         self.strategy.spread(graph, space, 0, min(limit, float_info.max))
-        return space.tree
+        tree: Tree = space.tree
+        # Later the function would have to price the whole map again.
+        if self.rules.cost.function is not None:
+            del space
+            self.complete(tree, reverse)
+        return tree
+
+    def complete(self, tree: Tree, reverse: bool) -> None:
+        if not tree.has_arrivals:
+            find_arrivals(self._graph(reverse), tree)
 
     def route(self, starts: Cells, goals: Cells) -> Path | None:
         """The cheapest route from any start to any goal."""
         graph, blocked = self._graph(False), self.grid.layers.blocked
         if not (any_open(starts, blocked) and any_open(goals, blocked)):
             return None
-        if self._regions and self._regions.keep_apart(graph, starts, goals):
+        if self._reachabilities and self._reachability(False).keeps_apart(starts, goals):
             return None
         space = self._borrow(graph, starts, goals)
         path = self.strategy.route(graph, space, starts, goals)
         self._give_back(space)
-        if path is None and self._is_two_way:
-            self._regions = self._regions or Regions()
-            self._regions.failures += 1
+        if path is None:
+            self._reachability(False).note_failure(starts[0])
         return path
 
-    def routes_from(self, start: int, goals: Cells) -> list[Path | None]:
-        """A route to each goal, from one search."""
-        space = self._settle(start, goals, False)
-        tree = space.tree
-        paths = [
-            tree.path(goal, False) if tree.cost_at(goal) < math.inf else None for goal in goals
-        ]
+    def routes_from(self, start: int, goals: Cells, reverse: bool) -> list[Path | None]:
+        """A route to each goal, from one search. In reverse, they lead from the goals."""
+        space = self._settle(start, goals, reverse)
+        paths = [path_to(self._graph(reverse), space, goal, reverse) for goal in goals]
         self._give_back(space)
         return paths
 
@@ -77,12 +86,26 @@ class Engine:
         return costs
 
     def _settle(self, start: int, goals: Cells, reverse: bool) -> Workspace:
-        """Search until the last open goal is final."""
-        graph = self._graph(reverse)
-        starts = array("i", (start,)) if any_open(goals, self.grid.layers.blocked) else _NO_CELLS
-        space = self._borrow(graph, starts, goals)
-        self.strategy.spread(graph, space, len(goals), float_info.max)
+        """Search until the last goal that can be reached is final."""
+        graph, reachability = self._graph(reverse), self._reachability(reverse)
+        blocked = self.grid.layers.blocked
+        sought = _NO_CELLS if blocked.item(start) else reachability.worth_seeking(start, goals)
+        sought = array("i", (goal for goal in sought if not blocked.item(goal)))
+        space = self._borrow(graph, array("i", (start,)) if sought else _NO_CELLS, sought)
+        self.strategy.spread(graph, space, max(len(goals), 2), float_info.max)
+        if math.inf in map(space.tree.cost_at, sought):
+            reachability.note_failure(start)
         return space
+
+    def _reachability(self, reverse: bool) -> Reachability:
+        # A cost function may forbid a move in one direction alone.
+        is_two_way = self._is_two_way and self.rules.cost.function is None
+        key = reverse and not is_two_way
+        if key not in self._reachabilities:
+            width, size = self.grid.placement.width, self.grid.layers.blocked.size
+            fresh = Reachability(self._graph(key), width, size, is_two_way)
+            self._reachabilities.setdefault(key, fresh)
+        return self._reachabilities[key]
 
     def _graph(self, reverse: bool) -> GridGraph:
         if reverse not in self._graphs:

@@ -10,7 +10,7 @@ from gridwalk.errors import InputError, argument, quoted
 from gridwalk.search.costs import CostModel, as_cost_model
 
 # A move at a bound, to this relative error, is allowed.
-TOLERANCE = 1 + 1e-9
+_TOLERANCE = 1 + 1e-9
 _NUMBERS = (int, float, np.number)
 
 
@@ -43,7 +43,7 @@ def check_rules(
     degrees = as_bound(max_slope, "max_slope")
     if 90 < degrees < math.inf:
         raise InputError(f"{argument('max_slope')} is {degrees:g} (expected degrees, from 0 to 90)")
-    degrees *= TOLERANCE
+    degrees *= _TOLERANCE
     if unit is None:
         shown_unit = humanize.shown_unit(model.unit, has_friction)
     elif isinstance(unit, str) and unit.isprintable():
@@ -53,8 +53,8 @@ def check_rules(
     return Rules(
         int(neighbors),
         model,
-        as_bound(max_climb, "max_climb") * TOLERANCE,
-        as_bound(max_drop, "max_drop") * TOLERANCE,
+        as_bound(max_climb, "max_climb") * _TOLERANCE,
+        as_bound(max_drop, "max_drop") * _TOLERANCE,
         math.tan(math.radians(degrees)) if degrees < 90 else math.inf,
         bool(cut_corners),
         model.unit if unit is None else unit,
@@ -73,3 +73,16 @@ def as_bound(value: Any, name: str) -> float:
     except (TypeError, ValueError):
         pass
     raise InputError(f"{argument(name)} is {quoted(value)} (expected a number, 0 or more)")
+
+
+def as_limit(limit: Any, *, may_be_negative: bool = False) -> float:
+    """The highest cost that counts as within `limit`."""
+    if may_be_negative and isinstance(limit, _NUMBERS) and limit < 0:
+        return float(limit) / _TOLERANCE
+    return as_bound(limit, "limit") * _TOLERANCE
+
+
+def as_threads(threads: Any) -> int:
+    if isinstance(threads, _NUMBERS) and threads >= 1 and float(threads).is_integer():
+        return int(threads)
+    raise InputError(f"threads is {quoted(threads)} (expected a whole number, 1 or more)")

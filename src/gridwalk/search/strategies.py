@@ -9,7 +9,7 @@ from typing import TypeAlias
 from gridwalk.arrays import Cells
 from gridwalk.geo.runs import has_square_cells
 from gridwalk.native.memory import Block
-from gridwalk.search.kernels import astar, bfs, dijkstra, jump_point, retrace
+from gridwalk.search.kernels import arrivals, astar, bfs, dijkstra, jump_point, moves, sweeps
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.rules import Rules
@@ -28,23 +28,21 @@ class Dijkstra:
     # What a route takes, against a search that spreads just as far in all directions.
     route_effort = 1.0
 
+    def __init__(self, grid: Grid, threads: int) -> None:
+        self.grid, self.threads = grid, threads
+
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
         return True
 
     def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
         """Spread up to `limit`, or until `wanted` targets are final. Returns the nearest, or -1."""
-        nearest = dijkstra.search(graph, space, wanted, limit)
-        if graph.cheapest > 0:
-            return nearest
-        if wanted != 1:
-            retrace.retrace(graph, space, limit)
-        elif nearest >= 0:
-            nearest = retrace.retrace(graph, space, space.tree.cost_at(nearest))
-        return nearest
+        # Over free ground its own directions of arrival may wander.
+        space.tree.has_arrivals = graph.cheapest > 0
+        return dijkstra.search(graph, space, wanted, limit)
 
     def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        return _path_to(space, self.spread(graph, space, 1, float_info.max))
+        return path_to(graph, space, self.spread(graph, space, 1, float_info.max))
 
 
 class BreadthFirst(Dijkstra):
@@ -59,10 +57,57 @@ class BreadthFirst(Dijkstra):
         return rules.cost.name == "steps"
 
     def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
+        if space.has_initial:
+            return super().spread(graph, space, wanted, limit)
         return bfs.search(graph, space, wanted, limit)
 
 
-class AStar(Dijkstra):
+class BlockSweeps(Dijkstra):
+    """For searches that cover much open ground, with 4 or 8 neighbours."""
+
+    # A search that stays within this many moves is quicker than filling the tiles around it.
+    SHORTEST_REACH = 24
+    # Ground is a maze if a smaller share of its cells than the first allows every move. It is
+    # walled if a smaller share than the second does.
+    MAZE_SHARE, WALLED_SHARE = 0.02, 0.5
+    # The rows that the average block may take before the buckets finish the search. They are quick
+    # among walls, as long as friction is fairly even.
+    BUDGET, WALLED_BUDGET, EVEN_ENOUGH = 8000, 400, 64
+
+    @staticmethod
+    def suits(grid: Grid, rules: Rules) -> bool:
+        return rules.neighbors <= 8
+
+    def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
+        if not self._pays(graph, space, wanted, limit):
+            nearest = super().spread(graph, space, wanted, limit)
+            # Which search serves shared queries may vary, and must not decide between equal routes.
+            space.tree.has_arrivals &= wanted <= 1
+            return nearest
+        space.sweeper = space.sweeper or sweeps.Sweeper(graph, self.threads)
+        space.tree.has_arrivals = False
+        starting_costs = space.source_costs()
+        if not space.sweeper.search(graph, space, wanted, limit, self.threads, self._budget(graph)):
+            dijkstra.search(graph, space, wanted, limit)
+        space.unmark_beaten(starting_costs)
+        return space.nearest_target()
+
+    def _budget(self, graph: GridGraph) -> int:
+        layers = self.grid.layers
+        is_even = layers.most_friction <= self.EVEN_ENOUGH * layers.least_friction
+        is_walled = moves.open_share(graph) < self.WALLED_SHARE
+        return self.WALLED_BUDGET if is_even and is_walled else self.BUDGET
+
+    def _pays(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> bool:
+        if wanted and space.gap(wanted > 1) < self.SHORTEST_REACH:
+            return False
+        if limit < self.SHORTEST_REACH * graph.cheapest and not space.has_initial:
+            return False
+        is_broad = graph.shorter_side >= self.SHORTEST_REACH
+        return is_broad and graph.fits_tiles and moves.open_share(graph) >= self.MAZE_SHARE
+
+
+class AStar(BlockSweeps):
     """For ground on which the average move costs little more than its lower bound.
 
     Elsewhere the heuristic is too weak to pay for a heap. That rules out costs that need a slope.
@@ -78,23 +123,27 @@ class AStar(Dijkstra):
         return is_nearly_even and not rules.cost.needs_slope
 
     def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        return _path_to(space, astar.search(graph, space))
+        return path_to(graph, space, astar.search(graph, space))
 
 
 class JumpPoint(AStar):
     """For one start and one goal on even ground, by distance with 8 neighbours."""
 
     route_effort = 1 / 64
+    # On a map this small, one query is over before the table of jumps would be ready.
+    SMALL_MAP = 1 << 14
 
-    def __init__(self) -> None:
+    def __init__(self, grid: Grid, threads: int) -> None:
+        super().__init__(grid, threads)
         self._lines: Block | None = None
         self._lock = Lock()
+        self._can_do_without = grid.layers.blocked.size <= self.SMALL_MAP
 
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
         layers = grid.layers
         return (
-            (rules.cost.name, rules.neighbors, rules.cut_corners) == ("distance", 8, False)
+            (rules.cost.name, rules.neighbors) == ("distance", 8)
             and 0 < layers.least_friction == layers.most_friction
             and (layers.heights is None or min(rules.climb, rules.drop, rules.gradient) == math.inf)
             and has_square_cells(grid.runs)
@@ -103,22 +152,32 @@ class JumpPoint(AStar):
     def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
         if len(starts) > 1 or len(goals) > 1:
             return super().route(graph, space, starts, goals)
-        if self._lines is None:
+        if self._can_do_without:
+            self._can_do_without = False
+        elif self._lines is None:
             with self._lock:
                 self._lines = self._lines or jump_point.measure_lines(graph)
         return jump_point.search(graph, self._lines, space, goals[0])
 
 
 # The first that suits is taken.
-STRATEGIES = (BreadthFirst, JumpPoint, AStar, Dijkstra)
+STRATEGIES = (BreadthFirst, JumpPoint, AStar, BlockSweeps, Dijkstra)
 
 
-def choose_strategy(grid: Grid, rules: Rules) -> Dijkstra:
+def choose_strategy(grid: Grid, rules: Rules, threads: int) -> Dijkstra:
     for strategy in STRATEGIES:
         if strategy.suits(grid, rules):
             break
-    return strategy()
+    return strategy(grid, threads)
 
 
-def _path_to(space: Workspace, goal: int) -> Path | None:
-    return space.tree.path(goal, False) if goal >= 0 else None
+def path_to(
+    graph: GridGraph, space: Workspace, end: int, towards_source: bool = False
+) -> Path | None:
+    """The path between a source and a cell whose cost is final, if the search has reached it."""
+    tree = space.tree
+    if end < 0 or tree.cost_at(end) == math.inf:
+        return None
+    if tree.has_arrivals:
+        return tree.path(end, towards_source)
+    return arrivals.trace_back(graph, tree, end, towards_source)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gridwalk.arrays import Cells, Mask
+from gridwalk.arrays import Cells, Floats, Mask
 from gridwalk.errors import InputError, quoted
 from gridwalk.geometry import Point, as_cell
 
@@ -80,3 +80,28 @@ def _from_mask(mask: Any, width: int, height: int) -> Cells:
 
 def _from_numbers(cells: Any) -> Cells:
     return array("i", cells.astype(np.intc).tobytes())
+
+
+def as_starting_costs(initial: Any, cells: Cells, blocked: Mask) -> Floats:
+    """A new array with a cost for each source: as listed, or read from a grid at the sources."""
+    try:
+        given = np.ma.asarray(initial)
+    except ValueError:
+        given = np.ma.asarray(None)
+    if given.dtype.kind not in "iuf":
+        raise InputError(f"initial is {quoted(initial)} (expected numbers)")
+    if given.shape == blocked.shape:
+        given = given[np.divmod(cells, blocked.shape[1])]
+    elif given.shape not in ((), (len(cells),)):
+        raise InputError(
+            f"initial has the shape {given.shape} (expected one number for each of the "
+            f"{len(cells):,} sources, or the grid's shape {blocked.shape})"
+        )
+    costs = np.array(np.broadcast_to(np.ma.filled(given.astype(np.float64), np.nan), len(cells)))
+    # A source at inf is simply never the nearest.
+    if (bad := ~(costs > -np.inf) & ~blocked.take(cells)).any():
+        where = tuple(point_of(cells[bad.argmax()], blocked.shape[1]))
+        raise InputError(
+            f"initial is {costs[bad.argmax()]} at the source {where} (expected a number)"
+        )
+    return costs

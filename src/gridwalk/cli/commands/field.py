@@ -8,6 +8,7 @@ import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
 from gridwalk.cli.inputs import POINT
+from gridwalk.cli.jobs import cores, jobs_option
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
 
@@ -32,6 +33,7 @@ def _draw(setting: Setting, field: "gw.Field", sources: list[gw.Point]) -> None:
 @click.option("--reverse", is_flag=True, help="The cost of getting to the sources instead.")
 @click.option("--limit", type=float, metavar="COST", help="Go no further (seconds, for times).")
 @ground_options
+@jobs_option
 @output.result_options(".tif, .asc, .npy, .png or .gif")
 def command(
     sources: tuple[tuple[float, float], ...],
@@ -40,6 +42,7 @@ def command(
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
+    jobs: int | None,
     **flags: Any,
 ) -> None:
     """Map the cost from the nearest source to every cell.
@@ -51,7 +54,7 @@ def command(
     output.check_json(as_json, draw)
     check_outputs(outputs, FIELD_SUFFIXES, flags)
     with working("Searching"):
-        setting = Setting(**flags)
+        setting = Setting(**flags, threads=jobs or cores())
         for path in outputs:
             check_field_target(path, setting.grid)
         cells = setting.cells("--from", sources)

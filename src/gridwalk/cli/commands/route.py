@@ -8,6 +8,7 @@ import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
 from gridwalk.cli.inputs import POINT
+from gridwalk.cli.jobs import cores, jobs_option
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
 
@@ -66,6 +67,7 @@ def route_record(route: "gw.Route") -> dict[str, Any]:
     help="The goal. A second is an alternative goal, not a stop: the cheaper one is taken.",
 )
 @ground_options
+@jobs_option
 @output.result_options(".gpx, .geojson, .csv, .json, .png or .gif")
 def command(
     starts: tuple[tuple[float, float], ...],
@@ -73,6 +75,7 @@ def command(
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
+    jobs: int | None,
     **flags: Any,
 ) -> None:
     """Find the cheapest route over a raster or a game map.
@@ -85,7 +88,7 @@ def command(
     output.check_json(as_json, draw)
     check_outputs(outputs, ROUTE_SUFFIXES, flags)
     with working("Routing"):
-        setting = Setting(**flags)
+        setting = Setting(**flags, threads=jobs or cores())
         for path in outputs:
             check_route_target(path, setting.grid)
         route = setting.route(setting.cells("--from", starts), setting.cells("--to", goals))

@@ -187,17 +187,27 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
         warn(f"{prj} is left as it was, though this grid has no coordinate system")
 
 
+def nodata_for(values: NDArray[np.float64]) -> int:
+    """-9999, unless negative starting costs reach that far down."""
+    nines = NODATA
+    lowest = float(values.min())
+    while 2 * lowest < nines > -1e300:
+        nines = 10 * nines - 9
+    return nines
+
+
 def _write(stream: BinaryIO, values: NDArray[np.float64], transform: Transform) -> None:
     """Write in full precision, north up, with nodata in place of inf."""
     height, width = values.shape
+    nodata = nodata_for(values)
     a, _, c, _, e, f = transform
     # ArcGIS cannot read dx and dy, so sides that differ only by rounding count as equal.
     is_square = math.isclose(abs(a), abs(e), rel_tol=1e-7)
     size = f"cellsize {abs(a)!r}" if is_square else f"dx {abs(a)!r}\ndy {abs(e)!r}"
     stream.write(
         f"ncols {width}\nnrows {height}\nxllcorner {min(c, c + a * width)!r}\n"
-        f"yllcorner {min(f, f + e * height)!r}\n{size}\nNODATA_value {NODATA}\n".encode()
+        f"yllcorner {min(f, f + e * height)!r}\n{size}\nNODATA_value {nodata}\n".encode()
     )
     for row in values[:: 1 if e < 0 else -1, :: 1 if a > 0 else -1]:
-        line = " ".join(map(repr, row.tolist())).replace("inf", str(NODATA))
+        line = " ".join(map(repr, row.tolist())).replace("inf", str(nodata))
         stream.write(f"{line}\n".encode())

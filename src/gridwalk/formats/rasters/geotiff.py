@@ -6,7 +6,7 @@ import numpy as np
 
 from gridwalk.formats.files import atomic_write, remove_files
 from gridwalk.formats.rasters import side_files
-from gridwalk.formats.rasters.esri import NODATA
+from gridwalk.formats.rasters.esri import nodata_for
 from gridwalk.formats.rasters.gdal import windows
 from gridwalk.formats.rasters.raster import Raster
 from gridwalk.formats.rasters.sandbox import quiet, require_rasterio
@@ -21,7 +21,7 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
     """Write float64 with nodata in place of inf."""
     rasterio = require_rasterio("GeoTIFF")
     height, width = raster.values.shape
-    stale = side_files.stale(path, inputs)
+    stale, nodata = side_files.stale(path, inputs), float(nodata_for(raster.values))
     # Through memory, because GDAL does not report every failed write.
     with rasterio.Env(GDAL_PAM_ENABLED="NO"), rasterio.MemoryFile() as memory:
         with quiet(rasterio.io.DatasetWriter)(
@@ -32,7 +32,7 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
             height=height,
             count=1,
             dtype="float64",
-            nodata=NODATA,
+            nodata=nodata,
             crs=raster.crs,
             transform=raster.transform and rasterio.Affine(*raster.transform),
             compress="deflate",
@@ -43,7 +43,7 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
             dataset.units = [raster.unit or ""]
             for rows, window in windows(width, height, dataset.block_shapes[0][0]):
                 values = raster.values[rows]
-                dataset.write(np.where(np.isfinite(values), values, NODATA), 1, window=window)
+                dataset.write(np.where(np.isfinite(values), values, nodata), 1, window=window)
         memory.seek(0)
         with atomic_write(path) as stream:
             shutil.copyfileobj(memory, stream)

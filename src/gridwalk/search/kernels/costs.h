@@ -30,18 +30,18 @@
    Chebyshev polynomial, whose even and odd terms also give the reciprocal. */
 static inline double power_of_two(double x, double *inverse) {
     const double rounder = 6755399441055744.0 + 1023;
-    double capped = x < 1024 ? x : 1024, rounded = capped + rounder, scale;
-    double r = capped - (rounded - rounder), q = r * r;
-    double even = 1 + q * (0.24022650695888503 + q * (0.00961812913523614
-        + q * (0.00015403475186530786 + q * 1.325080551750225e-06)));
-    double odd = r * (0.6931471805599462 + q * (0.05550410866465167 + q * (0.0013333558200794592
-        + q * (1.5252672924850737e-05 + q * 1.0205905413765595e-07))));
+    double rounded = x + rounder, r = x - (rounded - rounder), q = r * r, q2 = q * q, scale;
+    /* This is Estrin's scheme, whose terms do not wait for each other as Horner's do. */
+    double even = (1 + 0.24022650695888503 * q)
+        + q2 * ((0.00961812913523614 + 0.00015403475186530786 * q) + 1.325080551750225e-06 * q2);
+    double odd = r * ((0.6931471805599462 + 0.05550410866465167 * q)
+        + q2 * ((0.0013333558200794592 + 1.5252672924850737e-05 * q) + 1.0205905413765595e-07 * q2));
     uint64_t bits;
     memcpy(&bits, &rounded, sizeof bits);
     bits <<= 52;
     memcpy(&scale, &bits, sizeof scale);
     *inverse = even - odd;
-    return (even + odd) * scale;
+    return fabs(even + odd) * (x < 1024 ? scale : INFINITY);
 }
 
 static inline double steps(double run, double rise) { return 1; }
@@ -54,8 +54,8 @@ static inline double tobler(double run, double rise) {
     const double exp_of_0_35 = 1.4190675485932573;
     double inverse;
     double power = power_of_two(fabs(rise) * (3.5 * LOG2_E / run) - 0.175 * LOG2_E, &inverse);
-    double uphill = power * exp_of_0_35, downhill = power > inverse ? power : inverse;
-    return 0.6 * run * (rise > 0 ? uphill : downhill);
+    double uphill = 0.6 * run * exp_of_0_35 * power, downhill = 0.6 * run * (power > inverse ? power : inverse);
+    return rise > 0 ? uphill : downhill;
 }
 
 /* Naismith's rule with Langmuir's corrections. It is quickest at a slope of -0.2125. */

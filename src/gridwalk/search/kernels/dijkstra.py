@@ -10,6 +10,7 @@ Where a move can be free the buckets have no width, and this is the classic sear
 from cython import (
     NULL,
     address,
+    bint,
     cast,
     cfunc,
     declare,
@@ -31,6 +32,7 @@ from cython.cimports.gridwalk.native.buckets import (
     buckets_open,
     buckets_take,
 )
+from cython.cimports.gridwalk.native.heap import heap_push
 from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_every, check_interrupt
 from cython.cimports.gridwalk.native.memory import prefetch
 from cython.cimports.gridwalk.native.types import Index, single
@@ -81,8 +83,14 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
     wanted = min(wanted, space.target_count) or graph.size + 1
     try:
         with nogil:
-            for index in range(space.visited_count):
-                buckets_add(address(frontier), space.visited[index], 0)
+            # Costs that differ go through the heap, from whose least the window then starts.
+            is_level: bint = not (space.has_initial or space.heap.count)
+            for index in range(space.source_count):
+                source: Index = space.visited[index]
+                if is_level:
+                    buckets_add(address(frontier), source, 0)
+                else:
+                    heap_push(address(space.heap), space.costs[source], source)
                 check_every(address(checked), index, 0)
             checked = 0
             while buckets_any(address(frontier)):
@@ -97,6 +105,7 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
                     cell: Index = batch.cells[index]
                     _prefetch_around(address(graph), space.costs, cell)
                     if space.marks[cell] & TARGET:
+                        space.marks[cell] &= ~TARGET
                         wanted -= 1
                         last_cost = space.costs[cell]
                         if nearest < 0 or space.costs[cell] < space.costs[nearest]:
@@ -232,7 +241,8 @@ def _relax(
         # Two moves of one batch may lead to the same cell.
         if total < costs[cell]:
             costs[cell] = total
-            marks[cell] = marks[cell] & (TARGET | SETTLED) | d + 1
+            # Rounding can let a settled cell improve, and it is then expanded again.
+            marks[cell] = marks[cell] & TARGET | d + 1
             buckets_add(frontier, cell, total)
             note_visit(space, cell)
     return 0

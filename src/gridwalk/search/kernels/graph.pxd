@@ -3,45 +3,26 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from gridwalk.native.types cimport Index
 from gridwalk.search.kernels.costs cimport named_cost
 
-cdef enum:
-    # Directions are numbered as in geometry.MOVES, so `direction ^ 1` is the way back.
-    EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST
-    FIRST_DIAGONAL = 4
-    FIRST_KNIGHT = 8
-    MOST_DIRECTIONS = 16
+cdef extern from "gridwalk/search/kernels/graph.h":
+    enum: EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST
+    enum: FIRST_DIAGONAL, FIRST_KNIGHT, MOST_DIRECTIONS
+    enum: FLAT, FLOAT32, FLOAT64, WIDE_SIGNED, WIDE_UNSIGNED, SMALL
 
-cdef enum:
-    # How heights are stored. INT64 and UINT64 are for integers that a double cannot hold.
-    # SMALL is for integers from 0 to 127, whose moves are mapped 16 at a time. With floats, a
-    # full-size hill takes about half as long again.
-    FLAT, FLOAT32, FLOAT64, INT64, UINT64, SMALL
-
-# All that a search reads. Kernels copy it, so that the compiler knows that no store changes it.
-cdef struct Graph:
-    Index width, height, size
-    int32_t directions
-    int32_t dx[MOST_DIRECTIONS]
-    int32_t dy[MOST_DIRECTIONS]
-    Index offsets[MOST_DIRECTIONS]
-    # From a move's first cell to the two that it passes between or crosses.
-    Index sides[MOST_DIRECTIONS][2]
-    uint8_t* blocked
-    # Bit d of a cell's byte allows move d. Knight's moves are in a second plane.
-    uint8_t* moves
-    void* heights
-    int32_t height_kind
-    double* friction
-    # Metres for each direction, for all rows or, with `runs_by_row`, for each.
-    double* runs
-    bint runs_by_row
-    # A row of costs.h, unless there is a table of a user's function.
-    int32_t cost_code
-    bint needs_slope
-    double* table
-    # The search runs against the direction of travel.
-    bint reverse
-    # No move in direction d costs less than least[d].
-    double least[MOST_DIRECTIONS]
+    ctypedef struct Graph:
+        Index width, height, size
+        int32_t directions, height_kind, cost_code
+        int32_t dx[MOST_DIRECTIONS]
+        int32_t dy[MOST_DIRECTIONS]
+        Index offsets[MOST_DIRECTIONS]
+        Index sides[MOST_DIRECTIONS][2]
+        uint8_t* blocked
+        uint8_t* moves
+        void* heights
+        double* friction
+        double* runs
+        double* table
+        bint is_two_way, cuts_corners, runs_by_row, needs_slope, reverse
+        double least[MOST_DIRECTIONS]
 
 cdef class GridGraph:
     cdef Graph graph
@@ -71,7 +52,7 @@ cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept 
     if graph.height_kind == SMALL:
         return <double>(<uint8_t*>graph.heights)[end] - (<uint8_t*>graph.heights)[start]
     # Flipping the sign bit puts signed integers in unsigned order, where no difference overflows.
-    sign = <uint64_t>(graph.height_kind == INT64) << 63
+    sign = <uint64_t>(graph.height_kind == WIDE_SIGNED) << 63
     low = (<uint64_t*>graph.heights)[start] ^ sign
     high = (<uint64_t*>graph.heights)[end] ^ sign
     return <double>(high - low) if high >= low else -<double>(low - high)

@@ -10,10 +10,10 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     FLAT,
     FLOAT32,
     FLOAT64,
-    INT64,
     MOST_DIRECTIONS,
     SMALL,
-    UINT64,
+    WIDE_SIGNED,
+    WIDE_UNSIGNED,
     Graph,
     moves_at,
     rise_of,
@@ -27,8 +27,8 @@ from gridwalk.geometry import MOVES
 _HEIGHT_KINDS = {
     dtype("f4"): FLOAT32,
     dtype("f8"): FLOAT64,
-    dtype("i8"): INT64,
-    dtype("u8"): UINT64,
+    dtype("i8"): WIDE_SIGNED,
+    dtype("u8"): WIDE_UNSIGNED,
     dtype("i1"): SMALL,
 }
 _DX = declare(int32_t[MOST_DIRECTIONS], [dx for dx, _ in MOVES])
@@ -90,6 +90,15 @@ class GridGraph:
         for d in range(self.graph.directions):
             least = min(least, self.graph.least[d])
         return least
+
+    @property
+    def shorter_side(self) -> int:
+        return min(self.graph.width, self.graph.height)
+
+    @property
+    def fits_tiles(self) -> bool:
+        """Whether the block sweeps can price its moves."""
+        return self.graph.directions <= FIRST_KNIGHT and self.graph.height_kind <= FLOAT64
 
     def reversed(self) -> GridGraph:
         """The same graph, for searches that run from the end of the journey."""

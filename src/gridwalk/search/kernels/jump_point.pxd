@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint16_t
 
 from gridwalk.native.types cimport Index
-from gridwalk.search.kernels.graph cimport EAST, NORTH, SOUTH, WEST, Graph
+from gridwalk.search.kernels.graph cimport Graph
 
 cdef enum:
     # An entry of the table is a line's length times ONE_CELL, plus JUMP_POINT if it ends at one.
@@ -9,8 +9,6 @@ cdef enum:
     ONE_CELL = 2
     LONGEST_LINE = 0xFFFF - JUMP_POINT
     LONGEST_DIAGONAL = 32
-    HORIZONTAL_MOVES = 1 << EAST | 1 << WEST
-    VERTICAL_MOVES = 1 << SOUTH | 1 << NORTH
     # Expanding a jump point takes about this many units of work.
     WORK_A_POINT = 16
 

@@ -1,9 +1,10 @@
-"""Jump point search with a table of jumps (JPS+), for even ground with no cutting of corners.
+"""Jump point search with a table of jumps (JPS+), for even ground with 8 neighbours.
 
 Among equally short routes there is always one that takes its diagonal moves as early as it can.
-Such a route turns off a straight line only just past the corner of a wall, at a jump point. So the
-search goes from one jump point to the next, by some diagonal moves and then some straight ones, and
-A* orders only those points. A table says how far each straight line runs, and how it ends.
+Such a route turns only at a jump point, where a wall forces it to: just past the wall's corner, or
+if corners may be cut, beside it. So the search goes from one jump point to the next, by some
+diagonal moves and then some straight ones, and A* orders only those points. A table says how far
+each straight line runs, and how it ends. Without the table, lines are walked.
 
 Stopping at a cell that is no jump point loses nothing. That is how a long diagonal is cut short,
 and a line too long for the table.
@@ -33,6 +34,7 @@ from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import (
     EAST,
     FIRST_DIAGONAL,
+    FIRST_KNIGHT,
     NORTH,
     NORTH_EAST,
     NORTH_WEST,
@@ -44,13 +46,11 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     GridGraph,
 )
 from cython.cimports.gridwalk.search.kernels.jump_point import (
-    HORIZONTAL_MOVES,
     JUMP_POINT,
     LONGEST_DIAGONAL,
     LONGEST_LINE,
     ONE_CELL,
     ROUNDING_FACTOR,
-    VERTICAL_MOVES,
     WORK_A_POINT,
     Query,
 )
@@ -66,35 +66,44 @@ from cython.cimports.libc.stdlib import llabs
 # For each diagonal, the two straight directions that it joins.
 _HORIZONTAL = declare(int32_t[FIRST_DIAGONAL], [EAST, WEST, EAST, WEST])
 _VERTICAL = declare(int32_t[FIRST_DIAGONAL], [SOUTH, NORTH, NORTH, SOUTH])
-# The diagonal between east or west, and south or north.
-_BETWEEN = declare(int32_t[2][2], [[SOUTH_EAST, NORTH_EAST], [SOUTH_WEST, NORTH_WEST]])
 
 
 def measure_lines(grid: GridGraph) -> Block:
     """For each straight direction and cell: how far the line runs, and how it ends."""
-    graph: Graph = grid.graph
-    block: Block = allocate(FIRST_DIAGONAL * graph.size, sizeof(uint16_t))
-    lines = cast(pointer[uint16_t], block.data)
+    block: Block = allocate(FIRST_DIAGONAL * grid.graph.size, sizeof(uint16_t))
+    with nogil:
+        # With a constant the compiler keeps one rule in each copy of the loops.
+        if grid.graph.cuts_corners:
+            _measure_lines(grid.graph, cast(pointer[uint16_t], block.data), True)
+        else:
+            _measure_lines(grid.graph, cast(pointer[uint16_t], block.data), False)
+    return block
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(-1, check=False)
+def _measure_lines(graph: Graph, lines: pointer[uint16_t], cuts: bint) -> int32_t:
+    last: Index = graph.width - 1
     checked: Index = 0
     y: Index
     x: Index
-    with nogil:
-        for y in range(graph.height):
-            row: pointer[uint8_t] = graph.moves + y * graph.width
-            rightwards: pointer[uint16_t] = lines + y * graph.width
-            leftwards: pointer[uint16_t] = rightwards + graph.size
-            last: Index = graph.width - 1
-            right: uint16_t = 0
-            left: uint16_t = 0
-            rightwards[last] = leftwards[0] = 0
-            for x in range(1, graph.width):
-                right = _extend(right, row[last - x], row[last - x + 1], 1 << EAST, VERTICAL_MOVES)
-                left = _extend(left, row[x], row[x - 1], 1 << WEST, VERTICAL_MOVES)
-                rightwards[last - x], leftwards[x] = right, left
-            _extend_row(address(graph), lines, graph.height - 1 - y, SOUTH, y == 0)
-            _extend_row(address(graph), lines, y, NORTH, y == 0)
-            check_every(address(checked), y * graph.width, 0)
-    return block
+    for y in range(graph.height):
+        row: pointer[uint8_t] = graph.moves + y * graph.width
+        rightwards: pointer[uint16_t] = lines + EAST * graph.size + y * graph.width
+        leftwards: pointer[uint16_t] = lines + WEST * graph.size + y * graph.width
+        right: uint16_t = 0
+        left: uint16_t = 0
+        rightwards[last] = leftwards[0] = 0
+        for x in range(1, graph.width):
+            right = _extend(right, row[last - x], row[last - x + 1], EAST, cuts)
+            left = _extend(left, row[x], row[x - 1], WEST, cuts)
+            rightwards[last - x], leftwards[x] = right, left
+        _extend_row(address(graph), lines, graph.height - 1 - y, SOUTH, y == 0, cuts)
+        _extend_row(address(graph), lines, y, NORTH, y == 0, cuts)
+        check_every(address(checked), y * graph.width, 0)
+    return 0
 
 
 @cfunc
@@ -102,42 +111,95 @@ def measure_lines(grid: GridGraph) -> Block:
 @nogil
 @exceptval(check=False)
 def _extend_row(
-    graph: pointer[Graph], lines: pointer[uint16_t], y: Index, d: int32_t, at_edge: bint
+    graph: pointer[Graph], lines: pointer[uint16_t], y: Index, d: int32_t, at_edge: bint, cuts: bint
 ) -> void:
     row: pointer[uint16_t] = lines + d * graph.size + y * graph.width
     moves: pointer[uint8_t] = graph.moves + y * graph.width
     offset: Index = graph.offsets[d]
     x: Index
     for x in range(graph.width):
-        if at_edge:
-            row[x] = 0
-        else:
-            row[x] = _extend(row[x + offset], moves[x], moves[x + offset], 1 << d, HORIZONTAL_MOVES)
+        row[x] = 0 if at_edge else _extend(row[x + offset], moves[x], moves[x + offset], d, cuts)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def _extend(
-    line: uint16_t, here: uint8_t, there: uint8_t, forward: uint8_t, sideways: uint8_t
-) -> uint16_t:
-    """A cell's line, from the next cell's. A side that opens there makes that one a jump point."""
+def _extend(line: uint16_t, here: uint8_t, there: uint8_t, d: int32_t, cuts: bint) -> uint16_t:
+    """A cell's line, from the next cell's."""
     # These are masks of all ones or all zeros, so that the loops have no branch.
-    stops: uint16_t = -(((there & ~here & sideways) != 0) | (line >= LONGEST_LINE))
-    goes: uint16_t = -((here & forward) != 0)
+    stops: uint16_t = -((_forced(here, there, d, cuts) != 0) | (line >= LONGEST_LINE))
+    goes: uint16_t = -(here >> d & 1)
     return ((line + ONE_CELL) & ~stops | (ONE_CELL | JUMP_POINT) & stops) & goes
 
 
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _forced(here: uint8_t, there: uint8_t, d: int32_t, cuts: bint) -> uint8_t:
+    """The sides to which a straight move may have to turn next, as the bits of those directions.
+
+    `here` and `there` are the moves that its two cells allow.
+    """
+    one: int32_t = SOUTH if d < SOUTH else EAST
+    other: int32_t = one + 1
+    if not cuts:
+        return there & ~here & (1 << one | 1 << other)
+    return ~there & (
+        (there >> _between(d, one) & 1) << one | (there >> _between(d, other) & 1) << other
+    )
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _between(one: int32_t, other: int32_t) -> int32_t:
+    """The diagonal between a horizontal and a vertical direction, given in either order."""
+    if min(one, other) == EAST:
+        return SOUTH_EAST if max(one, other) == SOUTH else NORTH_EAST
+    return SOUTH_WEST if max(one, other) == SOUTH else NORTH_WEST
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _forced_diagonals(moves: uint8_t, d: int32_t) -> uint32_t:
+    """The diagonals that cut round a wall which a diagonal move has just passed."""
+    across: int32_t = _HORIZONTAL[d - FIRST_DIAGONAL]
+    down: int32_t = _VERTICAL[d - FIRST_DIAGONAL]
+    back: uint32_t = (~moves >> (across ^ 1) & 1) << _between(across ^ 1, down)
+    return moves & (back | (~moves >> (down ^ 1) & 1) << _between(across, down ^ 1))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _walk_line(graph: pointer[Graph], cell: Index, d: int32_t) -> uint32_t:
+    """What the table would hold."""
+    moves: pointer[uint8_t] = graph.moves + cell
+    line: uint32_t = 0
+    while moves[0] >> d & 1:
+        line += ONE_CELL
+        if _forced(moves[0], moves[graph.offsets[d]], d, graph.cuts_corners):
+            return line | JUMP_POINT
+        moves += graph.offsets[d]
+    return line
+
+
 def search(
-    grid: GridGraph, lines: Block, space: Workspace, goal: Index
+    grid: GridGraph, lines: Block | None, space: Workspace, goal: Index
 ) -> tuple[array, array] | None:
     """The path from the one source to `goal`."""
     graph: pointer[Graph] = address(grid.graph)
     if space.parent_memory is None:
         space.parent_memory = allocate(graph.size, sizeof(int32_t))
     query = declare(Query)
-    query.graph, query.lines = graph, cast(pointer[uint16_t], lines.data)
+    query.graph = graph
+    query.lines = NULL if lines is None else cast(pointer[uint16_t], lines.data)
     query.parents = cast(pointer[int32_t], space.parent_memory.data)
     query.goal_x, query.goal_y = goal % graph.width, goal // graph.width
     query.origin = space.visited[0]
@@ -177,16 +239,18 @@ def _expand(query: pointer[Query], space: Workspace) -> int32_t:
         _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[arrival - FIRST_DIAGONAL])
         _follow_line(query, space, cell, x, y, cost, _VERTICAL[arrival - FIRST_DIAGONAL])
         _follow_diagonal(query, space, x, y, cost, arrival)
+        if graph.cuts_corners:
+            for d in range(FIRST_DIAGONAL, FIRST_KNIGHT):
+                if _forced_diagonals(graph.moves[cell], arrival) >> d & 1:
+                    _follow_diagonal(query, space, x, y, cost, d)
     else:
         _follow_line(query, space, cell, x, y, cost, arrival)
-        # The sides that have just opened are the forced neighbours.
-        opened: uint32_t = graph.moves[cell] & ~graph.moves[cell - graph.offsets[arrival]]
-        side: int32_t = SOUTH if arrival < SOUTH else EAST
-        for d in range(side, side + 2):
-            if opened >> d & 1:
+        before: uint8_t = graph.moves[cell - graph.offsets[arrival]]
+        forced: uint32_t = _forced(before, graph.moves[cell], arrival, graph.cuts_corners)
+        for d in range(FIRST_DIAGONAL):
+            if forced >> d & 1:
                 _follow_line(query, space, cell, x, y, cost, d)
-                between: int32_t = _BETWEEN[min(arrival, d)][max(arrival, d) - SOUTH]
-                _follow_diagonal(query, space, x, y, cost, between)
+                _follow_diagonal(query, space, x, y, cost, _between(arrival, d))
     return 0
 
 
@@ -205,7 +269,8 @@ def _follow_diagonal(
         cell, x, y = cell + graph.offsets[d], x + graph.dx[d], y + graph.dy[d]
         cost += graph.least[SOUTH_EAST]
         remaining -= 1
-        if not remaining or (x == query.goal_x and y == query.goal_y):
+        is_jump_point: bint = graph.cuts_corners and _forced_diagonals(graph.moves[cell], d) != 0
+        if is_jump_point or not remaining or (x == query.goal_x and y == query.goal_y):
             return _reach(query, space, x, y, cost, d)
         _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[d - FIRST_DIAGONAL])
         _follow_line(query, space, cell, x, y, cost, _VERTICAL[d - FIRST_DIAGONAL])
@@ -226,7 +291,9 @@ def _follow_line(
     d: int32_t,
 ) -> int32_t:
     graph: pointer[Graph] = query.graph
-    line: uint32_t = query.lines[d * graph.size + cell]
+    line: uint32_t = (
+        query.lines[d * graph.size + cell] if query.lines else _walk_line(graph, cell, d)
+    )
     length: Index = line // ONE_CELL
     if y == query.goal_y if d < SOUTH else x == query.goal_x:
         ahead: Index = (query.goal_x - x) * graph.dx[d] + (query.goal_y - y) * graph.dy[d]

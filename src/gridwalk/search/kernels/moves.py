@@ -34,11 +34,27 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     run_of,
 )
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t
+from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t, uint64_t
 from cython.cimports.libc.stdlib import llabs
 
 Real = fused_type(single, double)
 _BAND_CELLS = declare(Index, 8192)
+_SAMPLES = declare(Index, 256)
+
+
+def open_share(grid: GridGraph) -> float:
+    """About how many of the cells that allow a move allow all of them. In a maze, none does."""
+    every: uint8_t = (1 << min(grid.graph.directions, cast(int32_t, FIRST_KNIGHT))) - 1
+    some: Index = 0
+    full: Index = 0
+    index: Index
+    for index in range(_SAMPLES):
+        # Stepping by a large prime scatters the samples.
+        moves: uint8_t = grid.graph.moves[
+            cast(uint64_t, index) * 2654435761 % cast(uint64_t, grid.graph.size)
+        ]
+        some, full = some + (moves != 0), full + (moves == every)
+    return cast(double, full) / max(some, 1)
 
 
 def map_moves(
@@ -81,6 +97,8 @@ def map_moves(
             start = stop
             check_every(address(checked), start, 0)
     grid.moves, grid.graph.moves = block, moves
+    grid.graph.cuts_corners = cut_corners
+    grid.graph.is_two_way = not bounded or max_climb == max_drop
 
 
 @cfunc

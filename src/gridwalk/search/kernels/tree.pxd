@@ -25,6 +25,12 @@ cdef class Tree:
     cdef Index width, size
     cdef Index[MOST_DIRECTIONS] offsets
 
+    # Without this only the sources are marked, and `arrivals` has the rest to do.
+    cdef public bint has_arrivals
+
     cdef int32_t wipe(self) except -1
+    cdef void fill_costs(
+        self, int32_t* cells, double* costs, Index count, bint towards_source
+    ) noexcept
 
 cdef tuple new_path(Index count, int32_t** cells, double** costs)

@@ -21,6 +21,7 @@ from cython import (
     p_char,
     pointer,
     sizeof,
+    void,
 )
 from cython.cimports.cpython import array as c_array
 from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_every
@@ -68,10 +69,11 @@ class Tree:
         memset(self.marks - margin, 0, margin)
         memset(self.marks + self.size, 0, margin)
         self.wipe()
+        self.has_arrivals = True
 
     def __reduce__(self) -> tuple:
         marks = cast(p_char, self.marks)[: self.size]
-        return _restore, (self.width, bytes(self.cost_memory), marks)
+        return _restore, (self.width, bytes(self.cost_memory), marks, self.has_arrivals)
 
     @cfunc
     @exceptval(-1, check=False)
@@ -114,14 +116,27 @@ class Tree:
         index: Index
         for index in range(count):
             cell = kept[index] if index < KEPT_CELLS else _parent(self, cell)
-            if towards_source:
-                cells[index], costs[index] = cell, self.costs[end] - self.costs[cell]
-            else:
-                cells[count - 1 - index], costs[count - 1 - index] = cell, self.costs[cell]
+            cells[index if towards_source else count - 1 - index] = cell
             check_every(address(checked), index, 0)
+        self.fill_costs(cells, costs, count, towards_source)
         return path
 
-    def nearest(self, sources: object) -> Block:
+    @cfunc
+    @exceptval(check=False)
+    def fill_costs(
+        self, cells: pointer[int32_t], costs: pointer[double], count: Index, towards_source: bint
+    ) -> void:
+        """The running costs of a path. A source's starting cost is paid where the source is."""
+        index: Index
+        if towards_source:
+            for index in range(count - 1):
+                costs[index] = self.costs[cells[0]] - self.costs[cells[index]]
+            costs[count - 1] = self.costs[cells[0]]
+        else:
+            for index in range(count):
+                costs[index] = self.costs[cells[index]]
+
+    def nearest(self, sources: object, initial: object = None) -> Block:
         """For each cell the index of its source, or -1.
 
         This is path compression: a cell climbs to its first labelled ancestor and labels all that
@@ -131,6 +146,9 @@ class Tree:
         labels = cast(pointer[int32_t], block.data)
         count: Index = len(sources)
         cells = cast(pointer[int32_t], data_of(sources, count * sizeof(int32_t)))
+        starting: pointer[double] = NULL
+        if initial is not None:
+            starting = cast(pointer[double], data_of(initial, count * sizeof(double)))
         work: Index = 0
         checked: Index = 0
         index: Index
@@ -139,7 +157,9 @@ class Tree:
                 labels[index] = -1
                 check_every(address(checked), index, 0)
             for index in range(count - 1, -1, -1):
-                if self.marks[cells[index]] & ARRIVAL == SOURCE:
+                # A cell may be given twice, with different starting costs.
+                is_cheapest: bint = starting == NULL or starting[index] == self.costs[cells[index]]
+                if is_cheapest and self.marks[cells[index]] & ARRIVAL == SOURCE:
                     labels[cells[index]] = index
             checked = 0
             for index in range(self.size):
@@ -167,8 +187,9 @@ def _parent(tree: Tree, cell: Index) -> Index:
     return cell - tree.offsets[(tree.marks[cell] & ARRIVAL) - 1]
 
 
-def _restore(width: Index, costs: bytes, marks: bytes) -> Tree:
+def _restore(width: Index, costs: bytes, marks: bytes, has_arrivals: bint) -> Tree:
     tree: Tree = Tree(width, len(marks) // width)
     memcpy(tree.costs, data_of(costs, tree.cost_memory.size), tree.cost_memory.size)
     memcpy(tree.marks, data_of(marks, tree.size), tree.size)
+    tree.has_arrivals = has_arrivals
     return tree

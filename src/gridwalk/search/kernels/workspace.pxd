@@ -19,7 +19,11 @@ cdef class Workspace:
     cdef int32_t* visited
     cdef Index visited_count, visited_limit, source_count
     cdef Heap heap
-    cdef object targets
+    cdef readonly object targets
+    # The sources' starting costs differ.
+    cdef readonly bint has_initial
+    # What the block sweeps keep here, or None.
+    cdef public object sweeper
     # The open targets, each counted once.
     cdef Index target_count
 

@@ -1,11 +1,37 @@
 """One pass over a friction layer, where NumPy would need five."""
 
-from cython import address, cast, double, nogil, pointer, sizeof
+from cython import (
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    nogil,
+    pointer,
+    sizeof,
+    struct,
+)
 from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.lanes import (
+    LANES,
+    Lanes,
+    greater,
+    lesser,
+    load,
+    plus,
+    spread,
+    store,
+)
 from cython.cimports.gridwalk.native.memory import data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.libc.math import INFINITY, isfinite
 from cython.cimports.libc.stdint import uint8_t
+
+_STRETCH = declare(Index, 256)
+Summary = struct(least=double, most=double, total=double, count=Index)
 
 
 def scan_friction(friction: object, blocked: object) -> tuple[float, float, float]:
@@ -13,19 +39,53 @@ def scan_friction(friction: object, blocked: object) -> tuple[float, float, floa
     size: Index = friction.size
     values = cast(pointer[double], data_of(friction, size * sizeof(double)))
     walls = cast(pointer[uint8_t], data_of(blocked, size))
-    least: double = INFINITY
-    most: double = 0
-    total: double = 0
-    count: Index = 0
+    seen = declare(Summary)
+    seen.least, seen.most, seen.total, seen.count = INFINITY, 0, 0, 0
     checked: Index = 0
+    start: Index = 0
     cell: Index
     with nogil:
-        for cell in range(size):
-            value: double = values[cell]
-            if not isfinite(value):
-                walls[cell] = True
-            elif not walls[cell] or value < 0:
-                least, most = min(least, value), max(most, value)
-                total, count = total + value, count + 1
-            check_every(address(checked), cell, 0)
-    return (least, total / count, most) if count else (1.0, 1.0, 1.0)
+        while start < size:
+            stop: Index = min(start + _STRETCH, size)
+            if stop == size or not _add_if_open(values + start, walls + start, address(seen)):
+                for cell in range(start, stop):
+                    value: double = values[cell]
+                    if not isfinite(value):
+                        walls[cell] = True
+                    elif not walls[cell] or value < 0:
+                        seen.least, seen.most = min(seen.least, value), max(seen.most, value)
+                        seen.total, seen.count = seen.total + value, seen.count + 1
+            start = stop
+            check_every(address(checked), start, 0)
+    return (seen.least, seen.total / seen.count, seen.most) if seen.count else (1.0, 1.0, 1.0)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _add_if_open(values: pointer[double], walls: pointer[uint8_t], seen: pointer[Summary]) -> bint:
+    """Take in a whole stretch in vectors, if it has no wall and its sum is finite."""
+    any_wall: uint8_t = 0
+    index: Index
+    for index in range(_STRETCH):
+        any_wall |= walls[index]
+    if any_wall:
+        return False
+    least: Lanes = spread(seen.least)
+    most: Lanes = spread(seen.most)
+    total: Lanes = spread(0)
+    for index in range(_STRETCH // LANES):
+        four: Lanes = load(values + index * LANES)
+        least, most, total = lesser(four, least), greater(four, most), plus(four, total)
+    lanes = declare(double[3][LANES])
+    store(lanes[0], least)
+    store(lanes[1], most)
+    store(lanes[2], total)
+    if not isfinite(lanes[2][0] + lanes[2][1] + lanes[2][2] + lanes[2][3]):
+        return False
+    for index in range(LANES):
+        seen.least, seen.most = min(seen.least, lanes[0][index]), max(seen.most, lanes[1][index])
+        seen.total += lanes[2][index]
+    seen.count += _STRETCH
+    return True

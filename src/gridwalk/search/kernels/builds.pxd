@@ -1,0 +1,3 @@
+from gridwalk.search.kernels.tile cimport Build
+
+cdef Build* chosen() noexcept nogil

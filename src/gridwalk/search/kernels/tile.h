@@ -1,0 +1,70 @@
+/* A block of the grid as the sweeps hold it, and the functions that each build supplies.
+
+   A tile is a copy of SIDE x SIDE cells with a halo one cell wide. Its rows are striped, as in
+   Farrar's Smith-Waterman: vector j of a row holds the columns j, j + SPAN, j + 2 SPAN and
+   j + 3 SPAN. A cell's left and right neighbours are then the same lanes of vectors j - 1 and j + 1,
+   so no step needs an unaligned load. Vectors -1 and SPAN hold the halo in their outer lane, and
+   repeat the row's own cells in the others. */
+
+#ifndef GRIDWALK_TILE_H
+#define GRIDWALK_TILE_H
+
+#include "gridwalk/search/kernels/graph.h"
+
+enum {
+    SIDE = 32,
+    SPAN = SIDE / 4,
+    /* Doubles in a row, and in a plane with room for a diagonal step off either end. */
+    PITCH = (SPAN + 2) * 4,
+    PLANE = (SIDE + 2) * PITCH + 8,
+    /* A block and its eight neighbours, as 3 * (dy + 1) + dx + 1. */
+    AROUND = 9
+};
+
+typedef struct {
+    /* The block's first cell. */
+    Py_ssize_t x, y;
+    /* The tile's rows are the grid's columns, so that the front runs across them. */
+    int is_transposed;
+    /* These are in the tile's own directions. prices[d] is a move's price at the cell that it
+       leaves, or inf or NaN if it is forbidden. */
+    double *costs, *prices[8];
+    /* The memory of those planes. A move and its reverse share one where they cost the same. */
+    double *memory;
+} Tile;
+
+typedef struct {
+    double *costs;
+    double limit;
+    /* The tile holds another block, and is to be filled; its block has sources not yet swept. */
+    int is_new, has_sources;
+    /* The front comes from the block's bottom or right. */
+    int is_from_far_side;
+    /* The results: the least cost that could improve each block around, the costs at the corners
+       in the order of the diagonals, and how many rows were relaxed. */
+    double offers[AROUND], corners[4];
+    Py_ssize_t rows;
+} Visit;
+
+typedef struct {
+    const char *name;
+    /* Bring a block's costs into agreement with its halo. */
+    void (*visit)(const Graph *, Tile *, Visit *);
+    /* Note each cell's direction of arrival. True if that leaves a plateau to resolve. */
+    int (*find_arrivals)(const Graph *, Tile *, const double *costs, uint8_t *directions);
+} Build;
+
+static inline int has_shared_prices(const Graph *graph) {
+    return graph->is_two_way && !graph->needs_slope && !graph->table;
+}
+
+#if defined(_MSC_VER) && defined(_M_X64)
+#include <windows.h>
+static inline int has_avx2(void) { return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE); }
+#elif defined(__x86_64__)
+static inline int has_avx2(void) { return __builtin_cpu_supports("avx2"); }
+#else
+static inline int has_avx2(void) { return 0; }
+#endif
+
+#endif
