@@ -105,7 +105,7 @@ def compare(pattern, settings, remark):
             if not np.allclose(*answers, rtol=1e-9):
                 raise SystemExit(f"{name.strip()}: this checkout and the release disagree")
             now, then = map(statistics.median, times)
-            ratio = statistics.median(times[1] / times[0])
+            ratio = float(statistics.median(times[1] / times[0]))
             target = 1 if "guard" in name else None
             yield Row(
                 name.strip() + remark, "the release", seconds(now), seconds(then), ratio, target

@@ -139,3 +139,12 @@ def test_an_asc_opens_in_gdal_with_its_system_and_unit(geotiff, tmp_path, crs, t
         )
         assert file.units == ("min",)
     assert (longitude, latitude) == pytest.approx(terrain.position((1, 1)), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    "theirs", [("f.sdat", "f.prj"), ("f.tiff", "f.tfw"), ("f.png", "f.wld", "f.prj")]
+)
+def test_the_side_files_of_another_raster_stay(router, write, theirs):
+    files = [write(name, "theirs") for name in theirs]
+    router.field((0, 0)).save(write("f.tif", "old"))
+    assert {file.read_text() for file in files} == {"theirs"}

@@ -103,6 +103,7 @@ def test_csv_as_spreadsheets_write_it(write, text):
         ("1.002\t1.010\n987,5\t999,25\n", [[1002, 1010], [987.5, 999.25]]),
         ("1,002\t1,010\n0,125\t1\n", [[1.002, 1.01], [0.125, 1]]),
         ("1,002\t1,010\n1234,125\t1\n", [[1.002, 1.01], [1234.125, 1]]),
+        ("1.234\t\u22120,123\n", [[1234, -0.123]]),
         ("1,002\t1,010\n987.5\t1\n", [[1002, 1010], [987.5, 1]]),
         ("1.002\t1.010\n1.234.567\t1\n", [[1002, 1010], [1234567, 1]]),
     ],
@@ -191,6 +192,8 @@ def test_asc_headers_and_wrapped_rows(write):
         ("field", "a.txt", "191\n1x1", "line 2, column 2: 'x' is not a digit"),
         ("field", "a.xyz", "0 0 1\n1 0 1\n1 0 2", "line 3: this point is given twice"),
         ("field", "a.csv", "x,y,z\n0,0,1\n10,0,1\n20,0,1\n24,0,1", "off the grid of the others"),
+        ("field", "a.asc", ASC + "1,200 2 3\n4.5 5 6", "line 7: '1,200' is ambiguous"),
+        ("field", "a.csv", "x,y,a,b\n0,0,1,1\n1,0,1,1\n0,1,1,1\n1,1,1,1", "expected one named z"),
         ("field", "a.doc", "1", "cannot read '.doc' files"),
         ("field", "N46E007.hgt", "12", "has 2 bytes"),
     ],
@@ -225,3 +228,28 @@ def test_a_table_of_x_y_and_z_is_placed_in_any_order_and_with_holes(write):
 def test_asc_nodata_as_gdal_and_grass_write_it(write, declared, body):
     text = ASC.replace("-9999", declared) + f"1 {body} 1\n1 {body} -2"
     assert gw.Terrain.read(write("a.asc", text)).blocked.tolist() == [[0, 1, 0]] * 2
+
+
+POINTS = [(600 + 30 * x, 5100 - 30 * y, GRID[y][x]) for y in range(2) for x in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xyz", "# x y z\n" + "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)),
+        ("a.txt", "# x y z\n" + "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)),
+        ("a.csv", "y,x,band,elev\n" + "".join(f"{y},{x},1,{z}\n" for x, y, z in POINTS)),
+        ("a.csv", "north,middle,east\n1.5,2,3\n4,5,6\n"),
+        ("a.txt", "# heights\n#\n# 2024-05-01\n1.5 2 3\n# ---\n4 5 6\n# end\n"),
+    ],
+)
+def test_headers_and_comments_do_not_change_a_grid(write, name, text):
+    assert gw.Terrain.read(write(name, text)).heights.tolist() == GRID
+
+
+def test_mazes_that_look_like_something_else(write):
+    assert gw.Terrain.read(write("a.txt", "#S#####\n#  E  #\n  1 2  ")).heights is None
+    assert gw.Terrain.read(write("a.txt", "#····\n····#\n".encode("cp1252"))).blocked.shape == (
+        2,
+        5,
+    )

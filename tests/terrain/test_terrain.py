@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import gridwalk as gw
 from tests.oracles import Graph
@@ -239,3 +241,18 @@ def test_a_list_of_masked_rows_keeps_its_mask():
 def test_a_cost_beyond_float64_is_no_route():
     with pytest.raises(gw.NoRouteError):
         gw.Router(gw.Terrain(friction=[[1e308] * 4]), neighbors=4).route((0, 0), (3, 0))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0, 0.001, 0.1]))
+def test_the_range_of_friction_is_that_of_the_open_cells(seed, share):
+    rng = np.random.default_rng(seed)
+    friction, walls = rng.random((30, 41)), rng.random((30, 41)) < share
+    friction[rng.random(friction.shape) < share] = rng.choice([np.nan, np.inf, -np.inf])
+    layers = gw.Terrain(friction=friction, blocked=walls)._grid.layers
+    is_open = np.isfinite(friction) & ~walls
+    np.testing.assert_array_equal(layers.blocked, ~is_open)
+    assert (layers.least_friction, layers.most_friction) == (
+        friction[is_open].min(),
+        friction[is_open].max(),
+    )
+    assert layers.mean_friction == pytest.approx(friction[is_open].mean())

@@ -21,8 +21,8 @@ _GROUPED = {
 # digits. Only those can show which mark is the decimal one.
 _EVIDENCE = {
     mark: re.compile(
-        rf"""\{mark} (?: (?![0-9]{{3}}(?:\0|$)) | (?<=[^\0+-][0-9]{{3}}.) | (?<=[\0+-]0.) | (?<=^0.)
-                       | (?<![0-9].) )""",
+        rf"""\{mark} (?: (?![0-9]{{3}}(?:\0|$)) | (?<=[^\0+\u2212-][0-9]{{3}}.)
+                       | (?<=[\0+\u2212-]0.) | (?<=^0.) | (?<![0-9].) )""",
         re.VERBOSE,
     )
     for mark in ".,"

@@ -13,7 +13,8 @@ _BLOCK_BYTES = 1 << 18
 _LONGEST_WORD = 1000
 _LONGEST_LINE = 1 << 27
 _SLACK = 1 << 20
-_ENCODINGS = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Only the wide encodings have zero bytes in them.
+_NARROW, _WIDE = ["utf_8", "cp1252", "latin_1"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or a spreadsheet",
     b"\x1f\x8b": "gzip data",
@@ -38,10 +39,12 @@ def _blocks(stream: BinaryIO) -> Iterator[bytes]:
 def _encoding(block: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(block, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    encodings = _WIDE if b"\0" in block else _NARROW
+    readings = from_bytes(block, threshold=100, cp_isolation=encodings, preemptive_behaviour=False)
     # Our formats are nearly all ASCII, so the right reading has the fewest other characters.
     best = min(readings, key=lambda text: len(re.sub(r"[\t-~]+", "", str(text))), default=None)
-    return best.encoding if best else "latin_1"
+    # A wide reading with no ASCII at all is binary data, in which the caller finds the zeros.
+    return best.encoding if best and re.search(r"[\t-~]", str(best)) else "latin_1"
 
 
 def read_chunks(stream: BinaryIO) -> Iterator[str]:

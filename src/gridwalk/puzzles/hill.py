@@ -1,5 +1,6 @@
 """The hill: a puzzle's letters, read as a terrain that is crossed in steps."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from gridwalk.puzzles.kernels.lowest import cheapest_lowest
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
-from gridwalk.search.rules import as_bound
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.layers import Layers
 from gridwalk.terrain.places import Places, point_of
@@ -44,7 +44,7 @@ class Hill:
         self._public_terrain: Terrain | None = None
         self._heights: NDArray[np.int64] | None = None
         # The latest search backwards from E, under its bounds. It answers both questions.
-        self._ways_up: tuple[tuple[float, float], Field] | None = None
+        self._ways_up: tuple[Any, Any, Field] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[HillText]]:
         return type(self), (self._text,)
@@ -129,12 +129,13 @@ class Hill:
         )
 
     def _search_from_end(self, max_climb: Any, max_drop: Any) -> Field:
-        bounds = as_bound(max_climb, "max_climb"), as_bound(max_drop, "max_drop")
         known = self._ways_up
-        if known is None or known[0] != bounds:
+        # A number is its own copy. An array is not, so one that has changed is never mistaken.
+        if known is None or known[0] is not max_climb or known[1] is not max_drop:
             y, x = divmod(self._text.end, self._text.width)
-            self._ways_up = known = bounds, self._router(*bounds).field((x, y), reverse=True)
-        return known[1]
+            field = self._router(max_climb, max_drop).field((x, y), reverse=True)
+            self._ways_up = known = copy(max_climb), copy(max_drop), field
+        return known[2]
 
     def _way_up(self, field: Field, start: int, name: str) -> Route:
         y, x = divmod(start, self._text.width)

@@ -23,7 +23,7 @@ from gridwalk.progress import Progress, check_in
 from gridwalk.routing.route import Route
 from gridwalk.search.engine import Engine
 from gridwalk.search.strategies import Path
-from gridwalk.terrain.places import as_cells, point_of
+from gridwalk.terrain.places import any_open, as_cells, point_of
 
 _WINDOW = 1024
 # A task is worth sending if its searches may cover this many cells.
@@ -146,13 +146,15 @@ def _packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
 
 def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
     found: list[Path | None] = []
+    blocked = engine.grid.layers.blocked
     for starts, goals, shared, reverse in searches:
         check_in()
-        found += (
-            engine.routes_from(starts[0], goals, reverse)
-            if shared
-            else [engine.route(starts, goals)]
-        )
+        if shared:
+            found += engine.routes_from(starts[0], goals, reverse)
+        elif any_open(starts, blocked) and any_open(goals, blocked):
+            found.append(engine.route(starts, goals))
+        else:
+            found.append(None)
     return found
 
 

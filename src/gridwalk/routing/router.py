@@ -1,5 +1,6 @@
 """The router: a way of moving over a terrain."""
 
+import math
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
-from gridwalk.search.rules import as_limit, as_threads, check_rules
+from gridwalk.search.rules import as_limit, check_rules
 from gridwalk.terrain.places import Places, any_open, as_cells, as_starting_costs, point_of
 from gridwalk.terrain.terrain import Terrain, grid_of
 
@@ -60,11 +61,13 @@ class Router:
         if cost is None:
             cost = "tobler" if has_heights else "distance"
         bounds = max_climb, max_drop, max_slope
-        rules = check_rules(neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted)
+        rules = check_rules(
+            neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted, threads
+        )
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not (grid.cell_size or grid.placement.transform):
             warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
-        self._engine = Engine(grid, rules, as_threads(threads))
+        self._engine = Engine(grid, rules)
 
     def route(self, start: Places, goal: Places) -> Route:
         """The cheapest route from any start to any goal. Raises NoRouteError if there is none.
@@ -98,7 +101,7 @@ class Router:
         [[0.0, 1.0, 2.0, inf]]
         """
         engine, cells, reverse = self._engine, self._open_cells(sources, "sources"), bool(reverse)
-        most, costs = as_limit(limit, may_be_negative=initial is not None), None
+        most, costs = math.inf if limit is None else as_limit(limit, initial is not None), None
         if initial is not None:
             costs = as_starting_costs(initial, cells, engine.grid.layers.blocked)
             costs[costs > most] = np.inf

@@ -16,7 +16,6 @@ from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path, choose_strategy, path_to
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.places import any_open
 
 _NO_CELLS = array("i")
 
@@ -24,11 +23,11 @@ _NO_CELLS = array("i")
 class Engine:
     """Each table is built when it is first needed, so a game can afford a new engine each turn."""
 
-    def __init__(self, grid: Grid, rules: Rules, threads: int = 1) -> None:
+    def __init__(self, grid: Grid, rules: Rules) -> None:
         self.grid, self.rules = grid, rules
         # Measured now, so that a raster whose cells have no usable size is refused at once.
         self._runs = grid.runs
-        self.strategy = choose_strategy(grid, rules, threads)
+        self.strategy = choose_strategy(grid, rules)
         self._is_two_way = rules.climb == rules.drop or grid.layers.heights is None
         self._reachabilities: dict[bool, Reachability] = {}
         self._graphs: dict[bool, GridGraph] = {}
@@ -36,8 +35,8 @@ class Engine:
         # These are clear. A search takes one for itself, so threads never share.
         self._spare: list[Workspace] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Grid, Rules, int]]:
-        return Engine, (self.grid, self.rules, self.strategy.threads)
+    def __reduce__(self) -> tuple[type, tuple[Grid, Rules]]:
+        return Engine, (self.grid, self.rules)
 
     def field(
         self, sources: Cells, reverse: bool, limit: float, initial: Floats | None = None
@@ -59,10 +58,8 @@ class Engine:
             find_arrivals(self._graph(reverse), tree)
 
     def route(self, starts: Cells, goals: Cells) -> Path | None:
-        """The cheapest route from any start to any goal."""
-        graph, blocked = self._graph(False), self.grid.layers.blocked
-        if not (any_open(starts, blocked) and any_open(goals, blocked)):
-            return None
+        """The cheapest route from any start to any goal. At least one of each must be open."""
+        graph = self._graph(False)
         if self._reachabilities and self._reachability(False).keeps_apart(starts, goals):
             return None
         space = self._borrow(graph, starts, goals)
@@ -131,10 +128,9 @@ class Engine:
 
     def _borrow(self, graph: GridGraph, sources: Cells, targets: Cells) -> Workspace:
         """A seeded workspace. If the search is interrupted it is dropped, never given back."""
-        try:
-            space = self._spare.pop()
-        except IndexError:
-            space = Workspace(graph, True)
+        with self._lock:
+            spare = self._spare.pop() if self._spare else None
+        space = spare or Workspace(graph, True)
         space.seed(graph, sources, targets)
         return space
 

@@ -1,6 +1,7 @@
 """A way of moving, checked."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gridwalk.search.costs import CostModel, as_cost_model
 
 # A move at a bound, to this relative error, is allowed.
 _TOLERANCE = 1 + 1e-9
+_PLAIN = frozenset((int, float, bool, str, type(None)))
 _NUMBERS = (int, float, np.number)
 
 
@@ -25,9 +27,17 @@ class Rules(NamedTuple):
     unit: str
     # The unit for people, which says so where friction has weighted metres or steps.
     shown_unit: str
+    # How many one search may use.
+    threads: int
 
 
-def check_rules(
+def check_rules(*arguments: Any) -> Rules:
+    """The arguments are those of `_check`. A game asks for the same rules every turn."""
+    is_plain = _PLAIN.issuperset(map(type, arguments))
+    return _check_once(*arguments) if is_plain else _check(*arguments)
+
+
+def _check(
     neighbors: Any,
     cost: Any,
     max_climb: Any,
@@ -36,6 +46,7 @@ def check_rules(
     cut_corners: Any,
     unit: Any,
     has_friction: bool,
+    threads: Any,
 ) -> Rules:
     if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
         raise InputError(f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8 or 16)")
@@ -59,7 +70,11 @@ def check_rules(
         bool(cut_corners),
         model.unit if unit is None else unit,
         shown_unit,
+        _as_threads(threads),
     )
+
+
+_check_once = lru_cache(maxsize=64, typed=True)(_check)
 
 
 def as_bound(value: Any, name: str) -> float:
@@ -75,14 +90,14 @@ def as_bound(value: Any, name: str) -> float:
     raise InputError(f"{argument(name)} is {quoted(value)} (expected a number, 0 or more)")
 
 
-def as_limit(limit: Any, *, may_be_negative: bool = False) -> float:
+def as_limit(limit: Any, may_be_negative: bool) -> float:
     """The highest cost that counts as within `limit`."""
     if may_be_negative and isinstance(limit, _NUMBERS) and limit < 0:
         return float(limit) / _TOLERANCE
     return as_bound(limit, "limit") * _TOLERANCE
 
 
-def as_threads(threads: Any) -> int:
-    if isinstance(threads, _NUMBERS) and threads >= 1 and float(threads).is_integer():
+def _as_threads(threads: Any) -> int:
+    if isinstance(threads, _NUMBERS) and 1 <= threads < math.inf and threads == int(threads):
         return int(threads)
     raise InputError(f"threads is {quoted(threads)} (expected a whole number, 1 or more)")

@@ -28,8 +28,8 @@ class Dijkstra:
     # What a route takes, against a search that spreads just as far in all directions.
     route_effort = 1.0
 
-    def __init__(self, grid: Grid, threads: int) -> None:
-        self.grid, self.threads = grid, threads
+    def __init__(self, grid: Grid, rules: Rules) -> None:
+        self.grid, self.threads = grid, rules.threads
 
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
@@ -133,8 +133,8 @@ class JumpPoint(AStar):
     # On a map this small, one query is over before the table of jumps would be ready.
     SMALL_MAP = 1 << 14
 
-    def __init__(self, grid: Grid, threads: int) -> None:
-        super().__init__(grid, threads)
+    def __init__(self, grid: Grid, rules: Rules) -> None:
+        super().__init__(grid, rules)
         self._lines: Block | None = None
         self._lock = Lock()
         self._can_do_without = grid.layers.blocked.size <= self.SMALL_MAP
@@ -164,11 +164,11 @@ class JumpPoint(AStar):
 STRATEGIES = (BreadthFirst, JumpPoint, AStar, BlockSweeps, Dijkstra)
 
 
-def choose_strategy(grid: Grid, rules: Rules, threads: int) -> Dijkstra:
+def choose_strategy(grid: Grid, rules: Rules) -> Dijkstra:
     for strategy in STRATEGIES:
         if strategy.suits(grid, rules):
             break
-    return strategy(grid, threads)
+    return strategy(grid, rules)
 
 
 def path_to(

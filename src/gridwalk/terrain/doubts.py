@@ -55,11 +55,18 @@ def doubt_height_unit(name: str, raster: Raster, heights: Array) -> None:
     """For heights with no unit that we know, which are read as metres."""
     advice = f"metres are assumed ({argument('z_scale')} converts them: 0.3048 for feet)"
     if raster.unit:
-        warn(f"{name} has heights in the unknown unit {raster.unit!r}; {advice}")
+        doubt_unknown_unit(name, raster.unit, 1)
     elif raster.crs is not None and _is_in_feet(raster.crs):
         warn(f"{name} has its map in feet, and its heights have no unit; {advice}")
     elif raster.crs is not None and _is_above_any_summit(heights):
         warn(f"{name} has heights above any on Earth, which look like feet; {advice}")
+
+
+def doubt_unknown_unit(name: str, unit: str, assumed: float) -> None:
+    warn(
+        f"{name} has heights in the unknown unit {unit!r}; each is taken as {assumed:g} m "
+        f"({argument('z_scale')} gives the metres in one)"
+    )
 
 
 def _is_in_feet(crs: str) -> bool:

@@ -134,7 +134,7 @@ def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     if values.dtype.kind == "b":
         # A boolean view of other bytes may hold more than 0 and 1.
         values = values.view(np.uint8)
-    walls: NDArray[np.bool_] = np.not_equal(values, 0, order="C")
+    walls: NDArray[np.bool_] = values.astype(bool, order="C")
     if values.dtype.kind == "f":
         walls &= ~np.isnan(values)
     return walls
@@ -143,12 +143,13 @@ def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
 _COPIERS = {"heights": _copy_heights, "friction": _copy_friction, "blocked": copy_walls}
 
 
-def build_layers(grids: dict[str, NDArray[Any]], kept: dict[str, Any]) -> Layers:
-    """Copies of checked `grids`, joined with the layers that are `kept` from another terrain."""
+def build_layers(grids: dict[str, Any], kept: dict[str, Any]) -> Layers:
+    """Checked copies of `grids`, joined with the layers that are `kept` from another terrain."""
     layers = dict(kept)
     try:
         for name, grid in grids.items():
-            layers[name] = _COPIERS[name](grid)
+            if grid is not None:
+                layers[name] = _COPIERS[name](as_grid(grid, name))
         return combine(layers.get("heights"), layers.get("friction"), layers.get("blocked"))
     except MemoryError:
         raise OutOfMemoryError("the terrain does not fit within the memory limit") from None
@@ -163,7 +164,7 @@ def combine(
     if heights is None and friction is None:
         if walls is None:
             raise InputError("a terrain needs at least one of heights, friction and blocked")
-        walls.flags.writeable = False
+        walls.setflags(write=False)
         return Layers(None, None, walls, walls)
     named = {"heights": heights, "friction": friction, "blocked": walls}
     given = {name: layer for name, layer in named.items() if layer is not None}

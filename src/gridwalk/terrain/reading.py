@@ -15,7 +15,7 @@ from gridwalk.formats.rasters.registry import read_raster
 from gridwalk.geo.placement import Placement
 from gridwalk.terrain import doubts
 from gridwalk.terrain.layers import as_grid, copy_walls
-from gridwalk.terrain.values import declared_metres, scaled, without
+from gridwalk.terrain.values import declared_metres, metres_in, scaled, without
 
 Layer = ArrayLike | FilePath
 
@@ -115,6 +115,8 @@ def _in_metres(raster: Raster, path: str | None, z_scale: float | None) -> Array
         with prefix_errors(path):
             if (z_scale := declared_metres(raster)) is None:
                 doubts.doubt_height_unit(path, raster, raster.values)
+            elif raster.unit and metres_in(raster.unit) is None:
+                doubts.doubt_unknown_unit(path, raster.unit, z_scale)
     return scaled(raster.values, z_scale or 1)
 
 

@@ -15,7 +15,7 @@ from gridwalk.geo.runs import CellSize, as_cell_size
 from gridwalk.geometry import Point, PointLike, as_point
 from gridwalk.terrain import doubts
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.layers import as_grid, build_layers
+from gridwalk.terrain.layers import build_layers
 from gridwalk.terrain.reading import Layer, Options, Reading, check_options, read_layers
 
 
@@ -53,8 +53,7 @@ class Terrain:
             return
         size = None if cell_size is None else as_cell_size(cell_size)
         given = {"heights": heights, "friction": friction, "blocked": blocked}
-        arrays = {name: as_grid(layer, name) for name, layer in given.items() if layer is not None}
-        layers = build_layers(arrays, {})
+        layers = build_layers(given, {})
         height, width = layers.blocked.shape
         self._grid = Grid(layers, Placement(width, height), size)
 

@@ -51,10 +51,14 @@ def _equal(values: Array, marker: float) -> Mask:
         return np.asarray(values.astype(precision, copy=False) == precision(marker))
 
 
+def metres_in(unit: str) -> float | None:
+    return _UNITS.get(re.sub("[^a-z0-9]", "", unit.lower()))
+
+
 def declared_metres(raster: Raster) -> float | None:
     """Metres up in one unit of the values, or None if the file names no unit that we know."""
     by_system = None if raster.crs is None else metres_up(raster.crs)
-    by_band = _UNITS.get(re.sub("[^a-z]", "", (raster.unit or "").lower()))
+    by_band = metres_in(raster.unit or "")
     size = by_band or (by_system and abs(by_system))
     if raster.is_depth or (by_system or 0) < 0:
         return -(size or 1.0)

@@ -205,3 +205,27 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path, monkeyp
             )
         assert warnings.filters == before
     assert {terrain.width for terrain in terrains} == {3}
+
+
+def test_cut_off_files_that_gdal_would_fill_with_zeros(geotiff):
+    source = geotiff(np.ones((20, 20), "f4"))
+    raw, netcdf = convert(source, "a.bil"), convert(source, "a.nc")
+    for file, path in (raw, convert(raw, "a.vrt")), (netcdf, netcdf):
+        assert gw.Terrain.read(path).heights.min() == 1
+        file.write_bytes(file.read_bytes()[:-4])
+        with pytest.raises(gw.InputError, match="cut off"):
+            gw.Terrain.read(path)
+
+
+def test_feet_that_gdal_does_not_pass_on(geotiff, write):
+    mosaic = convert(source := geotiff(VALUES), "a.vrt")
+    with rasterio.open(source, "r+") as file:
+        file.units = ["ft"]
+    raw = convert(geotiff(VALUES, name="c.tif"), "b.bil")
+    write("b.prj", "Projection UTM\nZone 32\nDatum WGS84\nUnits METERS\nZunits FEET\nParameters\n")
+    for path in mosaic, raw:
+        np.testing.assert_allclose(gw.Terrain.read(path).heights, VALUES * 0.3048)
+    with rasterio.open(source, "r+") as file:
+        file.units = ["0.1 m"]
+    with pytest.warns(gw.GridwalkWarning, match="unknown unit"):
+        gw.Terrain.read(source)

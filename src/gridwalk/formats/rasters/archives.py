@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -46,6 +47,7 @@ def unpacked(
         yield file, name
         return
     import gzip
+    import lzma
     import zipfile
     import zlib
 
@@ -67,6 +69,7 @@ def unpacked(
         zipfile.BadZipFile,
         gzip.BadGzipFile,
         zlib.error,
+        lzma.LZMAError,
         EOFError,
         NotImplementedError,
     ) as error:
@@ -83,6 +86,9 @@ def _open_zip(archive: Any, folder: str, readable: Collection[str]) -> tuple[str
     rasters = [name for name in members if side_files.suffix_of(name) in readable]
     rasters = [
         name for name in rasters if side_files.suffix_of(name) not in _SECOND_CHOICE
+    ] or rasters
+    rasters = [
+        name for name in rasters if not re.search("read_?me|licen[cs]e|metadata", name, re.I)
     ] or rasters
     if len(rasters) != 1:
         listed = f": {', '.join(rasters[:5])}" if rasters else ""

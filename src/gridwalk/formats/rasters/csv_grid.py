@@ -29,8 +29,10 @@ def read_numbers(lines: Iterator[str], request: Request) -> Raster:
     separator, records = read_sheet(lines, score)
     layout = find_layout(records, request.name)
     values = _convert(layout, NumberReader(commas_are_decimal=separator == ";"))
-    titles = layout.header.fields[layout.left : layout.right] if layout.header else []
-    columns = xyz.columns_named(titles) if len(titles) == values.shape[1] else None
+    titles = layout.header.fields if layout.header else []
+    # NumPy writes its header as a comment.
+    titles = titles[1:] if titles[:1] == ["#"] else titles
+    columns = xyz.columns_named(titles[layout.left :], values)
     if columns or suffix_of(request.path) == ".xyz":
         return xyz.as_raster(
             values[:, columns] if columns else values, [row.line for row in layout.rows]

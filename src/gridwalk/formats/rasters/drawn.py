@@ -1,6 +1,7 @@
 """Terrain drawn in characters: a maze, a hill, or a digit for each cell."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 from string import digits
 from typing import BinaryIO
@@ -17,13 +18,15 @@ from gridwalk.formats.text import as_lines, join_grid, read_chunks, split_lines
 from gridwalk.limits import check_size
 
 _DIGITS = Alphabet(digits, "digit", "0 to 9")
+# A line with more than one # is a row of walls.
+_COMMENT = re.compile(r"^[ \t]*#(?!N/A)[^#\n]*$", re.M)
 
 
 def read(stream: BinaryIO, request: Request) -> Raster:
     """A `.txt` that is not an ESRI grid."""
     head = next(chunks := read_chunks(stream))
     if _has_numbers(head):
-        return read_numbers(as_lines(chain([head], chunks)), request)
+        return read_numbers(_without_comments(as_lines(chain([head], chunks))), request)
     text = join_grid(chain([head], chunks))
     if "#" in text:
         return Raster(walls := parse_maze(text, "#"), walls=walls)
@@ -37,10 +40,21 @@ def read(stream: BinaryIO, request: Request) -> Raster:
 
 
 def _has_numbers(head: str) -> bool:
-    """Whether the rows are numbers with something between them, perhaps below `# ` comments."""
-    body = re.sub(r"\A(\s*#[^\n]*[^\W\d][^\n]*\n)+", "", head)
+    """Whether the rows are numbers with something between them, perhaps among comments."""
+    body = _COMMENT.sub("", head)
     has_walls = re.search(r"#(?!N/A)", body)
     return not has_walls and bool(re.search(r'[0-9]"?([ \t,;|]+"?[-+.]?[0-9]|\.[0-9])', body))
+
+
+def _without_comments(lines: Iterator[str]) -> Iterator[str]:
+    """Comments become blank lines, but for those above the numbers that may be a header."""
+    is_above = True
+    for line in lines:
+        if not _COMMENT.match(line):
+            is_above = is_above and not line.strip()
+            yield line
+        else:
+            yield line if is_above and re.match(r"\s*# +[^\W\d]", line) else "\n"
 
 
 def parse_maze(text: str, walls: str) -> NDArray[np.bool_]:

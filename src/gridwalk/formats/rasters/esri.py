@@ -38,6 +38,7 @@ def has_header(head: bytes) -> bool:
 
 def read(stream: BinaryIO, request: Request) -> Raster:
     header, end, lines = _read_header(read_words(stream))
+    lines = _with_one_mark(lines)
     width, height = int(_pick(header, end, "ncols")[1]), int(_pick(header, end, "nrows")[1])
     check_size(width, height)
     transform = _transform(header, end, height)
@@ -45,6 +46,27 @@ def read(stream: BinaryIO, request: Request) -> Raster:
     return Raster(
         values, transform, nodata=(header["nodata_value"],) if "nodata_value" in header else ()
     )
+
+
+def _with_one_mark(lines: _Lines) -> _Lines:
+    """The lines, unless their commas may group thousands, since there are decimal points too."""
+    has_points, doubtful = False, None
+    for number, words in lines:
+        text = " ".join(words)
+        has_points = has_points or "." in text
+        if (
+            doubtful is None
+            and "," in text
+            and (found := re.search(r"\b[1-9][0-9]{0,2},[0-9]{3}\b", text))
+        ):
+            doubtful = found[0], number
+        if has_points and doubtful:
+            raise InputError(
+                f"{doubtful[0]!r} is ambiguous, because the file has decimal points too "
+                "(expected one decimal mark, and no thousands separators)",
+                line=doubtful[1],
+            )
+        yield number, words
 
 
 def _number(token: str, line: int) -> float:

@@ -12,6 +12,7 @@ from gridwalk.arrays import Array, Mask
 from gridwalk.errors import InputError, argument, is_installed, warn
 from gridwalk.formats.files import temporary_folder
 from gridwalk.formats.rasters import side_files
+from gridwalk.formats.rasters.cut_off import check_whole
 from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.formats.rasters.sandbox import Sandbox, check_blocks, quiet, require_rasterio, sandbox
 from gridwalk.geo.crs import WGS84
@@ -40,13 +41,18 @@ def read(stream: BinaryIO, request: Request) -> Raster:
             shutil.copyfileobj(stream, unpacked)
     with sandbox() as box:
         dataset, band = _choose_band(box, box.open(request.path), request)
-        _check_whole(dataset)
+        check_whole(dataset, request.path)
         raster = _describe(dataset, band, _read_band(dataset, band))
         if request.threshold is not None:
             raster = raster._replace(
                 walls=_darker(dataset, raster.values, request.threshold, request.band)
             )
-        return raster._replace(side_files=tuple(box.files))
+        if raster.unit is None and len(box.source_units) > 1:
+            raise InputError(
+                f"its sources are in {' and '.join(sorted(box.source_units))} (expected one unit)"
+            )
+        unit = raster.unit or min(box.source_units, default=None)
+        return raster._replace(unit=unit, side_files=tuple(box.files))
 
 
 def with_side_files(raster: Raster, request: Request) -> Raster:
@@ -120,16 +126,6 @@ def _choose_band(box: Sandbox, dataset: Any, request: Request) -> tuple[Any, int
 def _subdatasets(dataset: Any) -> list[str]:
     """As GDAL spells them. rasterio's own list drops the quotes that a path may need."""
     return [name for key, name in dataset.tags(ns="SUBDATASETS").items() if key.endswith("_NAME")]
-
-
-def _check_whole(dataset: Any) -> None:
-    """GDAL takes a short ENVI file for a sparse one, and would fill the rest with zeros."""
-    if dataset.driver == "ENVI":
-        cell_bytes = dataset.count * np.dtype(dataset.dtypes[0]).itemsize
-        header = dataset.tags(ns="ENVI")
-        expected = int(header.get("header_offset", 0)) + dataset.width * dataset.height * cell_bytes
-        if header.get("file_compression") != "1" and os.path.getsize(dataset.name) < expected:
-            raise InputError(f"it is cut off (expected {expected:,} bytes, as its header says)")
 
 
 def _read_band(dataset: Any, band: int) -> Array:

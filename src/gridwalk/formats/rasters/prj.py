@@ -3,7 +3,7 @@
 import os
 import re
 
-from gridwalk.errors import InputError, prefix_errors, quoted
+from gridwalk.errors import InputError, prefix_errors, quoted, warn
 from gridwalk.formats.files import temporary_folder
 from gridwalk.formats.rasters import side_files
 from gridwalk.formats.rasters.gdal import crs_name
@@ -27,19 +27,26 @@ def read_prj(name: str) -> str:
 def with_prj(raster: Raster, path: str) -> Raster:
     if (name := find_prj(path)) is None:
         return raster
-    raster = raster._replace(side_files=(*raster.side_files, name))
     with prefix_errors(os.path.basename(name)):
         text = read_prj(name)
-        if re.match(r"projection\s", text, re.I):
+        is_arc_info = re.match(r"projection\s", text, re.I)
+        if is_arc_info and (heights := re.search(r"^zunits\s+(?!no\b)(\S+)", text, re.I | re.M)):
+            raster = raster._replace(unit=raster.unit or heights[1])
+        if raster.crs is not None or not text:
+            return raster
+        raster = raster._replace(side_files=(*raster.side_files, name))
+        if is_arc_info:
             return _with_arc_info(raster, text)
         # Other notations can name files or addresses for PROJ to open.
-        if text and not re.fullmatch(r"[A-Za-z_]+\s*\[.*\].*", text, re.S):
-            raise InputError(
-                f"{quoted(text.splitlines()[0])} is not a coordinate system "
-                "(expected WKT, or the Arc/Info form)",
-                line=1,
-            )
-    return raster._replace(crs=text or None)
+        if re.fullmatch(r"[A-Za-z_]+\s*\[.*\].*", text, re.S):
+            return raster._replace(crs=text)
+        fault = f"{quoted(text.splitlines()[0])} is not a coordinate system"
+        fault += " (expected WKT, or the Arc/Info form)"
+        # Only for an ESRI grid is this the usual place of one.
+        if side_files.suffix_of(path) == ".asc":
+            raise InputError(fault, line=1)
+    warn(f"{name} is not read: {fault}")
+    return raster
 
 
 def _with_arc_info(raster: Raster, text: str) -> Raster:
@@ -54,8 +61,5 @@ def _with_arc_info(raster: Raster, text: str) -> Raster:
         crs, factor = crs_name(dataset.crs), dataset.transform.a
     if crs is None or crs.startswith("LOCAL_CS"):
         raise InputError("GDAL does not know this projection (expected WKT in its place)", line=1)
-    heights = re.search(r"^zunits\s+(?!no\b)(\S+)", text, re.I | re.M)
     transform = raster.transform and Transform(*(number * factor for number in raster.transform))
-    return raster._replace(
-        crs=crs, transform=transform, unit=raster.unit or (heights and heights[1])
-    )
+    return raster._replace(crs=crs, transform=transform)

@@ -60,7 +60,7 @@ def _read(stream: BinaryIO, request: Request) -> Raster:
     raster: Raster = _module(reader).read(stream, request)
     if reader != "gdal" and side_files.find(request.path):
         raster = _module("gdal").with_side_files(raster, request)
-    if raster.transform is not None and raster.crs is None:
+    if raster.transform is not None:
         raster = _module("prj").with_prj(raster, request.path)
     return raster
 

@@ -17,6 +17,7 @@ from typing import Any
 from gridwalk.errors import InputError, import_extra, prefix_errors, warn
 from gridwalk.formats.files import temporary_folder
 from gridwalk.formats.rasters import side_files, vrt
+from gridwalk.formats.rasters.cut_off import check_whole
 from gridwalk.formats.rasters.drivers import SOURCE_DRIVERS
 from gridwalk.limits import check_size
 
@@ -55,6 +56,8 @@ class Sandbox:
         self._staged: dict[str, str] = {}
         # Every file that GDAL is shown.
         self.files: list[str] = []
+        # A VRT does not take over the units that its sources declare.
+        self.source_units: set[str] = set()
 
     def open(self, path: str) -> Any:
         is_alone = not side_files.find_all(path) and side_files.suffix_of(path) != ".vrt"
@@ -119,6 +122,8 @@ class Sandbox:
             name = staged if variable is None else f'NETCDF:"{staged}":{variable}'
             with self._checked(name, drivers) as dataset:
                 check_blocks(dataset)
+                check_whole(dataset, path)
+                self.source_units.update(filter(None, dataset.units[:1]))
                 return f"vrt://{name}?if={dataset.driver}"
 
 

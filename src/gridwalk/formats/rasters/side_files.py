@@ -1,15 +1,29 @@
 """The files beside a raster that share its name: finding them, and clearing stale ones."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 # These follow the whole name, as in a.tif.msk.
 _AFTER_NAME = (".aux.xml", ".msk")
 # These take the suffix's place, and hold a raw raster's header or its values.
 _PARTS = (".hdr", ".gri", ".ige", ".sgrd", ".rdc", ".ref")
-# A `.prj` or `.wld` may belong to any of these.
-_OWNERS = (".shp", ".asc", ".txt", ".flt", ".bil", ".bip", ".bsq", ".dem", ".grd", ".png", ".jpg")
+# These use a `.prj` of their name. The others do so only if a world file places them.
+_PLACED = (
+    ".shp",
+    ".asc",
+    ".txt",
+    ".xyz",
+    ".flt",
+    ".bil",
+    ".bip",
+    ".bsq",
+    ".dem",
+    ".grd",
+    ".sdat",
+    ".asc.gz",
+)
+_PICTURES = (".tif", ".tiff", ".geotiff", ".gtiff", ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".jp2")
 
 
 def suffix_of(path: str) -> str:
@@ -57,19 +71,24 @@ def find_all(path: str) -> dict[str, str]:
     return found
 
 
-def other_owner(path: str, side_file: str, inputs: Iterable[str]) -> str | None:
+def other_owner(path: str, side_file: str, inputs: Collection[str]) -> str | None:
     """Another file to which this side file of `path` may belong, if there is one."""
-    others = [file for ending, file in beside(path, _OWNERS).items() if ending != suffix_of(path)]
-    if not others and os.path.abspath(side_file) in inputs:
-        return "an input"
-    return min(others, default=None)
+    ending = suffix_of(side_file)
+    for kind, other in sorted(beside(path, (*_PLACED, *_PICTURES)).items()):
+        if ending == ".prj":
+            is_owner = kind in _PLACED or ".wld" in find(other)
+        else:
+            is_owner = kind in _PICTURES and ending in _world_endings(other)
+        if is_owner and kind != suffix_of(path):
+            return other
+    return "an input" if os.path.abspath(side_file) in inputs else None
 
 
-def stale(path: str, inputs: Iterable[str]) -> list[str]:
+def stale(path: str, inputs: Collection[str]) -> list[str]:
     """The side files that would misdescribe a new raster at `path`, and belong to no other file."""
     own = beside(path, (*_AFTER_NAME, ".ovr", ".msk.ovr", ".vat.dbf", ".vat.cpg"), after_name=True)
     by_stem = beside(path, [*_world_endings(path), ".prj"]) if os.path.exists(path) else {}
-    shared = [file for ending, file in by_stem.items() if ending in (".prj", ".wld")]
-    kept = [file for file in shared if other_owner(path, file, inputs)]
-    files = [*own.values(), *by_stem.values()]
-    return [file for file in files if file not in kept and os.path.abspath(file) not in inputs]
+    return [
+        *own.values(),
+        *(file for file in by_stem.values() if not other_owner(path, file, inputs)),
+    ]

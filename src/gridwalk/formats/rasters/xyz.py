@@ -13,27 +13,47 @@ from gridwalk.limits import check_size
 _TITLES = (
     ("x", "lon", "long", "lng", "longitude", "east", "easting"),
     ("y", "lat", "latitude", "north", "northing"),
+    ("z", "elev", "elevation", "height", "alt", "altitude", "value"),
 )
+_LEAST_FILLED = 0.2
 # A point may be this share of a cell away from the centre, since coordinates are rounded.
 _TOLERANCE = 0.05
 
 
-def columns_named(titles: list[str]) -> list[int] | None:
-    """Where x, y and the value are, if a header has three titles and two of them say so."""
-    words = [re.split(r"[\W_]+", title.strip("#/ ").lower())[0] for title in titles]
-    axes = [[x for x, word in enumerate(words) if word in names] for names in _TITLES]
-    if len(titles) != 3 or any(len(found) != 1 for found in axes):
+def columns_named(titles: list[str], values: Floats) -> list[int] | None:
+    """Where x, y and the value are, if the header says that this is a table of points.
+
+    A grid's columns may have such titles too, so any but x, y and z need coordinates that repeat.
+    """
+    words = [
+        re.split(r"[\W_]+", title.strip("#/ ").lower())[0] for title in titles if title.strip()
+    ]
+    xs, ys, zs = ([x for x, word in enumerate(words) if word in names] for names in _TITLES)
+    if len(words) != values.shape[1] or len(words) < 3 or len(xs) != 1 or len(ys) != 1:
         return None
-    return [axes[0][0], axes[1][0], 3 - axes[0][0] - axes[1][0]]
+    if sorted(words) != ["x", "y", "z"] and _share_filled(values[:, xs + ys]) < _LEAST_FILLED:
+        return None
+    if len(words) == 3:
+        return [*xs, *ys, 3 - xs[0] - ys[0]]
+    if len(zs) != 1:
+        raise InputError(f"it is a table of points with {', '.join(titles)} (expected one named z)")
+    return xs + ys + zs
 
 
 def looks_like_points(values: Floats) -> bool:
     """Whether the first two of three columns list each cell of a grid once."""
-    if values.shape[1] != 3:
-        return False
-    across, down = (len(np.unique(column)) for column in values.T[:2])
-    is_full = min(across, down) > 1 and across * down == len(values) >= 6
-    return is_full and len(np.unique(values[:, :2], axis=0)) == len(values)
+    return values.shape[1] == 3 and len(values) >= 6 and _share_filled(values[:, :2]) == 1
+
+
+def _share_filled(pairs: Floats) -> float:
+    """How many of the crossings of their coordinates the points take; 0 if they make no grid."""
+    across, down = (len(np.unique(column)) for column in pairs.T)
+    is_grid = 1 < across < len(pairs) and 1 < down < len(pairs)
+    return (
+        len(pairs) / (across * down)
+        if is_grid and len(np.unique(pairs, axis=0)) == len(pairs)
+        else 0
+    )
 
 
 def as_raster(points: Floats, lines: list[int]) -> Raster:

@@ -1,7 +1,7 @@
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 from gridwalk.native.types cimport Index
-from gridwalk.search.kernels.graph cimport Graph
+from gridwalk.search.kernels.graph cimport FIRST_DIAGONAL, Graph
 
 cdef enum:
     # An entry of the table is a line's length times ONE_CELL, plus JUMP_POINT if it ends at one.
@@ -11,6 +11,10 @@ cdef enum:
     LONGEST_DIAGONAL = 32
     # Expanding a jump point takes about this many units of work.
     WORK_A_POINT = 16
+
+cdef uint8_t _BETWEEN[FIRST_DIAGONAL][FIRST_DIAGONAL]
+# `_forced_diagonals` by whether corners are cut, the diagonal, and a cell's byte of moves.
+cdef uint8_t _TURNS[2][FIRST_DIAGONAL][256]
 
 cdef struct Query:
     Graph* graph

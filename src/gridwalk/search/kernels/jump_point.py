@@ -46,6 +46,8 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     GridGraph,
 )
 from cython.cimports.gridwalk.search.kernels.jump_point import (
+    _BETWEEN,
+    _TURNS,
     JUMP_POINT,
     LONGEST_DIAGONAL,
     LONGEST_LINE,
@@ -66,6 +68,20 @@ from cython.cimports.libc.stdlib import llabs
 # For each diagonal, the two straight directions that it joins.
 _HORIZONTAL = declare(int32_t[FIRST_DIAGONAL], [EAST, WEST, EAST, WEST])
 _VERTICAL = declare(int32_t[FIRST_DIAGONAL], [SOUTH, NORTH, NORTH, SOUTH])
+
+
+@cfunc
+def _fill_tables() -> void:
+    d: int32_t
+    other: int32_t
+    for d in range(FIRST_DIAGONAL):
+        for other in range(FIRST_DIAGONAL):
+            _BETWEEN[d][other] = _between(d, other)
+        for other in range(256):
+            _TURNS[1][d][other] = _forced_diagonals(other, FIRST_DIAGONAL + d)
+
+
+_fill_tables()
 
 
 def measure_lines(grid: GridGraph) -> Block:
@@ -175,7 +191,6 @@ def _forced_diagonals(moves: uint8_t, d: int32_t) -> uint32_t:
 
 
 @cfunc
-@inline
 @nogil
 @exceptval(check=False)
 def _walk_line(graph: pointer[Graph], cell: Index, d: int32_t) -> uint32_t:
@@ -239,18 +254,20 @@ def _expand(query: pointer[Query], space: Workspace) -> int32_t:
         _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[arrival - FIRST_DIAGONAL])
         _follow_line(query, space, cell, x, y, cost, _VERTICAL[arrival - FIRST_DIAGONAL])
         _follow_diagonal(query, space, x, y, cost, arrival)
-        if graph.cuts_corners:
+        turns: uint32_t = _TURNS[graph.cuts_corners][arrival - FIRST_DIAGONAL][graph.moves[cell]]
+        if turns:
             for d in range(FIRST_DIAGONAL, FIRST_KNIGHT):
-                if _forced_diagonals(graph.moves[cell], arrival) >> d & 1:
+                if turns >> d & 1:
                     _follow_diagonal(query, space, x, y, cost, d)
     else:
         _follow_line(query, space, cell, x, y, cost, arrival)
         before: uint8_t = graph.moves[cell - graph.offsets[arrival]]
         forced: uint32_t = _forced(before, graph.moves[cell], arrival, graph.cuts_corners)
-        for d in range(FIRST_DIAGONAL):
+        side: int32_t = SOUTH if arrival < SOUTH else EAST
+        for d in range(side, side + 2):
             if forced >> d & 1:
                 _follow_line(query, space, cell, x, y, cost, d)
-                _follow_diagonal(query, space, x, y, cost, _between(arrival, d))
+                _follow_diagonal(query, space, x, y, cost, _BETWEEN[arrival][d])
     return 0
 
 
@@ -265,11 +282,12 @@ def _follow_diagonal(
     remaining: Index = min(
         cast(Index, LONGEST_DIAGONAL), max(llabs(query.goal_x - x), llabs(query.goal_y - y))
     )
+    turns: pointer[uint8_t] = _TURNS[graph.cuts_corners][d - FIRST_DIAGONAL]
     while graph.moves[cell] >> d & 1:
         cell, x, y = cell + graph.offsets[d], x + graph.dx[d], y + graph.dy[d]
         cost += graph.least[SOUTH_EAST]
         remaining -= 1
-        is_jump_point: bint = graph.cuts_corners and _forced_diagonals(graph.moves[cell], d) != 0
+        is_jump_point: bint = turns[graph.moves[cell]]
         if is_jump_point or not remaining or (x == query.goal_x and y == query.goal_y):
             return _reach(query, space, x, y, cost, d)
         _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[d - FIRST_DIAGONAL])

@@ -97,7 +97,7 @@ def map_moves(
             start = stop
             check_every(address(checked), start, 0)
     grid.moves, grid.graph.moves = block, moves
-    grid.graph.cuts_corners = cut_corners
+    grid.graph.cuts_corners = cut_corners != 0
     grid.graph.is_two_way = not bounded or max_climb == max_drop
 
 

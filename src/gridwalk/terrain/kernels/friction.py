@@ -78,14 +78,16 @@ def _add_if_open(values: pointer[double], walls: pointer[uint8_t], seen: pointer
     for index in range(_STRETCH // LANES):
         four: Lanes = load(values + index * LANES)
         least, most, total = lesser(four, least), greater(four, most), plus(four, total)
-    lanes = declare(double[3][LANES])
-    store(lanes[0], least)
-    store(lanes[1], most)
-    store(lanes[2], total)
-    if not isfinite(lanes[2][0] + lanes[2][1] + lanes[2][2] + lanes[2][3]):
+    lows = declare(double[LANES])
+    highs = declare(double[LANES])
+    sums = declare(double[LANES])
+    store(lows, least)
+    store(highs, most)
+    store(sums, total)
+    if not isfinite(sums[0] + sums[1] + sums[2] + sums[3]):
         return False
     for index in range(LANES):
-        seen.least, seen.most = min(seen.least, lanes[0][index]), max(seen.most, lanes[1][index])
-        seen.total += lanes[2][index]
+        seen.least, seen.most = min(seen.least, lows[index]), max(seen.most, highs[index])
+        seen.total += sums[index]
     seen.count += _STRETCH
     return True
