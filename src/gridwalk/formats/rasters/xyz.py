@@ -23,7 +23,7 @@ _TOLERANCE = 0.05
 def columns_named(titles: list[str], values: Floats) -> list[int] | None:
     """Where x, y and the value are, if the header says that this is a table of points.
 
-    A grid's columns may have such titles too, so any but x, y and z need coordinates that repeat.
+    A grid's columns may have such titles too, so any but x and y need coordinates that repeat.
     """
     words = [
         re.split(r"[\W_]+", title.strip("#/ ").lower())[0] for title in titles if title.strip()
@@ -31,7 +31,8 @@ def columns_named(titles: list[str], values: Floats) -> list[int] | None:
     xs, ys, zs = ([x for x, word in enumerate(words) if word in names] for names in _TITLES)
     if len(words) != values.shape[1] or len(words) < 3 or len(xs) != 1 or len(ys) != 1:
         return None
-    if sorted(words) != ["x", "y", "z"] and _share_filled(values[:, xs + ys]) < _LEAST_FILLED:
+    is_plain = len(words) == 3 and {"x", "y"} <= set(words)
+    if not is_plain and _share_filled(values[:, xs + ys]) < _LEAST_FILLED:
         return None
     if len(words) == 3:
         return [*xs, *ys, 3 - xs[0] - ys[0]]
