@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 # The commit of the last release, which the benchmark runs beside this one.
 RELEASE := e84920b
+EXTRAS := import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))
 KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
 .PHONY: demo test sanitize bench picture clean
@@ -47,8 +48,9 @@ $(VENV)/built: $(VENV)/ready pyproject.toml setup.py $(KERNELS)
 	$(PIP) --editable .
 	touch $@
 
+# The extras' packages are installed by name, since naming the project would compile it again.
 $(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
-	$(PIP) --group $(@F)
+	$(PIP) --group $(@F) $$($(BIN)/python -c "$(EXTRAS)")
 	touch $@
 
 $(VENV)/release-$(RELEASE): | $(VENV)/ready

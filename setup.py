@@ -51,7 +51,7 @@ kernels = [
         ".".join(path.relative_to(SOURCE).with_suffix("").parts),
         [path.as_posix()],
         include_dirs=[str(SOURCE)],
-        depends=HEADERS if path.stem.startswith("build_") else [],
+        depends=HEADERS if "search" in path.parts else [],
     )
     for folder in ("native", "kernels")
     for path in sorted(SOURCE.glob(f"**/{folder}/[!_]*.py"))

@@ -13,6 +13,7 @@ SECTIONS = (
     "games",
     "callbacks",
     "files",
+    "jobs",
     "sharing",
     "scaling",
     "batches",

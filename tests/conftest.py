@@ -1,4 +1,6 @@
 import os
+import runpy
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -98,3 +100,17 @@ def mock_server(tmp_path_factory, monkeypatch):
         url = f"http://127.0.0.1:{int(server.stdout.readline())}"
         yield SimpleNamespace(url=url, requests=lambda: log.read_text().splitlines())
         server.kill()
+
+
+@pytest.fixture(scope="session")
+def valley_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("valley")
+    runpy.run_path(Path(__file__).parents[1] / "docs/sample.py")["write"](folder)
+    return folder
+
+
+@pytest.fixture
+def valley(valley_files, tmp_path, monkeypatch):
+    """Work in a folder with the guides' made-up data."""
+    shutil.copytree(valley_files, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)

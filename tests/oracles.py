@@ -17,6 +17,8 @@ TURNS = {
     "-": {"up": ["left", "right"], "down": ["left", "right"]},
     ".": {},
 }
+HERZOG = (1.64, 19.825, 93.419, -78.199, -517.39, 278.19, 1337.8)
+LLOBERA_SLUCKIN = (2.635, 17.37, 42.37, -21.43, 14.93)
 
 
 def next_beams(rows, x, y, heading):
@@ -76,21 +78,32 @@ def figure(cost, run, rise):
     if cost == "naismith":
         per_metre = 6.0 if rise > 0 else -1.9998 if rise / run < -0.2125 else 1.9998
         return 0.72 * run + per_metre * rise
-    return {"steps": 1.0, "distance": run}[cost]
+    if cost == "tobler-offpath":
+        return figure("tobler", run, rise) / 0.6
+    s = rise / run
+    return {
+        "steps": 1.0,
+        "distance": run,
+        "irmischer-clarke": run / (0.11 + math.exp(-((100 * abs(s) + 5) ** 2) / 1800)),
+        "herzog": run * sum(a * s**n for n, a in enumerate(HERZOG)),
+        "llobera-sluckin": run * sum(a * s**n for n, a in enumerate(LLOBERA_SLUCKIN)),
+        "wheeled": run * (1 + (s / 0.12) ** 2),
+    }[cost]
 
 
 class Graph:
     """Every move of a terrain, spelled out from the definitions in docs/terrain.md."""
 
-    def __init__(self, heights=None, friction=None, blocked=None, cell_size=1, **rules):
-        layers = [layer for layer in (heights, friction, blocked) if layer is not None]
+    def __init__(self, heights=None, friction=None, blocked=None, cell_size=1, toll=None, **rules):
+        layers = [layer for layer in (heights, friction, blocked, toll) if layer is not None]
         self.height, self.width = np.shape(layers[0])
         shape = self.height, self.width
         self.rules = rules
         self.cost = rules.get("cost") or ("distance" if heights is None else "tobler")
         self.heights = np.zeros(shape) if heights is None else np.asarray(heights, float)
         self.friction = np.ones(shape) if friction is None else np.asarray(friction, float)
-        self.open = np.isfinite(self.heights) & np.isfinite(self.friction)
+        self.toll = np.zeros(shape) if toll is None else np.asarray(toll, float)
+        self.open = np.isfinite(self.heights) & np.isfinite(self.friction) & np.isfinite(self.toll)
         if blocked is not None:
             self.open &= np.asarray(blocked) == 0
         self.cell_size = np.broadcast_to(cell_size, 2).tolist()
@@ -126,7 +139,8 @@ class Graph:
             return math.inf
         if (cost := figure(self.cost, run, rise)) == math.inf:
             return cost
-        return cost * sum(float(self.friction[cell]) for cell in cells) / len(cells)
+        paid = [cost * float(self.friction[cell]) + run * float(self.toll[cell]) for cell in cells]
+        return sum(paid) / len(paid)
 
     def _within_bounds(self, run, rise):
         slope = math.degrees(math.atan2(abs(rise), run))
@@ -170,3 +184,25 @@ class GraphInDegrees(Graph):
         a, _, c, _, e, f = self.transform
         east, north = c + a * (x + 0.5), f + e * (y + 0.5)
         return self.geod.inv(east, north, east + a * dx, north + e * dy)[2]
+
+
+def sparse_graph(price, is_open, cell_size):
+    """The moves to 8 neighbours of a large grid, for SciPy.
+
+    `price(run, here, there)` gets the cells of all moves in one direction, as indices.
+    """
+    numbers, parts = np.arange(is_open.size).reshape(is_open.shape), []
+    padded = np.pad(is_open, 1)
+    for dx, dy in set(product((-1, 0, 1), repeat=2)) - {(0, 0)}:
+        ys, xs = np.nonzero(is_open)
+        legal = (
+            padded[ys + 1 + dy, xs + 1 + dx]
+            & padded[ys + 1, xs + 1 + dx]
+            & padded[ys + 1 + dy, xs + 1]
+        )
+        here, there = (ys[legal], xs[legal]), (ys[legal] + dy, xs[legal] + dx)
+        parts.append(
+            (price(cell_size * math.hypot(dx, dy), here, there), numbers[here], numbers[there])
+        )
+    costs, starts, ends = map(np.concatenate, zip(*parts, strict=True))
+    return csr_array((costs, (starts, ends)), (is_open.size,) * 2)

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.strategies import AStar, BlockSweeps, BreadthFirst, Dijkstra, JumpPoint
 from tests.oracles import Graph
 
@@ -45,16 +46,17 @@ BOUNDS = {
 ANYTHING = {
     "heights": list(HEIGHTS),
     "friction": list(FRICTION),
+    "toll": ["none", "none", "none", "usual", "zeros", "holes"],
     "cell_size": [1, 30, (2, 5), (1, 0.25)],
     "neighbors": [4, 8, 16],
-    "cost": [None, "steps", "distance", "tobler", "naismith", uphill_squared, free_downhill],
+    "cost": [None, *COST_MODELS, "steps", "distance", uphill_squared, free_downhill],
     "cut_corners": [False, True],
     "side": [3, 8, 14],
     **BOUNDS,
 }
 # For each search, mixes that are sure to reach it.
 REACHING = {
-    BreadthFirst: {"cost": ["steps"], "friction": ["none", "even", "free"]},
+    BreadthFirst: {"cost": ["steps"], "friction": ["none", "even", "free"], "toll": ["none"]},
     Dijkstra: {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [16]},
     # On grids this small it leaves the work to the buckets. test_sweeps.py makes it sweep.
     BlockSweeps: {
@@ -64,12 +66,14 @@ REACHING = {
     AStar: {
         "cost": ["distance"],
         "friction": ["none", "nearly even"],
+        "toll": ["none"],
         "cell_size": [(2, 5), (1, 0.25)],
     },
     JumpPoint: {
         **{name: [None] for name in BOUNDS},
         "cost": ["distance"],
         "friction": ["none", "even"],
+        "toll": ["none"],
         "cell_size": [1, 30],
         "neighbors": [8],
         "side": [5, 14, 24],
@@ -86,6 +90,7 @@ def scenes(draw, **choices):
     layers = {
         "heights": HEIGHTS[rules.pop("heights")](rng, shape),
         "friction": FRICTION[rules.pop("friction")](rng, shape),
+        "toll": FRICTION[rules.pop("toll")](rng, shape),
         "blocked": rng.random(shape) < draw(choose([0, 0.05, 0.2, 0.4])),
         "cell_size": rules.pop("cell_size"),
     }

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that are passed around."""
+"""The kinds of array that are passed around."""
 
 from array import array
 from typing import Any, TypeAlias
@@ -12,3 +12,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 # Cells by number: y * width + x.
 Cells: TypeAlias = "array[int]"
+
+
+def all_masked(shape: tuple[int, int]) -> Array:
+    return np.ma.MaskedArray(np.zeros(shape), True)

@@ -78,12 +78,6 @@ def listening(listener: Callable[[int, int], None]) -> Iterator[None]:
         LISTENER.reset(token)
 
 
-def check_in() -> None:
-    """Give the listener its turn between searches that are too short for a check of their own."""
-    if (listener := LISTENER.get()) is not None:
-        listener(0, 0)
-
-
 @contextmanager
 def working(label: str, *, enabled: bool = True) -> Iterator[None]:
     """Show progress for whatever runs inside, as far as its kernels can tell."""

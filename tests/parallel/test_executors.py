@@ -24,7 +24,7 @@ from distributed import Client, LocalCluster
 import gridwalk as gw
 from gridwalk.parallel import runner as workers
 from gridwalk.parallel.dask import cluster_behind
-from gridwalk.routing import batch
+from gridwalk.routing import matrix
 from gridwalk.search.engine import Engine
 from tests import workloads
 
@@ -150,7 +150,8 @@ def test_a_stopped_job_ends_between_searches_too_short_for_a_check(monkeypatch):
     monkeypatch.setattr(Engine, "_settle", stop_after_one)
     token, cells = workers._Token("job", "engine"), array("i", range(9))
     with pytest.raises(CancelledError):
-        workers._perform(token, make_router()._engine, batch._run_rows, (cells, cells, False))
+        arguments = [cells[:1], cells[1:2]], cells, None, 9, False, np.inf
+        workers._perform(token, make_router()._engine, matrix._find_costs, arguments)
     assert len(searches) == 1
 
 
@@ -158,6 +159,9 @@ def test_a_stopped_job_ends_between_searches_too_short_for_a_check(monkeypatch):
 def test_a_cost_function_that_workers_cannot_find(method):
     script = f"""
 import multiprocessing, concurrent.futures as futures, gridwalk as gw
+
+# Random places are often blocked.
+pytestmark = pytest.mark.filterwarnings("ignore:.*passed over")
 with futures.ProcessPoolExecutor(1, multiprocessing.get_context({method!r})) as pool:
     pool.submit(int).result()
     def cost(run, rise): return run

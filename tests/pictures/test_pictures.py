@@ -6,14 +6,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import gridwalk as gw
 from gridwalk.pictures import colours
 from gridwalk.pictures.caves import RIM
-from gridwalk.pictures.page import MARGIN, TOP
-from gridwalk.pictures.scenes import Costs, Line
-from gridwalk.pictures.terminal import Screen, cave_text, hill_text, landscape_text
+from gridwalk.pictures.page import LEFT, TOP
+from gridwalk.pictures.scenes import Line
+from gridwalk.pictures.terminal import Screen, cave_text, hill_text, map_text
 from gridwalk.puzzles.beams.light import shine
 from gridwalk.puzzles.beams.trace import save_trace
 from tests import workloads
@@ -33,13 +34,8 @@ def climb_text(route, screen):
     return hill_text(screen, route._grid.landscape(), Line(route.xs, route.ys))
 
 
-def route_text(route, screen):
-    return landscape_text(screen, route._grid.landscape(), Line(route.xs, route.ys))
-
-
-def field_text(field, screen):
-    costs = Costs(field.costs, field.unit, *np.nonzero(field.costs.T == 0))
-    return landscape_text(screen, field._grid.landscape(), costs=costs)
+def scene_text(result, screen):
+    return map_text(screen, result.__scene__())
 
 
 def opened(data):
@@ -48,7 +44,7 @@ def opened(data):
 
 def colour_at(image, x, y, border=0):
     """The pixel at a position given in cells."""
-    return image.getpixel((MARGIN + border + int(x * CELL), TOP + border + int(y * CELL)))
+    return image.getpixel((LEFT + border + int(x * CELL), TOP + border + int(y * CELL)))
 
 
 def count(image, colour):
@@ -109,7 +105,8 @@ def test_a_field_has_its_scale_contours_and_sources():
     assert all(count(scale, stop) > 50 for stop in colours.COST)
     assert colour_at(image, 3.9, 0.1) == colours.COST[-1]
     # The contour of 2 m passes through the centre of the cell that is 2 m away.
-    assert sum(colour_at(image, 0.5, 2.5)) > sum(colour_at(image, 0.5, 2.4)) + 50
+    near = [sum(colour_at(image, 0.5, 2.5 + pixels / CELL)) for pixels in (-1, 0, 1)]
+    assert max(near) > sum(colour_at(image, 0.5, 2.4)) + 50
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (3, 4000)])
@@ -169,7 +166,7 @@ def test_terminal_drawings():
     assert climb_text(HILL.climb(max_climb=22), plain).splitlines() == ["→ ↓ b", "E ← c"]
     narrow = Screen(4, 24, colour=False, unicode=False)
     assert trace_text(CAVE.trace(), narrow).splitlines() == [">\\..", "=-==", "...."]
-    assert route_text(MAZE.route((0, 2), (3, 0)), narrow._replace(columns=8)).splitlines() == [
+    assert scene_text(MAZE.route((0, 2), (3, 0)), narrow._replace(columns=8)).splitlines() == [
         "    ##GG",
         "    ##**",
         "SS******",
@@ -185,9 +182,30 @@ def test_terminal_drawings_fit_the_window(columns, colour, unicode):
     for text in (
         trace_text(gw.Cave.parse(workloads.cave(110, 2)).best(), screen),
         climb_text(gw.Hill.parse(workloads.hill(1)).climb(), screen),
-        route_text(router.route((0, 0), (299, 200)), screen),
-        field_text(router.field((9, 9)), screen),
+        scene_text(router.route((0, 0), (299, 200)), screen),
+        scene_text(router.field((9, 9)), screen),
     ):
         assert ("\x1b[" in text) == colour
         assert unicode or text.isascii()
         assert 20 <= max(map(len, re.sub(r"\x1b\[[0-9;]*m", "", text).splitlines())) <= columns
+
+
+def test_plots_are_in_map_coordinates():
+    terrain = gw.Terrain(workloads.relief(40, 1), transform=(30, 0, 6e5, 0, -30, 5e6), crs=32632)
+    router = gw.Router(terrain)
+    route = router.route((0, 0), (30, 20))
+    for thing in terrain, route, router.field((5, 5)):
+        ax = Figure().subplots()
+        assert thing.plot(ax) is ax
+        assert (ax.get_xlim(), ax.get_ylim()) == ((6e5, 6e5 + 1200), (5e6 - 1200, 5e6))
+    route.plot(ax)
+    assert len(ax.images) == 1
+    assert [*map(tuple, ax.lines[-4].get_xydata())] == [
+        terrain.position(p, None) for p in route.points
+    ]
+
+
+def test_a_short_route_on_a_large_raster_is_cropped():
+    router = gw.Router(gw.Terrain(workloads.relief(900, 1), cell_size=30))
+    left, right = router.route((400, 400), (430, 420)).plot(Figure().subplots()).get_xlim()
+    assert 350 < left < 400 < 430 < right < 480

@@ -48,6 +48,7 @@ def test_a_point_outside_raises_when_its_turn_comes():
         next(routes)
 
 
+@pytest.mark.filterwarnings("ignore:.*passed over")
 def test_a_matrix_never_drops_a_row_or_column():
     router = gw.Router(gw.Terrain.parse("..#"))
     places = [(0, 0), (2, 0), (0, 0), (1, 0)]

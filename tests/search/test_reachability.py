@@ -11,7 +11,8 @@ from gridwalk.search.engine import Engine
 from tests import workloads
 from tests.scenes import scenes
 
-pytestmark = pytest.mark.kernels
+# Random places are often blocked.
+pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*passed over")]
 NEAR = [(150 + 3 * n, 150 + n % 4) for n in range(6)]
 ISLAND = (20, 20)
 

@@ -14,7 +14,8 @@ from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import FRICTION, REACHING, choose, scenes
 
-pytestmark = pytest.mark.kernels
+# Random places are often blocked.
+pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*passed over")]
 
 
 def assert_routes_are_cheapest(router, graph, pick):

@@ -16,14 +16,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.kernels import builds, sweeps
 from gridwalk.search.strategies import BlockSweeps
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import ANYTHING, FRICTION, HEIGHTS, choose, free_downhill, scenes, uphill_squared
 
-pytestmark = pytest.mark.kernels
-COSTS = ["tobler", "naismith", "distance", uphill_squared, free_downhill]
+# Random places are often blocked.
+pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*passed over")]
+COSTS = [
+    *(name for name in COST_MODELS if name != "steps"),
+    "distance",
+    uphill_squared,
+    free_downhill,
+]
 # The oracle is slow, so its grids are a few blocks long and thin, either way round.
 THIN = {
     "neighbors": [4, 8],
@@ -125,6 +132,7 @@ def test_every_build_and_number_of_threads_gives_the_bits_of_the_buckets(
     size = rules.pop("cell_size")
     layers = {
         "friction": FRICTION[rules.pop("friction")](rng, shape),
+        "toll": FRICTION[rules.pop("toll")](rng, shape),
         "blocked": rng.random(shape) < rng.choice([0, 0, 0.002, 0.2]),
     }
     terrain = gw.Terrain(HEIGHTS[rules.pop("heights")](rng, shape), **layers, cell_size=size)

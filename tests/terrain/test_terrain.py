@@ -212,6 +212,7 @@ def test_bad_places(places):
         FLAT.route((0, 0), places)
 
 
+@pytest.mark.filterwarnings("ignore:.*passed over")
 def test_sources_are_counted_as_given():
     assert FLAT.field([(1, 1), (2, 1), (2, 1), (0, 0)]).nearest.tolist() == [[3, 3, 1], [3, -1, 1]]
 

@@ -1,6 +1,8 @@
 """Values and files from the command line."""
 
 import math
+import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -32,6 +34,19 @@ class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 
 POINT = Numbers("X,Y", 2)
+
+
+class PointOrFile(Numbers):
+    """Two numbers, or else the name of a file of places."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        is_file = os.path.isfile(value) or re.search(r"\.[A-Za-z]{2}\w*$", value)
+        return value if is_file else super().convert(value, param, ctx)
+
+
+PLACE = PointOrFile("X,Y or a file", 2)
+# What such a flag gives.
+Place = tuple[float, float] | str
 
 
 def display_name(path: str) -> str:

@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from gridwalk import __version__
-from gridwalk.cli.commands import batch, beam, climb, demo, field, matrix, route
+from gridwalk.cli.commands import batch, beam, climb, demo, field, info, matrix, route
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError
 
@@ -26,7 +26,7 @@ Examples:
 
 
 @click.group(
-    commands=[module.command for module in (demo, beam, climb, route, field, batch, matrix)],
+    commands=[module.command for module in (demo, beam, climb, info, route, field, batch, matrix)],
     epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

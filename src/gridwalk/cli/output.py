@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from gridwalk.formats.files import atomic_writes
+from gridwalk.formats.files import atomic_writes, save_bytes
 
 if TYPE_CHECKING:
+    from gridwalk.pictures.scenes import Map
     from gridwalk.pictures.terminal import Screen
 
 NO_ROUTE, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -68,8 +70,22 @@ def screen() -> "Screen":
     return Screen.of(sys.stdout)
 
 
+def draw(scene: "Map") -> None:
+    from gridwalk.pictures.terminal import map_text
+
+    print(map_text(screen(), scene))
+
+
+def save_picture(path: str, scene: "Map") -> None:
+    from gridwalk.pictures.maps import picture
+
+    save_bytes(path, picture(os.path.splitext(path)[1].lower(), scene))
+
+
 @contextmanager
-def csv_output(paths: Iterable[str]) -> Iterator[Callable[[Iterable[object]], None]]:
+def csv_output(
+    paths: Iterable[str], is_printed: bool = True
+) -> Iterator[Callable[[Iterable[object]], None]]:
     """A function that writes a row to each of `paths`, or with none to standard output."""
     import csv
 
@@ -84,7 +100,7 @@ def csv_output(paths: Iterable[str]) -> Iterator[Callable[[Iterable[object]], No
             text = line.getvalue()[:-2] + "\n"
             for stream in streams:
                 stream.write(text.encode())
-            if not streams:
+            if is_printed and not streams:
                 print(text, end="", flush=True)
 
         yield write_row

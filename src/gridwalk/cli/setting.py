@@ -1,39 +1,55 @@
 """The flags that `route`, `field`, `batch` and `matrix` share: terrain, rules and coordinates."""
 
+import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import click
 
 import gridwalk as gw
-from gridwalk import humanize
 from gridwalk.cli.inputs import Numbers
 from gridwalk.cli.output import options
-from gridwalk.errors import prefix_errors, warn
+from gridwalk.cli.units import parse_cost
+from gridwalk.errors import prefix_errors
 from gridwalk.formats.files import check_target
-from gridwalk.formats.tables import Table
-from gridwalk.geometry import Point, as_point, fits
 from gridwalk.search.costs import COST_MODELS
 
-ground_options = options(
-    click.argument("path", metavar="[MAP]", required=False),
-    click.option("--friction", metavar="FILE", help="A raster that multiplies each move's cost."),
-    click.option("--blocked", metavar="FILE", help="A raster or map; non-zero cells are walls."),
+
+def _file(name: str, text: str, **more: Any) -> Any:
+    return click.option(name, metavar="FILE", help=text, **more)
+
+
+def _number(name: str, metavar: str, text: str) -> Any:
+    return click.option(name, type=float, metavar=metavar, help=text)
+
+
+map_options = options(
+    click.argument("path", metavar="[MAP]...", nargs=-1),
+    click.option(
+        "--bounds", type=Numbers("W,S,E,N", 4), help="Read only this box of longitude and latitude."
+    ),
     click.option(
         "--cell-size",
         type=Numbers("N or DX,DY", 1, 2),
         metavar="N|DX,DY",
         help="Metres; overrides the file's.",
     ),
-    click.option("--z-scale", type=float, metavar="N", help="Metres in one unit of height."),
-    click.option("--nodata", type=float, metavar="V", help="A missing value, in every file."),
+    _number("--z-scale", "N", "Metres in one unit of height."),
+    _number("--nodata", "V", "A missing value, in every file."),
     click.option("--band", metavar="B", help="MAP's band (from 1) or NetCDF variable."),
+    _number("--threshold", "N", "MAP is a picture; pixels darker than N are walls."),
+)
+ground_options = options(
+    map_options,
+    _file("--friction", "A raster that multiplies each move's cost."),
+    _file("--toll", "A raster that adds a cost for each metre."),
+    _file("--blocked", "A raster, map or vector file of walls. May be repeated.", multiple=True),
+    _file("--cover", "A raster of land-cover classes, for --speeds."),
+    _file("--roads", "A vector file with a column named class, for --speeds."),
+    _file("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
     click.option(
-        "--threshold",
-        type=float,
-        metavar="N",
-        help="MAP is a picture; pixels darker than N are walls.",
+        "--align", is_flag=True, help="Resample the other layers to the first one's grid."
     ),
     click.option(
         "--neighbors",
@@ -45,110 +61,105 @@ ground_options = options(
     click.option(
         "--cost",
         type=click.Choice(list(COST_MODELS), case_sensitive=False),
-        help="[default: tobler with heights, else distance]",
+        metavar="NAME",
+        help=f"{', '.join(COST_MODELS)}.  [default: tobler with heights or speeds, else distance]",
     ),
-    click.option("--max-climb", type=float, metavar="M", help="Most metres up in one move."),
-    click.option("--max-drop", type=float, metavar="M", help="Most metres down in one move."),
-    click.option("--max-slope", type=float, metavar="DEGREES", help="Steepest move, up or down."),
+    _number("--max-climb", "M", "Most metres up in one move."),
+    _number("--max-drop", "M", "Most metres down in one move."),
+    _number("--max-slope", "DEGREES", "Steepest move, up or down."),
     click.option("--cut-corners", is_flag=True, help="Let diagonals pass the corners of walls."),
+    click.option(
+        "--snap", metavar="M", help="Move a blocked point to an open cell within M metres."
+    ),
     click.option("--unit", metavar="NAME", help="What to call the cost's unit; converts nothing."),
     click.option(
         "--coords",
-        type=click.Choice(["cell", "map", "lonlat"], case_sensitive=False),
+        type=click.Choice(["cell", "map", "lonlat", "latlon"], case_sensitive=False),
         default="cell",
         help="What X,Y means.  [default: cell]",
     ),
 )
 
+_FILE_FLAGS = ("path", "friction", "toll", "cover", "blocked", "roads", "speeds")
+_READING_FLAGS = (
+    *_FILE_FLAGS,
+    "cell_size",
+    "z_scale",
+    "nodata",
+    "band",
+    "threshold",
+    "bounds",
+    "align",
+)
 
-_READING_FLAGS = ("friction", "blocked", "cell_size", "z_scale", "nodata", "band", "threshold")
+
+def reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `Terrain.read`, taken out of `flags`."""
+    reading = {name: flags.pop(name) for name in _READING_FLAGS if name in flags}
+    for name in reading.keys() & {"path", "blocked", "cell_size"}:
+        given: Any = reading[name] or ()
+        reading[name] = given[0] if len(given) == 1 else list(given) or None
+    if (band := reading["band"]) and band.isdecimal():
+        reading["band"] = int(band)
+    return reading
 
 
 class Setting:
     """A terrain and a router, as the flags describe them."""
 
-    def __init__(self, path: str | None, coords: str, **flags: Any) -> None:
+    def __init__(self, coords: str, **flags: Any) -> None:
+        from gridwalk.cli.places import Coordinates
         from gridwalk.terrain.terrain import grid_of
 
-        reading = {name: flags.pop(name) for name in _READING_FLAGS}
-        if path is None and reading["friction"] is None and reading["blocked"] is None:
-            raise click.UsageError("give a MAP, or --friction or --blocked")
-        if (size := reading["cell_size"]) and len(size) == 1:
-            reading["cell_size"] = size[0]
-        if (band := reading["band"]) and band.isdecimal():
-            reading["band"] = int(band)
-        self.name = path or reading["friction"] or reading["blocked"]
-        self.terrain = gw.Terrain.read(path, **reading)
+        if not (files := _input_files(flags)):
+            raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
+        if flags["snap"] is not None:
+            flags["snap"] = parse_cost(flags["snap"], "m", "--snap")
+        self.name = files[0]
+        self.terrain = gw.Terrain.read(**reading_arguments(flags))
         self.grid = grid_of(self.terrain)
         with prefix_errors(self.name):
             # A raster whose cells have no usable size is refused here, under the file's name.
             _ = self.grid.runs
-        self._use_coords(coords, f"--coords {coords}")
-        self._rules = flags
+        self.coordinates = Coordinates(self.grid, self.name, coords, f"--coords {coords}")
+        self._flags = flags
         self.router = gw.Router(self.terrain, **flags)
+        self.rules = self.router.__engine__().rules
 
-    def _use_coords(self, coords: str, purpose: str) -> None:
-        self._coords, self._crs = coords, "EPSG:4326" if coords == "lonlat" else None
-        if coords != "cell":
-            with prefix_errors(self.name):
-                self.grid.placement.check_positions(self._crs, purpose)
+    def cost(self, text: str | None, flag: str) -> float | None:
+        return None if text is None else parse_cost(text, self.rules.shown_unit, flag)
 
-    def follow(self, table: Table) -> None:
-        """Columns named for longitude and latitude cannot hold cells."""
-        if table.is_lonlat and self._coords == "cell":
-            self._use_coords("lonlat", "a table of longitudes and latitudes")
-
-    def shown_unit(self, unit: str) -> str:
-        """A result's unit as people should see it."""
-        return (
-            unit
-            if self._rules["unit"] is not None
-            else humanize.shown_unit(unit, self.grid.layers.is_weighted)
-        )
-
-    def cell(self, x: float, y: float) -> Point:
-        if self._coords != "cell":
-            return self.terrain.locate(x, y, self._crs)
-        size = self.terrain.width, self.terrain.height
+    def route(self, starts: Any, goals: Any, via: Any) -> "gw.Route":
         try:
-            return as_point((x, y), *size)
-        except gw.InputError as error:
-            if self.terrain.transform is None or fits(y, x, *size):
-                raise
-            raise gw.InputError(f"{error}; for positions, use --coords lonlat or map") from None
-
-    def cells(self, flag: str, points: Iterable[tuple[float, float]]) -> list[Point]:
-        """The open cells among a flag's points."""
-        with prefix_errors(f"{self.name}: {flag}"):
-            cells = [self.cell(x, y) for x, y in points]
-            blocked = [cell for cell in cells if self.terrain.blocked[cell.yx]]
-            where = ", ".join(str(tuple(cell)) for cell in blocked)
-            if len(blocked) == len(cells):
-                raise gw.InputError(
-                    f"the cell at {where} is blocked: a wall, or no data (expected an open cell)"
-                )
-        if blocked:
-            warn(f"{flag}: the cell at {where} is blocked, and was passed over")
-        return [cell for cell in cells if cell not in blocked]
-
-    def route(self, starts: list[Point], goals: list[Point]) -> "gw.Route":
-        try:
-            return self.router.route(starts, goals)
+            return self.router.route(starts, goals, via=via)
         except gw.NoRouteError as error:
-            if self._rules["cut_corners"] or self._rules["neighbors"] == 4:
+            if self.rules.cut_corners or self.rules.neighbors == 4:
                 raise
-            rules: dict[str, Any] = {**self._rules, "cut_corners": True}
-            with warnings.catch_warnings(action="ignore"):
-                looser = gw.Router(self.terrain, **rules)
-            if next(looser.routes([(starts, goals)])) is None:
-                raise
+            flags: dict[str, Any] = {**self._flags, "cut_corners": True}
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    gw.Router(self.terrain, **flags).route(starts, goals, via=via)
+            except gw.NoRouteError:
+                raise error from None
             raise gw.NoRouteError(f"{error}, but --cut-corners would find one") from None
 
 
+def _input_files(flags: dict[str, Any]) -> list[str]:
+    given = (flags[name] or () for name in _FILE_FLAGS)
+    return [file for files in given for file in ([files] if isinstance(files, str) else files)]
+
+
 def check_outputs(
-    outputs: Iterable[str], suffixes: tuple[str, ...], flags: dict[str, Any], *others: str
+    wanted: Iterable[tuple[str | None, Collection[str]]], flags: dict[str, Any], *others: Any
 ) -> None:
-    """Refuse a wrong suffix, a missing folder or an input, before any file is read."""
-    inputs = [flags[name] for name in ("path", "friction", "blocked") if flags[name]]
-    for path in outputs:
-        check_target(path, suffixes, [*inputs, *others])
+    """Refuse a wrong suffix, a missing folder, an input or a clash, before any file is read.
+
+    `wanted` has each output, if it was given, with the suffixes that it may have.
+    """
+    inputs = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
+    taken: dict[str, Collection[str]] = {}
+    for path, suffixes in wanted:
+        if path is not None:
+            check_target(path, suffixes, inputs)
+            if taken.setdefault(os.path.realpath(path), suffixes) is not suffixes:
+                raise gw.InputError(f"{path} is named for two results (expected a name for each)")

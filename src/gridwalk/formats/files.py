@@ -113,6 +113,16 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
         yield stream
 
 
+def link_or_copy(path: str, link: str) -> None:
+    try:
+        os.symlink(os.path.abspath(path), link)
+    except OSError:
+        # Windows lets few users make links.
+        from shutil import copyfile
+
+        copyfile(path, link)
+
+
 def remove_files(paths: Iterable[str]) -> None:
     for path in paths:
         with suppress(FileNotFoundError):

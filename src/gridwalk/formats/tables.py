@@ -1,4 +1,4 @@
-"""Tables with named columns: queries and points in CSV, and Moving AI `.scen` files."""
+"""Tables with named columns: CSV, workbooks, and Moving AI `.scen` files."""
 
 import re
 from collections.abc import Iterator
@@ -9,10 +9,11 @@ from gridwalk.errors import InputError, prefix_errors, quoted, warn
 from gridwalk.formats.numbers import NumberReader, whole_if_possible
 from gridwalk.formats.sheets import Record, read_sheet
 from gridwalk.formats.text import read_lines, read_words
+from gridwalk.formats.workbooks import read_workbook
 
 QUERY_COLUMNS = ("from_x", "from_y", "to_x", "to_y")
 POINT_COLUMNS = ("x", "y")
-_NAME_COLUMNS = ("name", "id")
+NAME_COLUMNS = ("name", "id")
 # What a header may have in place of x and y. All but the first pair mean longitude and latitude.
 _AXES = (("x", "y"), ("lon", "lat"), ("longitude", "latitude"), ("lng", "lat"), ("long", "lat"))
 _LONGEST_PREAMBLE = 100
@@ -39,10 +40,10 @@ class Table(NamedTuple):
             raise InputError(row.fault)
         return row.fields[self.places[column]].strip()
 
-    def name(self, row: TableRow) -> str | None:
-        """The row's name or id, if the table has such a column."""
+    def optional(self, row: TableRow, *columns: str) -> str | None:
+        """The text in the first of these columns that the table has."""
         keys = [_key(column) for column in self.columns]
-        found = [keys.index(key) for key in _NAME_COLUMNS if key in keys]
+        found = [keys.index(key) for key in columns if key in keys]
         return row.fields[found[0]].strip() if found else None
 
     def number(self, row: TableRow, column: str) -> float:
@@ -63,14 +64,16 @@ def _key(name: str) -> str:
 
 def _spellings(wanted: tuple[str, ...]) -> list[dict[str, str]]:
     """For each way to name the axes, the wanted columns by their keys."""
+    if not wanted[0].endswith("x"):
+        return [{column: column for column in wanted}]
     return [
         {_key(column[:-1] + (x if column.endswith("x") else y)): column for column in wanted}
         for x, y in _AXES
     ]
 
 
-def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
-    """A CSV that has the `wanted` columns, in any case and order, perhaps below a title."""
+def read_table(stream: BinaryIO, wanted: tuple[str, ...], name: str = "") -> Table:
+    """A CSV or .xlsx with the `wanted` columns, in any case and order, perhaps below a title."""
     spellings = _spellings(wanted)
 
     def spelling(fields: list[str]) -> dict[str, str]:
@@ -80,9 +83,15 @@ def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
     def matches(fields: list[str]) -> int:
         return len(spelling(fields).keys() & map(_key, fields))
 
-    separator, records = read_sheet(
-        read_lines(stream), lambda fields: matches(fields) ** 4, len(wanted) ** 4
-    )
+    if name.lower().endswith(".xlsx"):
+        separator, records = (
+            ",",
+            read_workbook(stream, lambda fields: matches(fields) == len(wanted)),
+        )
+    else:
+        separator, records = read_sheet(
+            read_lines(stream), lambda fields: matches(fields) ** 4, len(wanted) ** 4
+        )
     closest = Record(1, [])
     for _, record in zip(range(_LONGEST_PREAMBLE), records, strict=False):
         if matches(record.fields) > matches(closest.fields) or not closest.fields:
@@ -93,10 +102,10 @@ def read_table(stream: BinaryIO, wanted: tuple[str, ...]) -> Table:
     for key, column in keys.items():
         if found.count(key) != 1:
             what = quoted(separator.join(closest.fields)) if found else "the empty file"
+            others = "; or lon and lat for x and y" if len(spellings) > 1 else ""
             raise InputError(
                 f"{what} has {found.count(key) or 'no'} columns named "
-                f"{column} (expected a header with {', '.join(wanted)}; "
-                "or lon and lat for x and y)",
+                f"{column} (expected a header with {', '.join(wanted)}{others})",
                 line=closest.line,
             )
     columns = [field.strip() for field in closest.fields]

@@ -1,6 +1,8 @@
 """Coordinate systems, through pyproj. WGS 84 alone needs no library."""
 
+import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -26,6 +28,22 @@ def parse_crs(crs: Any) -> Any:
         ) from None
 
 
+def as_crs(crs: Any) -> str:
+    """Any way to write a coordinate system, as "EPSG:..." or WKT."""
+    if is_wgs84(crs):
+        return WGS84
+    parsed = parse_crs(crs)
+    return f"EPSG:{code}" if (code := parsed.to_epsg(100)) else str(parsed.to_wkt())
+
+
+def name_of(crs: str) -> str:
+    return crs if crs.startswith("EPSG:") else str(parse_crs(crs).name)
+
+
+def is_in_degrees(crs: str | None) -> bool:
+    return crs is not None and (is_wgs84(crs) or parse_crs(crs).is_geographic)
+
+
 def is_wgs84(crs: Any) -> bool:
     return isinstance(crs, str) and crs.upper() == WGS84
 
@@ -49,8 +67,7 @@ def horizontal(crs: str) -> str:
     """The system without its axis for heights, if it has one."""
     if _is_plain(crs) or len((parsed := parse_crs(crs)).axis_info) < 3:
         return crs
-    flat = parsed.to_2d()
-    return f"EPSG:{code}" if (code := flat.to_epsg(100)) else str(flat.to_wkt())
+    return as_crs(parsed.to_2d())
 
 
 def metres_up(crs: str) -> float | None:
@@ -88,6 +105,20 @@ def offline() -> Iterator[Any]:
                 pyproj.network.set_network_enabled(True)
 
 
+def is_network_on() -> bool:
+    """Whether the environment lets PROJ fetch grids, as conda's does."""
+    return os.environ.get("PROJ_NETWORK", "").upper() in ("ON", "YES", "TRUE")
+
+
+@lru_cache(maxsize=16)
+def may_need_grids(source: str, target: str) -> bool:
+    """Whether some way between the two systems uses a grid that is not installed."""
+    # pyproj warns if that is the best way, which is just what is being asked here.
+    with offline() as pyproj, warnings.catch_warnings(action="ignore"):
+        ways = pyproj.transformer.TransformerGroup(horizontal(source), horizontal(target))
+    return bool(ways.unavailable_operations)
+
+
 @lru_cache(maxsize=16)
 def _transformer(source: str, target: str) -> Any:
     crs_pair = parse_crs(source), parse_crs(target)
@@ -106,10 +137,17 @@ def convert(xs: Any, ys: Any, source: Any, target: Any) -> tuple[Any, Any]:
     names = [crs if isinstance(crs, str) else parse_crs(crs).to_wkt() for crs in (source, target)]
     with offline():
         if isinstance(xs, np.ndarray):
-            new_xs, new_ys = _transformer(*names).transform(xs.tolist(), ys.tolist())
+            # pyproj would take an array of one number for a scalar.
+            given = (xs.tolist(), ys.tolist()) if xs.size < 2 else (xs, ys)
+            new_xs, new_ys = _transformer(*names).transform(*given)
             return np.array(new_xs), np.array(new_ys)
         x, y = _transformer(*names).transform(xs, ys)
     return x, y
+
+
+def convert_pairs(positions: Any, source: Any, target: Any) -> Any:
+    """The same for an array with a row for each position."""
+    return np.stack(convert(positions[:, 0], positions[:, 1], source, target), axis=1)
 
 
 def map_system(crs: str) -> Any:

@@ -25,3 +25,8 @@ def check_interrupt(done: Index, total: Index) -> int32_t:
         if listener is not None:
             listener(done, total)
     return 0
+
+
+def report(done: int, total: int) -> None:
+    """The same for Python code that works in steps."""
+    check_interrupt(done, total)

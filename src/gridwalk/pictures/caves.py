@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+from matplotlib.patches import Polygon
 from PIL import Image, ImageDraw
 
 from gridwalk.arrays import Bytes
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
 from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
-from gridwalk.pictures.page import SCALE_HEIGHT, Overlay, Page, as_gif, as_png
+from gridwalk.pictures.page import PAPER, SCALE, Page, as_gif, as_png
 from gridwalk.pictures.paint import paint_light
 from gridwalk.pictures.scales import Scale, make_scale
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Light, lit_sides
@@ -78,17 +79,20 @@ def _rim(light: Light, fit: Fit) -> Bytes:
     return picture
 
 
-def _arrow(light: Light, fit: Fit) -> Image.Image:
+def _arrow(light: Light, fit: Fit) -> Polygon:
     """An arrowhead on the side of the first tile through which the beam comes."""
-    overlay = Overlay(fit.columns + 2 * RIM, fit.rows + 2 * RIM)
-    if light.start is not None:
-        point, heading = light.start
-        ahead, aside = np.array([heading.dx, heading.dy]), np.array([heading.dy, heading.dx])
-        tip = np.array(fit.centres(*point)) + RIM - ahead * fit.columns / fit.width / 2
-        for colour, spare in ((colours.PAPER, 2), (colours.ROUTE, 0)):
-            base, wing = tip - ahead * (17 + spare), aside * (9 + 1.7 * spare)
-            overlay.area([tip + ahead * (2 * spare - 2), base + wing, base - wing], colour)
-    return overlay.finish()
+    assert light.start is not None
+    point, heading = light.start
+    ahead, aside = np.array([heading.dx, heading.dy]), np.array([heading.dy, heading.dx])
+    tip = np.array(fit.centres(*point)) + RIM - ahead * (fit.columns / fit.width / 2 + 1)
+    corners = [tip, tip - 17 * ahead + 10 * aside, tip - 17 * ahead - 10 * aside]
+    return Polygon(
+        corners,
+        facecolor=colours.as_floats(colours.ROUTE),
+        edgecolor=PAPER,
+        linewidth=1.6,
+        clip_on=False,
+    )
 
 
 class _Stage:
@@ -97,17 +101,26 @@ class _Stage:
     def __init__(self, light: Light, title: str, longest: int) -> None:
         height, width = light.tiles.shape
         self.fit = fit = fit_picture(width, height, longest)
-        self.rim, self.arrow = _rim(light, fit), _arrow(light, fit)
-        scale = _count_scale(light)
-        self.page = Page(
-            fit.columns + 2 * RIM, fit.rows + 2 * RIM, title, SCALE_HEIGHT if scale else 0
+        self.rim, scale = _rim(light, fit), _count_scale(light)
+        rows, columns, _ = self.rim.shape
+        self.page = Page(columns, rows, title, SCALE if scale else 0)
+        self.page.ax.set_axis_off()
+        self.image = self.page.ax.imshow(
+            self.rim,
+            extent=(0, columns, rows, 0),
+            origin="upper",
+            aspect="auto",
+            interpolation="nearest",
         )
+        if light.start is not None:
+            self.page.ax.add_patch(_arrow(light, fit))
         if scale is not None:
-            self.page.add_scale(scale, colours.COUNT)
+            self.page.add_scale(scale._replace(stops=colours.COUNT))
 
     def showing(self, light: Light) -> Image.Image:
         self.rim[RIM:-RIM, RIM:-RIM] = _tiles(light, self.fit)
-        return self.page.showing(self.rim, self.arrow)
+        self.image.set_data(self.rim)
+        return self.page.image()
 
 
 def still(light: Light, title: str) -> bytes:

@@ -13,7 +13,7 @@ ROCK, GLOW, BEAM = (17, 22, 36), (62, 52, 36), (255, 205, 70)
 MIRROR, SPLITTER = (232, 237, 245), (86, 180, 233)
 WALL, FLOOR, NO_DATA = (58, 66, 82), (243, 240, 232), (226, 230, 236)
 ROUTE, START, GOAL = (213, 62, 0), (0, 114, 178), (20, 20, 20)
-PROFILE = (250, 219, 200)
+PROFILE, ROAD = (250, 219, 200), (128, 44, 36)
 
 LAND = ((96, 141, 122), (146, 170, 131), (204, 198, 152), (228, 216, 192), (244, 242, 238))
 ROUGHNESS = (FLOOR, (213, 198, 165), (150, 128, 98))
@@ -25,7 +25,7 @@ COST = (
     (52, 70, 144),
     (48, 28, 84),
 )
-COUNT = COST[-2::-1]
+COUNT, BANDS, CORRIDOR = COST[-2::-1], COST[:-1], COST[:4]
 
 
 def ramp(stops: tuple[Colour, ...], shares: Array) -> Array:
@@ -38,6 +38,11 @@ def ramp(stops: tuple[Colour, ...], shares: Array) -> Array:
 def blend(under: Array | Colour, over: Array | Colour, share: Array) -> Array:
     mixed: Array = under + np.subtract(over, under, dtype=np.float32) * share[..., np.newaxis]
     return mixed
+
+
+def as_floats(colour: Colour) -> tuple[float, float, float]:
+    """A colour as matplotlib takes it."""
+    return colour[0] / 255, colour[1] / 255, colour[2] / 255
 
 
 def as_bytes(colours: Array) -> Bytes:

@@ -1,124 +1,155 @@
-"""Stills and animations of ground, routes and fields."""
+"""Maps of ground, routes, fields and networks: stills, animations, and plots on a user's axes."""
 
 from collections.abc import Iterator
-from itertools import chain
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from PIL import Image
 
-from gridwalk.arrays import Array, Bytes
-from gridwalk.geometry import Point
-from gridwalk.pictures import colours
-from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
-from gridwalk.pictures.page import PROFILE_HEIGHT, SCALE_HEIGHT, Overlay, Page, as_gif, as_png
-from gridwalk.pictures.paint import CostLayer, paint_costs, paint_landscape
-from gridwalk.pictures.scenes import SPREAD_FRAMES, Costs, Landscape, Line
+from gridwalk.errors import InputError, quoted
+from gridwalk.pictures import colours, page
+from gridwalk.pictures.cropping import cropped
+from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, fit_picture
+from gridwalk.pictures.marks import Marks, mark_ends
+from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ticks_of
+from gridwalk.pictures.paint import paint_corridor, paint_costs, paint_landscape
+from gridwalk.pictures.scales import HEIGHT
+from gridwalk.pictures.scenes import SPREAD_FRAMES, Map
 
 _ROUTE_FRAMES = 16
-_MOST_MARKS = 200
 
 
-def _fit(landscape: Landscape, longest: int) -> Fit:
-    height, width = landscape.blocked.shape
-    return fit_picture(width, height, longest, landscape.cell_height / landscape.cell_width)
+class _Drawing:
+    """A scene, painted at one size."""
+
+    def __init__(self, scene: Map, longest: int) -> None:
+        self.scene, land = scene, scene.landscape
+        height, width = land.blocked.shape
+        self.fit = fit_picture(width, height, longest, land.cell_height / land.cell_width)
+        self.ground, self.layer = paint_landscape(land, self.fit), None
+        if scene.corridor is not None:
+            self.layer = paint_corridor(scene.corridor, self.ground, self.fit)
+        elif scene.costs is not None:
+            self.layer = paint_costs(scene.costs, self.ground, self.fit)
+        self.pixels = colours.as_bytes((self.layer or self.ground).colour)
+        self.scale = (self.layer or self.ground).scale
+        # A profile tells more of the heights than their scale would.
+        if self.scale and self.scale.unit == HEIGHT and scene.line:
+            self.scale = None
+        self.has_walls = land.frame.kind != "cells" and bool(self.ground.walls.any())
+
+    def draw_ground(self, marks: Marks, **style: Any) -> None:
+        self.image = marks.picture(self.pixels, **style)
+        marks.coordinates()
+        marks.scale_bar()
+        self.contours = None
+        # On a handful of cells, contours would only cross a route.
+        if (
+            self.layer
+            and self.scene.costs
+            and not (self.scene.line and self.fit.columns > 20 * self.fit.width)
+        ):
+            self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
+        if self.scene.landscape.roads is not None:
+            marks.key(colours.ROAD, "road")
+        if self.has_walls:
+            marks.key(colours.WALL, "blocked")
+
+    def draw_marks(self, marks: Marks) -> None:
+        scene = self.scene
+        if scene.network:
+            marks.network(scene.network)
+        if scene.spots:
+            marks.spots(scene.spots, "source" if scene.costs else "place")
+        self.route = scene.line and marks.route(scene.line)
+
+    def on_page(self) -> Page:
+        scene, fit, frame = self.scene, self.fit, self.scene.landscape.frame
+        profile = scene.line and scene.line.profile
+        has_legend = bool(
+            frame.system or scene.spots or self.has_walls or scene.landscape.roads is not None
+        )
+        below = (
+            page.TICKS
+            + page.LEGEND * has_legend
+            + page.SCALE * bool(self.scale)
+            + page.PROFILE * bool(profile)
+        )
+        sheet = Page(fit.columns, fit.rows, scene.title, below)
+        sheet.ax.spines[:].set_visible(False)
+        marks = Marks(sheet.ax, scene.landscape, fit)
+        if frame.transform[1] or frame.transform[3]:
+            sheet.ax.set_aspect("equal")
+        self.draw_ground(marks, interpolation="nearest")
+        sheet.ax.tick_params(axis="y", labelrotation=0 if frame.kind == "cells" else 90)
+        for label in sheet.ax.get_yticklabels():
+            label.set_verticalalignment("center")
+        self.draw_marks(marks)
+        sheet.skip(page.TICKS)
+        if has_legend:
+            sheet.add_legend(marks.keys, frame.system)
+        if self.scale:
+            sheet.add_scale(self.scale)
+        if scene.line and profile:
+            ax, distances, heights = sheet.add_profile(profile)
+            mark_ends(ax, distances, heights, [step for step, _ in scene.line.stops[1:-1]], 10)
+        return sheet
 
 
-def _route_overlay(fit: Fit, line: Line, share: float = 1) -> Image.Image:
-    points = np.stack(fit.centres(line.xs, line.ys), axis=1)
-    shown = points[: round(share * len(points))]
-    # On a huge grid most cells fall on the same pixel as the one before.
-    moved = np.diff(shown.astype(int), axis=0, prepend=-1).any(axis=1)
-    width = float(np.clip(fit.columns / fit.width * 0.4, 2.6, 6))
-    overlay = Overlay(fit.columns, fit.rows)
-    overlay.line(shown[moved], colours.PAPER, width + 2.4)
-    overlay.line(shown[moved], colours.ROUTE, width)
-    overlay.ends(points[0], points[-1], width + 4)
-    return overlay.finish()
+def still(scene: Map) -> bytes:
+    return as_png(_Drawing(cropped(scene), STILL_PIXELS).on_page().image())
 
 
-def _source_overlay(fit: Fit, costs: Costs) -> Image.Image:
-    overlay = Overlay(fit.columns, fit.rows)
-    # Many sources are a shape, which the scale's first colour shows better than marks would.
-    if len(costs.xs) <= _MOST_MARKS:
-        for centre in np.stack(fit.centres(costs.xs, costs.ys), axis=1):
-            overlay.mark(centre, 6 if len(costs.xs) < 20 else 3, colours.START, True)
-    return overlay.finish()
+def animation(scene: Map) -> bytes:
+    """The costs spreading, if there are any, and then the route being drawn, if there is one."""
+    drawing = _Drawing(cropped(scene)._replace(corridor=None), ANIMATED_PIXELS)
+    sheet, layer, route = drawing.on_page(), drawing.layer, drawing.route
+    last = sheet.image()
+    spread_count = SPREAD_FRAMES if layer else 0
+    count = SPREAD_FRAMES + _ROUTE_FRAMES if route else spread_count
+    xs, ys = np.array(route.get_data() if route else ((), ()))
+    under = colours.as_bytes(drawing.ground.grey())
+
+    def frame(number: int) -> Image.Image:
+        if layer and number <= spread_count:
+            is_reached = layer.share <= number / spread_count
+            drawing.image.set_data(np.where(is_reached[..., np.newaxis], drawing.pixels, under))
+        if drawing.contours:
+            drawing.contours.set_visible(number >= spread_count)
+        if route:
+            shown = round(len(xs) * max(number - spread_count, 0) / (count - spread_count))
+            route.set_data(xs[:shown], ys[:shown])
+        return sheet.image()
+
+    frames: Iterator[Image.Image] = map(frame, range(1, count + 1))
+    return as_gif(frames, count, [frame(0), last])
 
 
-def _route_page(fit: Fit, line: Line, title: str) -> Page:
-    page = Page(fit.columns, fit.rows, title, 0 if line.profile is None else PROFILE_HEIGHT)
-    if line.profile is not None:
-        page.add_profile(line.profile)
-    return page
+def plot(ax: Axes | None, scene: Map) -> Axes:
+    """Draw on a user's axes. A route alone keeps the image and the limits that they have."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="compressed")[1]
+    elif not isinstance(ax, Axes):
+        raise InputError(f"ax is {quoted(ax)} (expected matplotlib axes)")
+    is_added = scene.line is not None and bool(ax.images or ax.collections)
+    drawing = _Drawing(cropped(scene), STILL_PIXELS)
+    marks = Marks(ax, drawing.scene.landscape, drawing.fit)
+    if not is_added:
+        across, up = marks.metres_a_unit()
+        ax.set_aspect(up / across)
+        drawing.draw_ground(marks)
+        if drawing.scale:
+            add_colour_bar(drawing.scale, ax=ax, shrink=0.8).set_label(
+                drawing.scale.label(), parse_math=False
+            )
+    drawing.draw_marks(marks)
+    if marks.keys and not is_added and scene.landscape.frame.kind != "cells":
+        ax.legend(handles=marks.keys, loc="upper right", fontsize="small")
+    return ax
 
 
-def _field_page(fit: Fit, layer: CostLayer, title: str) -> Page:
-    page = Page(fit.columns, fit.rows, title, SCALE_HEIGHT)
-    page.add_scale(layer.scale, colours.COST)
-    return page
-
-
-def _spreading(under: Bytes, over: Bytes, share: Array) -> Iterator[Bytes]:
-    for frame in range(1, SPREAD_FRAMES + 1):
-        yield np.where((share <= frame / SPREAD_FRAMES)[..., np.newaxis], over, under)
-
-
-def landscape_png(landscape: Landscape, ends: tuple[Point, Point] | None = None) -> bytes:
-    fit = _fit(landscape, STILL_PIXELS)
-    title = f"{fit.width} x {fit.height} cells"
-    overlay = Overlay(fit.columns, fit.rows)
-    if ends is not None:
-        overlay.ends(np.array(fit.centres(*ends[0])), np.array(fit.centres(*ends[1])), 7)
-    picture = colours.as_bytes(paint_landscape(landscape, fit).colour)
-    return as_png(Page(fit.columns, fit.rows, title).showing(picture, overlay.finish()))
-
-
-def route_png(landscape: Landscape, line: Line, title: str) -> bytes:
-    fit = _fit(landscape, STILL_PIXELS)
-    picture = colours.as_bytes(paint_landscape(landscape, fit).colour)
-    return as_png(_route_page(fit, line, title).showing(picture, _route_overlay(fit, line)))
-
-
-def field_png(landscape: Landscape, costs: Costs, title: str) -> bytes:
-    fit = _fit(landscape, STILL_PIXELS)
-    layer = paint_costs(costs, paint_landscape(landscape, fit), fit, contours=True)
-    page = _field_page(fit, layer, title)
-    return as_png(page.showing(colours.as_bytes(layer.colour), _source_overlay(fit, costs)))
-
-
-def route_gif(landscape: Landscape, costs: Costs, line: Line, title: str) -> bytes:
-    fit = _fit(landscape, ANIMATED_PIXELS)
-    painted = paint_landscape(landscape, fit)
-    # On a handful of cells, contours would only cross the route.
-    layer = paint_costs(costs, painted, fit, contours=fit.columns < 20 * fit.width)
-    under, over = colours.as_bytes(painted.grey()), colours.as_bytes(layer.colour)
-    page, ends = _route_page(fit, line, title), _route_overlay(fit, line, 0)
-    frames = chain(
-        (page.showing(picture, ends) for picture in _spreading(under, over, layer.share)),
-        (
-            page.showing(over, _route_overlay(fit, line, frame / _ROUTE_FRAMES))
-            for frame in range(1, _ROUTE_FRAMES + 1)
-        ),
-    )
-    samples = [page.showing(under), page.showing(over, _route_overlay(fit, line))]
-    return as_gif(frames, SPREAD_FRAMES + _ROUTE_FRAMES, samples)
-
-
-def walk_gif(landscape: Landscape, line: Line, title: str) -> bytes:
-    """The route alone, where there are no costs to spread before it."""
-    fit = _fit(landscape, ANIMATED_PIXELS)
-    picture = colours.as_bytes(paint_landscape(landscape, fit).colour)
-    page, count = _route_page(fit, line, title), SPREAD_FRAMES + _ROUTE_FRAMES
-    overlays = (_route_overlay(fit, line, frame / count) for frame in range(1, count + 1))
-    frames = (page.showing(picture, overlay) for overlay in overlays)
-    return as_gif(frames, count, [page.showing(picture, _route_overlay(fit, line))])
-
-
-def field_gif(landscape: Landscape, costs: Costs, title: str) -> bytes:
-    fit = _fit(landscape, ANIMATED_PIXELS)
-    painted = paint_landscape(landscape, fit)
-    layer = paint_costs(costs, painted, fit, contours=True)
-    under, over = colours.as_bytes(painted.grey()), colours.as_bytes(layer.colour)
-    page, sources = _field_page(fit, layer, title), _source_overlay(fit, costs)
-    frames = (page.showing(picture, sources) for picture in _spreading(under, over, layer.share))
-    return as_gif(frames, SPREAD_FRAMES, [page.showing(under), page.showing(over, sources)])
+def picture(suffix: str, scene: Map) -> bytes:
+    return animation(scene) if suffix == ".gif" else still(scene)

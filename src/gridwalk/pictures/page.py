@@ -1,129 +1,176 @@
-"""The page around a picture: its title, a colour scale or a profile beneath, and the file."""
+"""The page around a picture: a matplotlib figure that is laid out in pixels, and its file."""
 
 import io
 from collections.abc import Iterable
-from functools import cache
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from matplotlib import colors, ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw
 
-from gridwalk.arrays import Array, Bytes
 from gridwalk.pictures import colours
+from gridwalk.pictures.colours import as_floats
 from gridwalk.pictures.scales import Scale, make_scale
 from gridwalk.pictures.scenes import Profile
 
-MARGIN, TOP = 20, 52
-SCALE_HEIGHT, PROFILE_HEIGHT = 56, 150
+LEFT, RIGHT, TOP, BOTTOM = 56, 28, 54, 14
+# The heights of what may stand beneath a picture.
+TICKS, LEGEND, SCALE, PROFILE = 26, 28, 54, 156
+# At this resolution a point is a pixel.
+_DPI = 72
 _NARROWEST = 480
-# Shapes are drawn this much larger and then reduced, which smooths their edges.
-OVERSAMPLE = 3
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+INK, PAPER = as_floats(colours.INK), as_floats(colours.PAPER)
+# Names are the user's text, in which a dollar sign begins no formula.
+TEXT: dict[str, Any] = {"color": INK, "fontsize": 12, "parse_math": False}
 
 
 class Page:
-    """A white page with room for a picture, and for `below` pixels beneath it."""
+    """A white page with axes of exactly `columns` x `rows` pixels, and room for `below` more."""
 
     def __init__(self, columns: int, rows: int, title: str, below: int = 0) -> None:
-        self.inner = max(columns, _NARROWEST)
-        self.left, self.bottom = MARGIN + (self.inner - columns) // 2, TOP + rows
-        size = self.inner + 2 * MARGIN, self.bottom + below + MARGIN
-        self.image = Image.new("RGB", size, colours.PAPER)
-        self._pen = ImageDraw.Draw(self.image)
-        fitting = (size for size in range(19, 9, -1) if _font(size).getlength(title) <= self.inner)
-        self._write(MARGIN, TOP / 2 + 2, title, "lm", next(fitting, 9))
+        self._inner = max(columns, _NARROWEST)
+        self._width, self._height = LEFT + self._inner + RIGHT, TOP + rows + below + BOTTOM
+        self._used = TOP + rows
+        # A hair is added, so that rounding never takes a pixel away.
+        size = (self._width + 1e-6) / _DPI, (self._height + 1e-6) / _DPI
+        self.figure = Figure(size, _DPI, facecolor=PAPER)
+        self.figure.set_layout_engine("none")
+        self._canvas: Any = FigureCanvasAgg(self.figure)
+        self._background: Any = None
+        self.ax = self._axes(LEFT + (self._inner - columns) // 2, TOP, columns, rows)
+        heading = self._write(LEFT, TOP / 2 + 2, title, fontsize=17)
+        heading.set_fontsize(
+            max(8, min(17, 17 * self._inner / max(heading.get_window_extent().width, 1)))
+        )
 
-    def _write(self, x: float, y: float, text: str, anchor: str, size: int = 13) -> None:
-        self._pen.text((x, y), text, colours.INK, _font(size), anchor)
+    def _axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        box = (
+            left / self._width,
+            1 - (top + height) / self._height,
+            width / self._width,
+            height / self._height,
+        )
+        ax = self.figure.add_axes(box, facecolor=PAPER)
+        ax.tick_params(colors=INK, labelsize=11, length=4, pad=3)
+        return ax
 
-    def showing(self, picture: Bytes, *overlays: Image.Image) -> Image.Image:
-        """A copy of the page with the picture on it. Overlays are centred on the picture."""
-        page = self.image.copy()
-        page.paste(Image.fromarray(picture), (self.left, TOP))
-        for overlay in overlays:
-            border = (overlay.width - picture.shape[1]) // 2
-            page.paste(overlay, (self.left - border, TOP - border), overlay)
-        return page
+    def _write(self, x: float, y: float, text: str, **style: Any) -> Any:
+        return self.figure.text(
+            x / self._width, 1 - y / self._height, text, va="center", **TEXT | style
+        )
 
-    def add_scale(self, scale: Scale, stops: tuple[colours.Colour, ...]) -> None:
-        label = scale.label()
-        length = self.inner - round(_font(13).getlength(label)) - 24
-        top = self.bottom + 20
-        bar = colours.as_bytes(colours.ramp(stops, np.linspace(0, 1, length)))
-        self.image.paste(Image.fromarray(np.tile(bar, (14, 1, 1))), (MARGIN, top))
-        self._write(MARGIN + self.inner, top + 7, label, "rm")
-        for share, text in scale.ticks(12 if scale.high / scale.factor < 1e5 else 4):
-            x = MARGIN + round(share * (length - 1))
-            self._pen.line((x, top, x, top + 13), colours.PAPER)
-            self._pen.line((x, top + 14, x, top + 18), colours.INK)
-            self._write(x, top + 22, text, "mt")
+    def skip(self, height: int) -> None:
+        self._used += height
 
-    def add_profile(self, profile: Profile) -> None:
+    def add_legend(self, handles: list[Any], note: str | None) -> None:
+        """A row of keys, with a note at its right end."""
+        middle = self._used + LEGEND / 2 + 2
+        if handles:
+            anchor = LEFT / self._width, 1 - middle / self._height
+            style = {
+                "frameon": False,
+                "borderpad": 0,
+                "borderaxespad": 0,
+                "handlelength": 1.3,
+                "handletextpad": 0.5,
+            }
+            self.figure.legend(
+                handles=handles,
+                loc="center left",
+                bbox_to_anchor=anchor,
+                ncols=len(handles),
+                fontsize=12,
+                labelcolor=INK,
+                columnspacing=1.4,
+                **style,
+            )
+        if note:
+            self._write(LEFT + self._inner, middle, note[:40], ha="right", fontsize=11, alpha=0.7)
+        self.skip(LEGEND)
+
+    def add_scale(self, scale: Scale) -> None:
+        label = self._write(LEFT + self._inner, self._used + 21, scale.label(), ha="right")
+        length = self._inner - (label.get_window_extent().width + 24 if scale.label() else 0)
+        add_colour_bar(
+            scale, cax=self._axes(LEFT, self._used + 14, length, 14), orientation="horizontal"
+        )
+        self.skip(SCALE)
+
+    def add_profile(self, profile: Profile) -> Any:
+        """Returns the axes, and the positions of the route's points on them."""
+        ax = self._axes(LEFT + 8, self._used + 18, self._inner - 8, PROFILE - 44)
         heights = profile.heights.astype(np.float64).clip(-1e100, 1e100)
-        spare = 0.08 * np.ptp(heights) or 1
-        up = make_scale(heights.min() - spare, heights.max() + spare, "")
         along = make_scale(0, min(profile.distances[-1], 1e100), "m")
-        labels = [(share, f"{text} m") for share, text in up.ticks(4)]
-        left = MARGIN + 8 + round(max((_font(13).getlength(text) for _, text in labels), default=0))
-        top, width, height = self.bottom + 22, MARGIN + self.inner - left, PROFILE_HEIGHT - 44
+        distances = profile.distances.clip(max=1e100) / along.factor
+        spare = max(0.08 * np.ptp(heights), 1e-6 * np.abs(heights).max()) or 1
+        ax.set(
+            xlim=(0, along.high / along.factor),
+            ylim=(heights.min() - spare, heights.max() + spare),
+            axisbelow=True,
+        )
+        ax.fill_between(
+            distances, heights.min() - spare, heights, color=as_floats(colours.PROFILE), linewidth=0
+        )
+        ax.plot(distances, heights, color=as_floats(colours.ROUTE), linewidth=2)
+        ax.grid(axis="y", color=as_floats(colours.FAINT))
+        ax.spines[["left", "top", "right"]].set_visible(False)
+        ax.tick_params(axis="y", length=0)
+        for axis, count, unit in (ax.xaxis, 6, along.unit), (ax.yaxis, 4, "m"):
+            axis.set_major_locator(ticker.MaxNLocator(count, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(f"{{x:,.7g}} {unit}")
+        self.skip(PROFILE)
+        return ax, distances, heights
 
-        across = np.linspace(0, width, width)
-        rise = np.interp(across / width * along.high, profile.distances, heights) - up.low
-        curve = np.stack([across, height * (1 - rise / (up.high - up.low))], axis=1)
-        for share, text in labels:
-            y = top + round(height * (1 - share))
-            self._pen.line((left, y, left + width, y), colours.FAINT)
-            self._write(left - 8, y, text, "rm")
-        sketch = Overlay(width, height)
-        sketch.area([(0, height), *map(tuple, curve), (width, height)], colours.PROFILE)
-        sketch.line(curve, colours.ROUTE, 2)
-        sketch.ends(curve[0], curve[-1], 4.5)
-        drawn = sketch.finish()
-        self._pen.line((left, top + height, left + width, top + height), colours.INK)
-        self.image.paste(drawn, (left - Overlay.BORDER, top - Overlay.BORDER), drawn)
-        for share, text in along.ticks(6):
-            x = left + round(share * width)
-            self._pen.line((x, top + height, x, top + height + 4), colours.INK)
-            self._write(x, top + height + 8, f"{text} {along.unit}", "rt" if share > 0.98 else "mt")
+    def image(self) -> Image.Image:
+        """The page as it stands. Only the main axes are drawn again for each."""
+        if self._background is None:
+            self.ax.set_visible(False)
+            self._canvas.draw()
+            self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+            self.ax.set_visible(True)
+        self._canvas.restore_region(self._background)
+        self.figure.draw_artist(self.ax)
+        return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
 
 
-class Overlay:
-    """Smooth marks over a picture, in its pixels. They may reach a little beyond its edge."""
+def ticks_of(scale: Scale) -> list[float]:
+    """Round values along a linear scale, or its own levels."""
+    if scale.levels:
+        return list(scale.levels)
+    low, high = scale.low / scale.factor, scale.high / scale.factor
+    count = 10 if max(abs(low), abs(high)) < 1e5 else 4
+    locator = ticker.MaxNLocator(
+        count, steps=[1, 2, 5, 10], integer=scale.unit in ("steps", "tiles")
+    )
+    return [tick * scale.factor for tick in locator.tick_values(low, high) if low <= tick <= high]
 
-    BORDER = 14
 
-    def __init__(self, columns: int, rows: int) -> None:
-        size = [(side + 2 * self.BORDER) * OVERSAMPLE for side in (columns, rows)]
-        self._image = Image.new("RGBA", (size[0], size[1]))
-        self._pen = ImageDraw.Draw(self._image)
-
-    def _scaled(self, points: object) -> list[float]:
-        scaled = (np.asarray(points, float) + self.BORDER) * OVERSAMPLE
-        flat: list[float] = scaled.ravel().tolist()
-        return flat
-
-    def line(self, points: Array, colour: colours.Colour, width: float) -> None:
-        if len(points) > 1:
-            self._pen.line(self._scaled(points), colour, round(width * OVERSAMPLE), "curve")
-
-    def area(self, points: object, colour: colours.Colour) -> None:
-        self._pen.polygon(self._scaled(points), colour)
-
-    def mark(self, centre: Array, radius: float, colour: colours.Colour, round_: bool) -> None:
-        shape = self._pen.ellipse if round_ else self._pen.rectangle
-        shape(self._scaled([centre - radius * 1.3, centre + radius * 1.3]), colours.PAPER)
-        shape(self._scaled([centre - radius, centre + radius]), colour)
-
-    def ends(self, start: Array, goal: Array, radius: float) -> None:
-        """A disc where a route starts, and a square where it ends."""
-        self.mark(goal, radius * 0.9, colours.GOAL, False)
-        self.mark(start, radius, colours.START, True)
-
-    def finish(self) -> Image.Image:
-        return self._image.reduce(OVERSAMPLE)
+def add_colour_bar(scale: Scale, **where: Any) -> Any:
+    figure = (where.get("cax") or where["ax"]).figure
+    ramp = colors.LinearSegmentedColormap.from_list("ramp", list(map(as_floats, scale.stops)))
+    if scale.levels:
+        count = len(scale.levels)
+        bands = colors.ListedColormap(ramp(np.linspace(0, 1, count + 1)))
+        bar = figure.colorbar(ScalarMappable(colors.Normalize(0, count + 1), bands), **where)
+        bar.set_ticks(range(1, count + 1), labels=scale.texts, parse_math=False)
+    elif scale.is_logarithmic:
+        bar = figure.colorbar(
+            ScalarMappable(colors.LogNorm(scale.low, scale.high), ramp), format="{x:,.7g}", **where
+        )
+        bar.locator = ticker.LogLocator(subs=(1, 2, 5) if scale.high < 1000 * scale.low else (1,))
+        bar.minorticks_off()
+    else:
+        bar = figure.colorbar(
+            ScalarMappable(colors.Normalize(scale.low, scale.high), ramp), **where
+        )
+        ticks = ticks_of(scale)
+        bar.set_ticks(ticks, labels=[f"{tick / scale.factor + 0:,.7g}" for tick in ticks])
+    bar.outline.set_visible(False)
+    return bar
 
 
 def as_png(image: Image.Image) -> bytes:

@@ -1,13 +1,15 @@
-"""Scenes as a colour for each pixel: shaded relief, walls and floor, light, and contours."""
+"""Scenes as a colour for each pixel: shaded relief, walls and floor, light, and costs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from gridwalk import humanize
 from gridwalk.arrays import Array
 from gridwalk.pictures import colours
+from gridwalk.pictures.cropping import WIDEST_CORRIDOR
 from gridwalk.pictures.fitting import Fit
-from gridwalk.pictures.scales import Scale, make_scale
+from gridwalk.pictures.scales import HEIGHT, Scale, make_scale, scale_over
 from gridwalk.pictures.scenes import Costs, Landscape, Light
 
 
@@ -15,27 +17,28 @@ class Painted(NamedTuple):
     """Ground with a value for each pixel."""
 
     colour: Array
-    # From 0 to 1: the height or else the friction, and how much of the pixel is blocked, or wall.
+    # From 0 to 1: the friction or else the height, and how much of the pixel is blocked, or wall.
     level: Array
     blocked: Array
     walls: Array
     # Around 1: how brightly the sun falls there.
     sun: Array
+    # How much of the pixel is road, and what the colours mean.
+    roads: Array
+    scale: Scale | None
 
     def grey(self) -> Array:
         """The ground without its tints, which would be mistaken for costs."""
         if (self.sun == 1).all():
             return self.colour
         relief = np.multiply(colours.NO_DATA, self.sun[..., np.newaxis].clip(max=1.08) ** 0.8)
-        return colours.blend(relief, colours.WALL, self.walls)
+        return self.marked(relief)
 
-
-def shares(values: Array) -> Array:
-    """Values from 0 for the least to 1 for the most."""
-    known = values[np.isfinite(values)]
-    low, high = (known.min(), known.max()) if known.size else (0, 0)
-    result: Array = np.nan_to_num((values - low) / (high - low or 1))
-    return result
+    def marked(self, colour: Array) -> Array:
+        """Other colours, under the walls and the roads."""
+        return colours.blend(
+            colours.blend(colour, colours.WALL, self.walls), colours.ROAD, self.roads
+        )
 
 
 def _sunlight(heights: Array, across: float, down: float) -> Array:
@@ -56,23 +59,37 @@ def _sunlight(heights: Array, across: float, down: float) -> Array:
 
 def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     walls = blocked = fit.mean(landscape.blocked)
-    level, sun = np.zeros_like(blocked), np.ones_like(blocked)
-    if landscape.heights is not None:
-        heights = fit.mean(landscape.heights)
-        level = shares(heights)
+    level, sun, scale = np.zeros_like(blocked), np.ones_like(blocked), None
+    heights = None if landscape.heights is None else fit.mean(landscape.heights)
+    if landscape.heights is not None and heights is not None:
+        scale = scale_over(heights, HEIGHT, colours.LAND)
+        level = scale.shares(heights)
         across = landscape.cell_width * fit.width / heights.shape[1]
         sun = _sunlight(heights, 1, landscape.cell_height * fit.height / len(heights) / across)
-        # Shadows lean to blue, as they do under a clear sky.
-        colour = colours.ramp(colours.LAND, level) * sun[..., np.newaxis] ** (1.1, 1, 0.78)
         # Cells with no height are blocked too, but they are not walls.
         walls = fit.mean(fit.sample(landscape.blocked) & np.isfinite(fit.sample(landscape.heights)))
-        colour = colours.blend(colour, colours.WALL, walls)
+    if landscape.surface is not None:
+        values = fit.sample(landscape.surface)
+        stops: tuple[colours.Colour, ...] = colours.ROUGHNESS
+        if landscape.flat_speed is not None:
+            values, stops = landscape.flat_speed / np.where(values > 0, values, np.nan), stops[::-1]
+        scale = scale_over(values := fit.mean(values), landscape.surface_name, stops)
+        level = scale.shares(values)
+    level = np.nan_to_num(level)
+    colour = colours.ramp(colours.ROUGHNESS if scale is None else scale.stops, level)
+    # Shadows lean to blue, as they do under a clear sky.
+    colour = colour * sun[..., np.newaxis] ** (1.1, 1, 0.78)
+    if heights is not None:
         colour[np.isnan(heights)] = colours.NO_DATA
-    else:
-        if landscape.friction is not None:
-            level = shares(np.log1p(fit.mean(landscape.friction).clip(0)))
-        colour = colours.blend(colours.ramp(colours.ROUGHNESS, level), colours.WALL, blocked**0.6)
-    return Painted(*map(fit.enlarge, (colour, level, blocked, walls, sun)))
+    # A line one cell wide covers little of a pixel, and should still show.
+    roads = (
+        np.zeros_like(walls) if landscape.roads is None else 0.85 * fit.mean(landscape.roads) ** 0.7
+    )
+    colour, level, blocked, walls, sun, roads = map(
+        fit.enlarge, (colour, level, blocked, walls**0.6, sun, roads)
+    )
+    painted = Painted(colour, level, blocked, walls, sun, roads, scale)
+    return painted._replace(colour=painted.marked(colour))
 
 
 def paint_light(light: Light, fit: Fit) -> Array:
@@ -90,46 +107,34 @@ class CostLayer(NamedTuple):
     # From 0 to 1 along the scale; NaN where out of reach.
     share: Array
     scale: Scale
+    # The costs at no more than a value a pixel, for contours.
+    values: Array
 
 
-def paint_costs(costs: Costs, painted: Painted, fit: Fit, *, contours: bool) -> CostLayer:
+def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
     values = fit.mean(costs.values)
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     # A few cells behind cliffs can cost more than all others together, and would flatten the scale.
     low = min(float(known.min()), 0)
     top = float(min(known.max(), low + (2 * np.quantile(known - low, 0.95) or np.inf)))
     scale = make_scale(low, top, costs.unit, bool(top < known.max()))
-    share = fit.enlarge(((values - low) / (scale.high - low)).clip(0, 1))
-    colour = colours.ramp(colours.COST, share) * (0.35 + 0.65 * painted.sun[..., np.newaxis])
-    if contours:
-        smooth = _smooth(values.clip(low, scale.high), fit)
-        colour = colours.blend(colour, colours.PAPER, 0.75 * _edges(smooth / scale.step(), share))
-    colour = colours.blend(colour, painted.grey(), np.where(np.isnan(share), 1, painted.walls))
-    return CostLayer(colour, share, scale)
+    if levels := sorted({level for level in costs.levels if low < level < np.inf}):
+        texts = [humanize.level(level, costs.unit) for level in levels]
+        scale = Scale(low, levels[-1], 1, "", True, colours.BANDS, False, levels, texts)
+    return _washed(values, scale, painted, fit)
 
 
-def _smooth(values: Array, fit: Fit) -> Array:
-    """Enlarge by interpolating between the known values, so that contours are curves."""
-    stack = np.stack([np.nan_to_num(values), np.isfinite(values)])
-    for axis, pixels in ((1, fit.rows), (2, fit.columns)):
-        count = stack.shape[axis]
-        at = ((np.arange(pixels) + 0.5) * count / pixels - 0.5).clip(0, count - 1)
-        before = at.astype(int)
-        weight = np.expand_dims(at - before, 2 - axis)
-        after = np.minimum(before + 1, count - 1)
-        stack = stack.take(before, axis) * (1 - weight) + stack.take(after, axis) * weight
-    smooth: Array = stack[0] / np.maximum(stack[1], 1e-9)
-    return smooth
+def paint_corridor(costs: Array, painted: Painted, fit: Fit) -> CostLayer:
+    """How much more than the cheapest route one through each cell costs, in per cent."""
+    least, widest = float(costs.min()), 100 * (WIDEST_CORRIDOR - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = 100 * (fit.mean(costs) / least - 1)
+    scale = Scale(0, widest, 1, "% above the cheapest", stops=colours.CORRIDOR)
+    return _washed(np.where(values <= widest, values, np.nan), scale, painted, fit)
 
 
-def _edges(levels: Array, share: Array) -> Array:
-    """From 0 to 1: how much of each pixel a line covers where `levels` is a whole number."""
-    levels = np.where(np.isnan(share) | (share >= 1), np.nan, levels)
-    slope = np.zeros_like(levels)
-    for axis in (0, 1):
-        if levels.shape[axis] > 1:
-            slope = np.hypot(slope, np.gradient(levels, axis=axis))
-    nearest = np.round(levels)
-    away = np.abs(levels - nearest) / np.maximum(slope, 1e-12)
-    cover: Array = np.nan_to_num((1.15 - away).clip(0, 1)) * (nearest != 0) * (slope > 0)
-    return cover
+def _washed(values: Array, scale: Scale, painted: Painted, fit: Fit) -> CostLayer:
+    share = fit.enlarge(scale.shares(values))
+    colour = colours.ramp(scale.stops, share) * (0.35 + 0.65 * painted.sun[..., np.newaxis])
+    colour = np.where(np.isnan(share)[..., np.newaxis], painted.grey(), painted.marked(colour))
+    return CostLayer(colour, share, scale, values)

@@ -1,12 +1,17 @@
-"""Round numbers for axes and colour scales."""
+"""The range of a colour scale or an axis, in a unit that suits it."""
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
+
+from gridwalk.arrays import Array
+from gridwalk.pictures.colours import COST, Colour
+
+HEIGHT = "height in m"
 
 
 class Scale(NamedTuple):
-    """A range of values with round ticks, in a unit that suits it."""
-
     low: float
     high: float
     # What one of `unit` is in the values' own unit.
@@ -14,24 +19,25 @@ class Scale(NamedTuple):
     unit: str
     # Some values lie above `high`.
     clipped: bool = False
+    stops: tuple[Colour, ...] = COST
+    is_logarithmic: bool = False
+    # With these there is one colour up to each, and each has this text.
+    levels: Sequence[float] = ()
+    texts: Sequence[str] = ()
 
     def label(self) -> str:
-        return f"{self.unit} or more" if self.clipped else self.unit
+        return f"{self.unit} or more" if self.clipped and not self.levels else self.unit
 
-    def step(self, ticks: int = 12) -> float:
-        rough = (self.high - self.low) / self.factor / ticks
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(n * power for n in (1, 2, 5, 10) if n * power >= rough)
-        return max(step, self.unit in ("steps", "tiles")) * self.factor
-
-    def ticks(self, ticks: int = 12) -> list[tuple[float, str]]:
-        """Each tick's share of the range, and its label."""
-        step = self.step(ticks)
-        numbers = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [
-            ((n * step - self.low) / (self.high - self.low), f"{n * step / self.factor:,.7g}")
-            for n in numbers
-        ]
+    def shares(self, values: Array) -> Array:
+        """From 0 to 1 along the scale; NaN stays NaN."""
+        if self.levels:
+            bands = np.searchsorted(np.multiply(self.levels, 1 + 1e-9), values) / len(self.levels)
+            return np.where(np.isnan(values), np.nan, bands)
+        ends, values = np.array([self.low, self.high]), values.clip(self.low, self.high)
+        if self.is_logarithmic:
+            ends, values = np.log(ends), np.log(values)
+        shares: Array = (values - ends[0]) / (ends[1] - ends[0])
+        return shares
 
 
 def make_scale(low: float, high: float, unit: str, clipped: bool = False) -> Scale:
@@ -42,3 +48,11 @@ def make_scale(low: float, high: float, unit: str, clipped: bool = False) -> Sca
         if high >= least:
             return Scale(low, high, factor, name, clipped)
     return Scale(low, high, 1, {"s": "seconds", "": "cost"}.get(unit, unit), clipped)
+
+
+def scale_over(values: Array, name: str, stops: tuple[Colour, ...]) -> Scale:
+    """A scale for all the finite values, which is logarithmic if they span a wide range."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
+    scale = make_scale(low, high, "")._replace(unit=name, stops=stops)
+    return scale._replace(is_logarithmic=name != HEIGHT and 0 < 30 * low < high)

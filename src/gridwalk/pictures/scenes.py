@@ -22,12 +22,43 @@ class Light(NamedTuple):
     entry_counts: Sequence[int] | None = None
 
 
+class Frame(NamedTuple):
+    """A map's coordinates. Without a place they are cells, whose centres are whole numbers."""
+
+    # From a column and a row, counted from the outer corner, in rasterio's order.
+    transform: tuple[float, ...] = (1, 0, -0.5, 0, 1, -0.5)
+    # "cells", "map" or "degrees".
+    kind: str = "cells"
+    system: str | None = None
+    has_metres: bool = False
+
+    def moved(self, left: float, top: float, step: float = 1) -> "Frame":
+        """For the grid that begins at this cell, and has one cell for each `step` of these."""
+        a, b, c, d, e, f = self.transform
+        return self._replace(
+            transform=(
+                a * step,
+                b * step,
+                c + a * left + b * top,
+                d * step,
+                e * step,
+                f + d * left + e * top,
+            )
+        )
+
+
 class Landscape(NamedTuple):
     blocked: Array
-    heights: Array | None
-    friction: Array | None
-    cell_width: float
-    cell_height: float
+    heights: Array | None = None
+    # In metres.
+    cell_width: float = 1
+    cell_height: float = 1
+    frame: Frame = Frame()
+    # Friction or toll that varies, and its name. With `flat_speed`, that over it is shown instead.
+    surface: Array | None = None
+    surface_name: str = ""
+    flat_speed: float | None = None
+    roads: Array | None = None
 
 
 class Profile(NamedTuple):
@@ -40,14 +71,37 @@ class Line(NamedTuple):
     xs: Array
     ys: Array
     profile: Profile | None = None
+    # The step and the label of the start, of each stop and of the goal, if they have labels.
+    stops: tuple[tuple[int, str], ...] = ()
+    # How much of it is drawn between its ends.
+    share: float = 1
 
 
 class Costs(NamedTuple):
     values: Array
     unit: str
-    # The sources.
+    # The chosen isochrones.
+    levels: Sequence[float] = ()
+
+
+class Spots(NamedTuple):
+    """The cells of some places. A place of several cells is an area."""
+
     xs: Array
     ys: Array
+    owners: Array
+    names: Sequence[str | None] | None = None
+
+
+class Map(NamedTuple):
+    landscape: Landscape
+    title: str = ""
+    line: Line | None = None
+    costs: Costs | None = None
+    spots: Spots | None = None
+    # The cost of the cheapest route through each cell.
+    corridor: Array | None = None
+    network: Sequence[Line] = ()
 
 
 def lit_sides(tile: str, arrivals: int) -> set[tuple[int, int]]:

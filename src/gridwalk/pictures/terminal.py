@@ -12,10 +12,11 @@ import numpy as np
 from gridwalk.arrays import Array
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
+from gridwalk.pictures.cropping import cropped
 from gridwalk.pictures.fitting import Fit, fit_within
 from gridwalk.pictures.paint import paint_costs, paint_landscape, paint_light
 from gridwalk.pictures.scales import Scale
-from gridwalk.pictures.scenes import STEPS, Costs, Landscape, Light, Line, lit_sides
+from gridwalk.pictures.scenes import STEPS, Landscape, Light, Line, Map, lit_sides
 
 # Each in the order of STEPS, or for beams: none, level, upright, both.
 _ARROWS, _ASCII_ARROWS = "→←↓↑", "><v^"
@@ -113,7 +114,7 @@ def hill_text(screen: Screen, landscape: Landscape, line: Line) -> str:
     assert landscape.heights is not None
     width = landscape.heights.shape[1]
     if width > screen.columns:
-        return landscape_text(screen, landscape, line=line)
+        return map_text(screen, Map(landscape, line=line))
     gap = " " if 2 * width <= screen.columns else ""
     tints = _as_colours(colours.ramp(colours.LAND, np.arange(26) / 25))
     # Without colour or arrows of their own, "v" would be lost among the letters.
@@ -130,21 +131,20 @@ def hill_text(screen: Screen, landscape: Landscape, line: Line) -> str:
     return _render(screen, rows)
 
 
-def landscape_text(
-    screen: Screen, landscape: Landscape, line: Line | None = None, costs: Costs | None = None
-) -> str:
+def map_text(screen: Screen, scene: Map) -> str:
+    landscape, _, line, costs, spots, *_ = cropped(scene)
     height, width = landscape.blocked.shape
     fit = _fit(screen, width, height, landscape.cell_height / landscape.cell_width)
     painted = paint_landscape(landscape, fit)
     colour, level, legend = painted.colour, painted.level, []
     if costs is not None:
-        layer = paint_costs(costs, painted, fit, contours=False)
+        layer = paint_costs(costs, painted, fit)
         colour, level = layer.colour, np.nan_to_num(0.26 + 0.74 * layer.share)
         legend = [_legend(screen, layer.scale)]
     canvas = _Canvas(screen, fit, colour, level)
-    canvas.letters[painted.walls >= 0.5] = "#"
-    if costs is not None and len(costs.xs) <= fit.columns:
-        canvas.mark(costs.xs, costs.ys, "S", colours.ROUTE)
+    canvas.letters[painted.walls >= 0.5**0.6] = "#"
+    if spots is not None and len(spots.xs) <= fit.columns:
+        canvas.mark(spots.xs, spots.ys, "S", colours.ROUTE)
     if line is not None:
         canvas.mark(line.xs, line.ys, "*", colours.ROUTE)
         canvas.mark(line.xs[-1], line.ys[-1], "G", colours.GOAL)

@@ -12,13 +12,15 @@ from gridwalk.formats.puzzles import HillText, parse_hill
 from gridwalk.formats.text import read_grid_text
 from gridwalk.geo.placement import Placement
 from gridwalk.geometry import Point
+from gridwalk.pictures.scenes import Line, Map
 from gridwalk.puzzles.kernels.lowest import cheapest_lowest
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
 from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.kinds import Places
 from gridwalk.terrain.layers import Layers
-from gridwalk.terrain.places import Places, point_of
+from gridwalk.terrain.places import point_of
 from gridwalk.terrain.terrain import Terrain, grid_of
 
 
@@ -86,8 +88,8 @@ class Hill:
 
     def climb(
         self,
-        start: Places = None,
-        goal: Places = None,
+        start: Places | None = None,
+        goal: Places | None = None,
         *,
         max_climb: float | None = 1,
         max_drop: float | None = None,
@@ -119,9 +121,12 @@ class Hill:
         return f"<Hill {size}: S at {tuple(self.start)}, E at {tuple(self.end)}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.pictures.maps import landscape_png
+        from gridwalk.pictures.maps import still
 
-        return landscape_png(grid_of(self._terrain).landscape(), (self.start, self.end))
+        xs, ys = np.transpose([self.start, self.end])
+        ends = Line(xs, ys, share=0)
+        title = f"{self._text.width} x {self._text.height} cells"
+        return still(Map(grid_of(self._terrain).landscape(), title, ends))
 
     def _router(self, max_climb: Any, max_drop: Any) -> Router:
         return Router(

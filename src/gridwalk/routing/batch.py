@@ -13,16 +13,16 @@ from itertools import islice
 from operator import length_hint
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from gridwalk.arrays import Cells, Floats
-from gridwalk.errors import InputError, prefix_errors, quoted
-from gridwalk.limits import max_cells, over_limit
+from gridwalk.arrays import Cells
+from gridwalk.errors import InputError, quoted
+from gridwalk.geometry import Point
+from gridwalk.native.interrupts import report
 from gridwalk.parallel.runner import TaskRunner
-from gridwalk.progress import Progress, check_in
+from gridwalk.progress import Progress
 from gridwalk.routing.route import Route
 from gridwalk.search.engine import Engine
 from gridwalk.search.strategies import Path
+from gridwalk.terrain.place_sets import check_open, read_places, snapped
 from gridwalk.terrain.places import any_open, as_cells, point_of
 
 _WINDOW = 1024
@@ -38,7 +38,7 @@ class _Search(NamedTuple):
     reverse: bool = False
 
 
-def _runner(engine: Engine, executor: Executor | None) -> TaskRunner:
+def start_runner(engine: Engine, executor: Executor | None) -> TaskRunner:
     runner = TaskRunner(engine, executor)
     if engine.rules.cost.function is not None:
         runner.check_sendable(engine.rules.cost.function, "the cost function")
@@ -51,7 +51,7 @@ def find_routes(
     if not isinstance(pairs, Iterable):
         raise InputError(f"pairs is {quoted(pairs)} (expected an iterable of start and goal)")
     meter = Progress("Routing", length_hint(pairs) or None, unit="routes", enabled=progress)
-    return _routes_in_order(engine, iter(pairs), _runner(engine, executor), meter)
+    return _routes_in_order(engine, iter(pairs), start_runner(engine, executor), meter)
 
 
 def _routes_in_order(
@@ -65,7 +65,7 @@ def _routes_in_order(
         first = 0
         while not faults and (window := _read_window(engine, pairs, first, faults)):
             searches = _share(engine, window, first)
-            for pack in _packs(searches, engine, runner):
+            for pack in packs(searches, engine, runner):
                 numbers.append([number for _, answered in pack for number in answered])
                 yield ([search for search, _ in pack],)
             first += len(window)
@@ -88,7 +88,6 @@ def _read_window(
 ) -> list[_Search]:
     """The next queries. An error goes into `faults`, to be raised when its turn comes."""
     window: list[_Search] = []
-    size = engine.grid.placement.width, engine.grid.placement.height
     try:
         for pair in islice(pairs, _WINDOW):
             name = f"pair {first + len(window)}"
@@ -96,11 +95,23 @@ def _read_window(
                 start, goal = pair
             except (TypeError, ValueError):
                 raise InputError(f"{name} is {quoted(pair)} (expected start and goal)") from None
-            ends = as_cells(start, *size, f"{name}, start"), as_cells(goal, *size, f"{name}, goal")
+            ends = _end(engine, start, f"{name}, start"), _end(engine, goal, f"{name}, goal")
             window.append(_Search(*ends))
     except Exception as error:
         faults.append(error)
     return window
+
+
+def _end(engine: Engine, places: Any, name: str) -> Cells:
+    """A query with no open start or goal has no route, which needs no warning beside it."""
+    grid = engine.grid
+    if type(places) in (tuple, Point) and not engine.rules.snap:
+        if len(cells := as_cells(places, *grid.placement[:2], name)) < 2:
+            return cells
+    found = snapped(read_places(places, grid, name, False), grid, engine.rules.snap)
+    if not grid.blocked_at(found.cells).all():
+        check_open(found, grid)
+    return found.cells
 
 
 def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
@@ -137,7 +148,7 @@ def _sharing_pays(engine: Engine, start: int, goals: Cells) -> bool:
     return sum(areas) * engine.strategy.route_effort >= max(areas)
 
 
-def _packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
+def packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
     """Slices large enough to be worth a task, and small enough to keep every worker busy."""
     worthwhile = _CELLS_A_TASK // (engine.grid.layers.blocked.size)
     size = max(1, min(worthwhile, len(items) // (8 * runner.size)))
@@ -148,41 +159,13 @@ def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
     found: list[Path | None] = []
     blocked = engine.grid.layers.blocked
     for starts, goals, shared, reverse in searches:
-        check_in()
+        report(0, 0)
         if shared:
-            found += engine.routes_from(starts[0], goals, reverse)
+            found += engine.routes_from(
+                starts, [goals[n : n + 1] for n in range(len(goals))], reverse
+            )
         elif any_open(starts, blocked) and any_open(goals, blocked):
             found.append(engine.route(starts, goals))
         else:
             found.append(None)
     return found
-
-
-def find_matrix(
-    engine: Engine, origins: Cells, destinations: Cells, executor: Executor | None, progress: bool
-) -> Floats:
-    if len(origins) * len(destinations) > max_cells():
-        raise over_limit(f"a matrix of {len(origins):,} x {len(destinations):,}")
-    with prefix_errors("the matrix"):
-        matrix = np.empty((len(origins), len(destinations)))
-    reverse = len(destinations) < len(origins)
-    sources, targets = (destinations, origins) if reverse else (origins, destinations)
-    rows = matrix.T if reverse else matrix
-    runner = _runner(engine, executor)
-    tasks = ((pack, targets, reverse) for pack in _packs(sources, engine, runner))
-    meter = Progress("Searching", len(sources), unit="places", enabled=progress)
-    filled = 0
-    with meter, closing(runner.run(_run_rows, tasks)) as results:
-        for pack in results:
-            rows[filled : filled + len(pack)] = pack
-            meter.done = filled = filled + len(pack)
-    matrix.flags.writeable = False
-    return matrix
-
-
-def _run_rows(engine: Engine, sources: Cells, targets: Cells, reverse: bool) -> list[Any]:
-    rows = []
-    for source in sources:
-        check_in()
-        rows.append(engine.costs_from(source, targets, reverse))
-    return rows

@@ -1,36 +1,50 @@
 """A route: the cells from a start to a goal."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk import humanize
 from gridwalk.arrays import Floats
-from gridwalk.errors import prefix_errors
+from gridwalk.errors import InputError, argument, import_extra, prefix_errors, quoted, warn
 from gridwalk.formats.files import FilePath, check_target, save_bytes
 from gridwalk.formats.paths import geojson, registry
 from gridwalk.formats.paths.track import Track
+from gridwalk.formats.vectors.writing import as_frame
 from gridwalk.geometry import Point
-from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Line, Profile
+from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Line, Map, Profile
 from gridwalk.search.engine import Engine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.kernels.points import as_points
 from gridwalk.terrain.places import point_of
+from gridwalk.terrain.saving import check_output, save_features
 
-ROUTE_SUFFIXES = (*registry.WRITABLE_SUFFIXES, *PICTURE_SUFFIXES)
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from matplotlib.axes import Axes
+
+ROUTE_SUFFIXES = (*registry.WRITABLE_SUFFIXES, ".gpkg", *PICTURE_SUFFIXES)
+
+
+class Stop(NamedTuple):
+    """The start, a point that was passed through, or the goal."""
+
+    step: int
+    label: str
 
 
 class Route:
     """The result of `Router.route`, `Field.route` and `Hill.climb`."""
 
-    __slots__ = ("_cells", "_costs", "_grid", "_points", "_rules")
+    __slots__ = ("_cells", "_costs", "_grid", "_points", "_rules", "_stops")
 
-    def __init__(self, grid: Grid, rules: Rules, path: Path) -> None:
-        self._grid, self._rules = grid, rules
+    def __init__(self, grid: Grid, rules: Rules, path: Path, stops: tuple[Stop, ...] = ()) -> None:
+        self._grid, self._rules, self._stops = grid, rules, stops
         self._cells, self._costs = path
         self._points: tuple[Point, ...] | None = None
 
@@ -95,13 +109,47 @@ class Route:
             raise AttributeError("this route's terrain has no coordinate system")
         return geojson.geometry(self._track())
 
-    def save(self, path: FilePath) -> None:
-        """Save as .gpx, .geojson, .csv, .json, a picture (.png) or an animation (.gif)."""
+    def save(self, path: FilePath, *, start_time: "datetime | None" = None) -> None:
+        """Save as .gpx, .geojson, .gpkg, .csv, .json, a picture (.png) or an animation (.gif).
+
+        With `start_time`, a .gpx has a time at every point; the cost must then be in seconds.
+        Raises InputError for a format that cannot hold this route, and OSError.
+        """
         suffix = check_route_target(path, self._grid)
+        if start_time is not None and suffix != ".gpx":
+            raise InputError(f"{argument('start_time')} is given, but only a .gpx has times")
         if suffix in PICTURE_SUFFIXES:
             save_bytes(path, self._repr_png_() if suffix == ".png" else self._gif())
+        elif suffix == ".gpkg":
+            columns = {name: [value] for name, value in route_totals(self).items()}
+            save_features(
+                path,
+                {"route": as_frame(columns, [line_of(self)], self._grid.placement)},
+                self._grid,
+            )
         else:
-            registry.save_track(os.fsdecode(path), suffix, self._track())
+            start = None if start_time is None else as_start_time(start_time, self.unit)
+            registry.save_track(os.fsdecode(path), suffix, self._track()._replace(start_time=start))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the route on matplotlib axes, or on new ones, in map coordinates. Returns them.
+
+        The ground is drawn beneath it, unless the axes already show an image.
+        """
+        from gridwalk.pictures.maps import plot
+
+        return plot(ax, self.__scene__())
+
+    def __grid__(self) -> Grid:
+        """The record of the route's terrain, for the rest of the package."""
+        return self._grid
+
+    def __scene__(self) -> Map:
+        """What there is to draw, for the rest of the package."""
+        xs, ys, profile = self.xs, self.ys, None
+        if (heights := self._grid.heights_at(xs, ys)) is not None:
+            profile = Profile(np.append(0, self._grid.runs_along(xs, ys).cumsum()), heights)
+        return Map(self._grid.landscape(), self._title(), Line(xs, ys, profile, self._stops))
 
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
@@ -112,22 +160,21 @@ class Route:
     def _repr_png_(self) -> bytes:
         from gridwalk.pictures import maps
 
-        return maps.route_png(self._grid.landscape(), self._line(), self._title())
+        return maps.still(self.__scene__())
 
     def _gif(self) -> bytes:
         from gridwalk.pictures import maps
 
-        landscape, line = self._grid.landscape(), self._line()
+        scene = self.__scene__()
         # Spreading the cost would call a user's function for every move of the map.
-        if self._rules.cost.function is not None:
-            return maps.walk_gif(landscape, line, self._title())
-        # A starting cost may be part of the route's, at either end.
-        engine = Engine(self._grid, self._rules)
-        [most] = engine.costs_from(self._cells[0], self._cells[-1:], False)
-        tree = engine.field(self._cells[:1], False, most * (1 + 1e-9))
-        values = np.frombuffer(tree.cost_memory).reshape(landscape.blocked.shape)
-        costs = Costs(values, self._rules.shown_unit, line.xs[:1], line.ys[:1])
-        return maps.route_gif(landscape, costs, line, self._title())
+        if self._rules.cost.function is None and len(self._stops) < 3:
+            # A starting cost may be part of the route's, at either end.
+            engine = Engine(self._grid, self._rules)
+            [most] = engine.costs_from(self._cells[:1], self._cells[-1:], False)
+            tree = engine.field(self._cells[:1], False, most * (1 + 1e-9))
+            values = np.frombuffer(tree.cost_memory).reshape(scene.landscape.blocked.shape)
+            scene = scene._replace(costs=Costs(values, self._rules.shown_unit))
+        return maps.animation(scene)
 
     def _coordinate(self, part: np.ufunc) -> NDArray[np.intp]:
         values: NDArray[np.intp] = part(self._cells, self._grid.placement.width, dtype=np.intp)
@@ -138,13 +185,15 @@ class Route:
         xs, ys = self.xs, self.ys
         heights = self._grid.heights_at(xs, ys)
         listed = None if heights is None else heights.tolist()
-        return Track(self._grid.placement, xs, ys, listed, self._costs.tolist(), route_totals(self))
-
-    def _line(self) -> Line:
-        xs, ys = self.xs, self.ys
-        if (heights := self._grid.heights_at(xs, ys)) is None:
-            return Line(xs, ys)
-        return Line(xs, ys, Profile(np.append(0, self._grid.runs_along(xs, ys).cumsum()), heights))
+        return Track(
+            self._grid.placement,
+            xs,
+            ys,
+            listed,
+            self._costs.tolist(),
+            route_totals(self),
+            self._stops,
+        )
 
     def _title(self) -> str:
         unit = self._rules.shown_unit
@@ -154,7 +203,10 @@ class Route:
             facts = [cost if unit == "s" else f"cost {cost}", f"{length} long"]
         if self._grid.layers.heights is not None:
             facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
-        return f"{tuple(self.start)} to {tuple(self.goal)}: {', '.join(facts)}"
+        ends = [stop.label for stop in self._stops] or [
+            str(tuple(end)) for end in (self.start, self.goal)
+        ]
+        return f"{ends[0]} to {ends[-1]}: {', '.join(facts)}"
 
 
 def route_totals(route: Route) -> dict[str, Any]:
@@ -162,9 +214,38 @@ def route_totals(route: Route) -> dict[str, Any]:
     return {name: getattr(route, name) for name in names}
 
 
+def line_of(route: Route) -> Any:
+    """The centres of a route's cells as a shapely line, in the terrain's own coordinates."""
+    placement = route.__grid__().saved_placement()
+    # A line needs two positions, so one alone is given twice.
+    xs, ys = (np.resize(part + 0.5, max(len(part), 2)) for part in (route.xs, route.ys))
+    positions = (xs, ys) if placement.transform is None else placement.to_map(xs, ys)
+    return import_extra("shapely", "geo", "a line").linestrings(*positions)
+
+
+def as_start_time(start_time: object, unit: str) -> "datetime":
+    from datetime import datetime
+
+    if not isinstance(start_time, datetime):
+        raise InputError(f"{argument('start_time')} is {quoted(start_time)} (expected a datetime)")
+    if unit != "s":
+        raise InputError(
+            f"{argument('start_time')} needs a cost in seconds, "
+            f"and this one is in {unit or 'no unit'}"
+        )
+    if start_time.utcoffset() is None:
+        start_time = start_time.astimezone()
+        warn(
+            f"{argument('start_time')} has no time zone; "
+            f"this computer's is assumed: {start_time.isoformat()}"
+        )
+    return start_time
+
+
 def check_route_target(path: FilePath, grid: Grid) -> str:
     """Refuse now all that would fail once the route is there. Returns the suffix."""
-    suffix = check_target(path, ROUTE_SUFFIXES, grid.files)
+    if (suffix := check_target(path, ROUTE_SUFFIXES, grid.files)) == ".gpkg":
+        return check_output(path, ROUTE_SUFFIXES, grid)
     with prefix_errors(os.fspath(path)):
         registry.check_writable(suffix, grid.placement)
     return suffix

@@ -7,14 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridwalk.arrays import Cells, Floats
-from gridwalk.errors import InputError, NoRouteError, argument, quoted, warn
-from gridwalk.routing.field import Field
+from gridwalk.arrays import Floats
+from gridwalk.errors import InputError, argument, quoted, warn
+from gridwalk.routing.field import Field, Query
+from gridwalk.routing.journey import as_stops, find_journey, no_route
 from gridwalk.routing.route import Route
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
 from gridwalk.search.rules import as_limit, check_rules
-from gridwalk.terrain.places import Places, any_open, as_cells, as_starting_costs, point_of
+from gridwalk.terrain.kinds import Places
+from gridwalk.terrain.place_sets import (
+    PlaceSet,
+    as_starting_costs,
+    check_open,
+    read_places,
+    snapped,
+)
+from gridwalk.terrain.places import open_cell
 from gridwalk.terrain.terrain import Terrain, grid_of
 
 if TYPE_CHECKING:
@@ -24,11 +33,15 @@ if TYPE_CHECKING:
 class Router:
     """A way of moving over `terrain`.
 
-    `neighbors` is 4, 8 or 16. `cost` is "steps", "distance", "tobler", "naismith" or a function of
-    the arrays `run` and `rise`; by default Tobler's time with heights, and distance without.
+    `neighbors` is 4, 8 or 16. `cost` is "steps", "distance", "tobler", "tobler-offpath",
+    "naismith", "irmischer-clarke", "herzog", "llobera-sluckin", "wheeled", or a function of the
+    arrays `run` and `rise`; by default Tobler's time with heights or speeds, and distance without.
     `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
     both cells beside it open, unless `cut_corners` is set. `unit` names the cost's unit in results,
     and converts nothing. One search may use `threads` threads; results do not depend on that.
+    `snap` moves a point on a blocked cell to the nearest open one within so many metres.
+
+    Raises InputError for an argument that cannot be used.
 
     >>> maze = Terrain.parse('''
     ...     ..#.
@@ -53,36 +66,68 @@ class Router:
         cut_corners: bool = False,
         unit: str | None = None,
         threads: int = 1,
+        snap: float | None = None,
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
         grid = grid_of(terrain)
         has_heights = grid.layers.heights is not None
         if cost is None:
-            cost = "tobler" if has_heights else "distance"
+            cost = "tobler" if has_heights or grid.has_speeds else "distance"
         bounds = max_climb, max_drop, max_slope
         rules = check_rules(
-            neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted, threads
+            neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted, threads, snap
         )
+        if grid.has_speeds and rules.cost.name != "tobler":
+            raise InputError(
+                f"{argument('cost')} is {rules.cost.name}, but {argument('speeds')} scales "
+                "Tobler's function (expected tobler, or no cost)"
+            )
         needs_slope = rules.cost.needs_slope or max_slope is not None
-        if has_heights and needs_slope and not (grid.cell_size or grid.placement.transform):
+        if has_heights and needs_slope and not grid.has_metres:
             warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
         self._engine = Engine(grid, rules)
 
-    def route(self, start: Places, goal: Places) -> Route:
-        """The cheapest route from any start to any goal. Raises NoRouteError if there is none.
+    def __engine__(self) -> Engine:
+        """The searches behind this router, for the rest of the package."""
+        return self._engine
+
+    def route(self, start: Places, goal: Places, *, via: Places | None = None) -> Route:
+        """The cheapest route from any start to any goal, through the points `via` in order.
+
+        Raises NoRouteError if there is none, and InputError if no start or no goal is open.
 
         >>> Router(Terrain.parse(".....")).route((1, 0), [(0, 0), (4, 0)]).goal
         Point(x=0, y=0)
         """
-        engine = self._engine
-        starts, goals = self._open_cells(start, "start"), self._open_cells(goal, "goal")
-        if (path := engine.route(starts, goals)) is None:
-            raise NoRouteError(
-                f"no route from {self._describe(starts, 'starts')} "
-                f"to {self._describe(goals, 'goals')}"
-            )
-        return Route(engine.grid, engine.rules, path)
+        engine, grid = self._engine, self._engine.grid
+        # Games ask this of two plain points many times a turn, so those take a short way.
+        starts, goals = open_cell(start, grid.layers.blocked), open_cell(goal, grid.layers.blocked)
+        if starts and goals and via is None:
+            if (path := engine.route(starts, goals)) is None:
+                raise no_route(
+                    self._places(start, "start"), self._places(goal, "goal"), grid.placement.width
+                )
+            return Route(grid, engine.rules, path)
+        stops = [] if via is None else as_stops(self._snapped(via, "via"), grid)
+        return find_journey(
+            engine, [self._places(start, "start"), *stops, self._places(goal, "goal")]
+        )
+
+    def corridor(self, start: Places, goal: Places) -> Floats:
+        """The cost of the cheapest route that passes through each cell; inf where none does.
+
+        Raises what `route` does.
+
+        >>> Router(Terrain.parse("...")).corridor((0, 0), (1, 0)).tolist()
+        [[1.0, 1.0, 3.0]]
+        """
+        starts, goals = self._places(start, "start"), self._places(goal, "goal")
+        costs = self._field(starts, False).costs + self._field(goals, True).costs
+        if costs.min() == math.inf:
+            raise no_route(starts, goals, costs.shape[1])
+        costs.flags.writeable = False
+        return costs
 
     def field(
         self,
@@ -96,17 +141,17 @@ class Router:
 
         Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
         may be negative: one for each source as given, or an array of the grid's shape.
+        Raises InputError if no source is open.
 
         >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
         [[0.0, 1.0, 2.0, inf]]
         """
-        engine, cells, reverse = self._engine, self._open_cells(sources, "sources"), bool(reverse)
+        places = self._places(sources, "sources", may_share=initial is not None)
         most, costs = math.inf if limit is None else as_limit(limit, initial is not None), None
         if initial is not None:
-            costs = as_starting_costs(initial, cells, engine.grid.layers.blocked)
+            costs = as_starting_costs(initial, places, self._engine.grid)
             costs[costs > most] = np.inf
-        tree = engine.field(cells, reverse, most, costs)
-        return Field(engine.grid, engine.rules, tree, cells, reverse, costs)
+        return self._field(places, bool(reverse), most, costs)
 
     def routes(
         self,
@@ -116,6 +161,9 @@ class Router:
         progress: bool = False,
     ) -> Generator[Route | None, None, None]:
         """The route for each start and goal, in order; None where there is none.
+
+        The searches run on `executor`, if there is one; `progress` shows them on a terminal. A bad
+        pair raises InputError when its turn comes.
 
         >>> router = Router(Terrain.parse("..#."))
         >>> [route and route.steps for route in router.routes([((0, 0), (1, 0)), ((0, 0), (3, 0))])]
@@ -132,34 +180,50 @@ class Router:
         *,
         executor: "Executor | None" = None,
         progress: bool = False,
+        limit: float | None = None,
     ) -> Floats:
         """The cost from each origin (a row) to each destination; inf where there is no route.
+
+        Between areas it is the cost between their closest cells. Costs above `limit` are inf too,
+        and searches stop there. `executor` and `progress` are as for `routes`.
 
         >>> Router(Terrain.parse("..#.")).matrix([(0, 0)], [(1, 0), (3, 0)]).tolist()
         [[1.0, inf]]
         """
-        from gridwalk.routing.batch import find_matrix
+        from gridwalk.routing.matrix import find_matrix
 
-        width, height = self._engine.grid.placement[:2]
-        rows = as_cells(origins, width, height, "origins")
-        columns = as_cells(destinations, width, height, "destinations")
-        return find_matrix(self._engine, rows, columns, executor, progress)
+        most = math.inf if limit is None else as_limit(limit, False)
+        rows = columns = self._snapped(origins, "origins")
+        check_open(rows, self._engine.grid, needs_one=False)
+        if destinations is not origins:
+            columns = self._snapped(destinations, "destinations")
+            check_open(columns, self._engine.grid, needs_one=False)
+        return find_matrix(self._engine, rows, columns, most, executor, progress)
 
     def __repr__(self) -> str:
         rules, terrain = self._engine.rules, Terrain(self._engine.grid)
         return f"<Router by {rules.cost.name}, {rules.neighbors} neighbours, on {terrain!r}>"
 
-    def _open_cells(self, places: Places, name: str) -> Cells:
+    def _snapped(self, places: Places | PlaceSet, name: str, may_share: bool = True) -> PlaceSet:
         grid = self._engine.grid
-        cells = as_cells(places, grid.placement.width, grid.placement.height, name)
-        if not any_open(cells, grid.layers.blocked):
-            what = f"all {len(cells):,} places are blocked" if cells else "there is none"
-            if len(cells) == 1:
-                what = f"{self._describe(cells, name)} is blocked"
-            raise InputError(f"{name}: {what} (expected at least one open cell)")
-        return cells
+        return snapped(read_places(places, grid, name, may_share), grid, self._engine.rules.snap)
 
-    def _describe(self, cells: Cells, plural: str) -> str:
-        if len(cells) == 1:
-            return str(tuple(point_of(cells[0], self._engine.grid.placement.width)))
-        return f"any of the {len(cells):,} {plural}"
+    def _places(self, places: Places, name: str, may_share: bool = False) -> PlaceSet:
+        """Places of which at least one is open."""
+        grid = self._engine.grid
+        if cell := open_cell(places, grid.layers.blocked):
+            return PlaceSet(name, cell, 1)
+        found = self._snapped(places, name, may_share)
+        check_open(found, grid)
+        return found
+
+    def _field(
+        self,
+        sources: PlaceSet,
+        reverse: bool,
+        limit: float = math.inf,
+        initial: Floats | None = None,
+    ) -> Field:
+        engine = self._engine
+        tree = engine.field(sources.cells, reverse, limit, initial)
+        return Field(engine.grid, engine.rules, tree, Query(sources, reverse, limit, initial))

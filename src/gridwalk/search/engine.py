@@ -2,8 +2,11 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 from sys import float_info
 from threading import RLock
+
+import numpy as np
 
 from gridwalk.arrays import Cells, Floats
 from gridwalk.search.cost_table import tabulate
@@ -16,8 +19,10 @@ from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path, choose_strategy, path_to
 from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.places import any_open, from_numbers
 
 _NO_CELLS = array("i")
+_MOST_PROBED = 100_000
 
 
 class Engine:
@@ -69,29 +74,39 @@ class Engine:
             self._reachability(False).note_failure(starts[0])
         return path
 
-    def routes_from(self, start: int, goals: Cells, reverse: bool) -> list[Path | None]:
-        """A route to each goal, from one search. In reverse, they lead from the goals."""
-        space = self._settle(start, goals, reverse)
-        paths = [path_to(self._graph(reverse), space, goal, reverse) for goal in goals]
+    def routes_from(
+        self, starts: Cells, areas: Sequence[Cells], reverse: bool, limit: float = math.inf
+    ) -> list[Path | None]:
+        """A route to the nearest cell of each area, from one search. In reverse, they lead back."""
+        space = self._settle(starts, array("i", b"".join(areas)), reverse, limit)
+        ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
+        paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
         self._give_back(space)
         return paths
 
-    def costs_from(self, start: int, goals: Cells, reverse: bool) -> "array[float]":
-        space = self._settle(start, goals, reverse)
-        costs = array("d", map(space.tree.cost_at, goals))
+    def costs_from(
+        self, starts: Cells, goals: Cells, reverse: bool, limit: float = math.inf
+    ) -> Floats:
+        space = self._settle(starts, goals, reverse, limit)
+        costs: Floats = np.frombuffer(space.tree.cost_memory).take(goals)
         self._give_back(space)
         return costs
 
-    def _settle(self, start: int, goals: Cells, reverse: bool) -> Workspace:
-        """Search until the last goal that can be reached is final."""
+    def _settle(self, starts: Cells, goals: Cells, reverse: bool, limit: float) -> Workspace:
+        """Search until the last goal that can be reached within the limit is final."""
         graph, reachability = self._graph(reverse), self._reachability(reverse)
         blocked = self.grid.layers.blocked
-        sought = _NO_CELLS if blocked.item(start) else reachability.worth_seeking(start, goals)
-        sought = array("i", (goal for goal in sought if not blocked.item(goal)))
-        space = self._borrow(graph, array("i", (start,)) if sought else _NO_CELLS, sought)
-        self.strategy.spread(graph, space, max(len(goals), 2), float_info.max)
-        if math.inf in map(space.tree.cost_at, sought):
-            reachability.note_failure(start)
+        sought = from_numbers(np.compress(~blocked.take(goals), goals))
+        # What is known of reachability goes by single cells, and areas are rarely cut off.
+        is_point = len(starts) == 1 and len(goals) <= _MOST_PROBED
+        if not any_open(starts, blocked):
+            sought = _NO_CELLS
+        elif is_point and sought:
+            sought = reachability.worth_seeking(starts[0], sought)
+        space = self._borrow(graph, starts if sought else _NO_CELLS, sought)
+        self.strategy.spread(graph, space, max(len(goals), 2), min(limit, float_info.max))
+        if is_point and limit == math.inf and math.inf in map(space.tree.cost_at, sought):
+            reachability.note_failure(starts[0])
         return space
 
     def _reachability(self, reverse: bool) -> Reachability:

@@ -29,6 +29,8 @@ class Rules(NamedTuple):
     shown_unit: str
     # How many one search may use.
     threads: int
+    # How many metres a point on a blocked cell may be moved.
+    snap: float
 
 
 def check_rules(*arguments: Any) -> Rules:
@@ -47,6 +49,7 @@ def _check(
     unit: Any,
     has_friction: bool,
     threads: Any,
+    snap: Any,
 ) -> Rules:
     if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
         raise InputError(f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8 or 16)")
@@ -71,6 +74,7 @@ def _check(
         model.unit if unit is None else unit,
         shown_unit,
         _as_threads(threads),
+        0.0 if snap is None else as_bound(snap, "snap") * _TOLERANCE,
     )
 
 

@@ -50,7 +50,7 @@ class BreadthFirst(Dijkstra):
 
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
-        if grid.layers.least_friction != grid.layers.most_friction:
+        if not grid.layers.is_even:
             return False
         if rules.cost.name == "distance":
             return rules.neighbors == 4 and has_square_cells(grid.runs)
@@ -120,7 +120,7 @@ class AStar(BlockSweeps):
     def suits(grid: Grid, rules: Rules) -> bool:
         layers = grid.layers
         is_nearly_even = layers.mean_friction < AStar._MOST_FRICTION_RATIO * layers.least_friction
-        return is_nearly_even and not rules.cost.needs_slope
+        return is_nearly_even and layers.toll is None and not rules.cost.needs_slope
 
     def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
         return path_to(graph, space, astar.search(graph, space))
@@ -144,7 +144,8 @@ class JumpPoint(AStar):
         layers = grid.layers
         return (
             (rules.cost.name, rules.neighbors) == ("distance", 8)
-            and 0 < layers.least_friction == layers.most_friction
+            and layers.is_even
+            and layers.least_friction > 0
             and (layers.heights is None or min(rules.climb, rules.drop, rules.gradient) == math.inf)
             and has_square_cells(grid.runs)
         )

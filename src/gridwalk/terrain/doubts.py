@@ -28,7 +28,7 @@ def doubt_nodata(name: str, values: Array, role: str) -> None:
     low, high = float(data.min()), float(data.max())
     suspects = [value for value in sorted({low, high}) if _is_marker(value, data, role)]
     # Negative friction is refused, in a message that says the same.
-    if suspects and not (role == "friction" and low < 0):
+    if suspects and not (role in ("friction", "toll") and low < 0):
         listed = " and ".join(f"{value:.10g}" for value in suspects)
         verbs = ("looks", "is") if len(suspects) == 1 else ("look", "are")
         warn(

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Floats
-from gridwalk.geo.crs import horizontal
+from gridwalk.arrays import Array, Floats, Mask
+from gridwalk.geo.crs import horizontal, is_in_degrees, name_of
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.runs import CellSize, measure_runs
+from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
-from gridwalk.pictures.scenes import Landscape
+from gridwalk.pictures.scenes import Frame, Landscape
 from gridwalk.terrain.doubts import doubt_lengths
 from gridwalk.terrain.layers import Layers
+from gridwalk.terrain.travel import FLAT_SPEED
 
 # Indexed by [dy, dx], where negative steps count from the end.
 _DIRECTIONS = np.zeros((5, 5), np.intp)
@@ -28,6 +30,11 @@ class Grid:
     cell_size: CellSize | None = None
     # The files that the layers came from, which no result may overwrite.
     files: tuple[str, ...] = ()
+    # The user's own missing value, which holds for later layers too.
+    nodata: float | None = None
+    # Friction and toll come from a table of speeds, and these cells have a road.
+    has_speeds: bool = False
+    roads: Mask | None = None
 
     @cached_property
     def runs(self) -> Floats:
@@ -36,6 +43,16 @@ class Grid:
         if self.cell_size is None and self.placement.crs is not None:
             doubt_lengths(self.placement, runs, self.layers.blocked)
         return runs
+
+    @property
+    def has_metres(self) -> bool:
+        return self.cell_size is not None or self.placement.transform is not None
+
+    def blocked_at(self, cells: Any) -> Mask:
+        return np.asarray(self.layers.blocked.take(cells))
+
+    def blocked_in(self, window: Window) -> Mask:
+        return self.layers.blocked[window.slices]
 
     def runs_along(self, xs: Array, ys: Array) -> Floats:
         """The run of each move of a route."""
@@ -71,5 +88,26 @@ class Grid:
 
     def landscape(self) -> Landscape:
         across, _, down = self.runs[len(self.runs) // 2, :3]
-        layers = self.layers
-        return Landscape(layers.blocked, layers.heights, layers.friction, across, down)
+        layers, (_, _, transform, crs) = self.layers, self.placement
+        frame = Frame(has_metres=self.has_metres)
+        if transform is not None:
+            frame = Frame(
+                transform, "degrees" if is_in_degrees(crs) else "map", crs and name_of(crs), True
+            )
+        surface, name = None, ""
+        if layers.least_friction != layers.most_friction or self.has_speeds:
+            surface, name = layers.friction, "km/h on the flat" if self.has_speeds else "friction"
+        elif layers.most_toll:
+            surface, name = layers.toll, "toll a metre"
+        flat_speed = FLAT_SPEED if self.has_speeds else None
+        return Landscape(
+            layers.blocked,
+            layers.heights,
+            across,
+            down,
+            frame,
+            surface,
+            name,
+            flat_speed,
+            self.roads,
+        )

@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gridwalk.errors import InputError, OutOfMemoryError, argument, quoted
 from gridwalk.limits import check_size
@@ -22,13 +22,28 @@ class Layers(NamedTuple):
     least_friction: float = 1.0
     mean_friction: float = 1.0
     most_friction: float = 1.0
+    toll: NDArray[np.float64] | None = None
+    most_toll: float = 0.0
 
     @property
     def is_weighted(self) -> bool:
-        return not self.least_friction == self.most_friction == 1
+        return not self.least_friction == self.most_friction == 1 or self.most_toll > 0
+
+    @property
+    def is_even(self) -> bool:
+        return self.least_friction == self.most_friction and self.toll is None
+
+    def as_given(self) -> dict[str, NDArray[Any] | None]:
+        """The layers that `combine` takes, by the names of a terrain's arguments."""
+        return {
+            "heights": self.heights,
+            "friction": self.friction,
+            "blocked": self.walls,
+            "toll": self.toll,
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.heights, self.friction, self.walls)
+        return _unpickle, tuple(self.as_given().values())
 
 
 def _unpickle(*layers: NDArray[Any] | None) -> Layers:
@@ -36,12 +51,14 @@ def _unpickle(*layers: NDArray[Any] | None) -> Layers:
     return combine(*(None if a is None else np.require(a, None, ["C", "A"]) for a in layers))
 
 
-def as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
+def as_grid(values: Any, name: str) -> NDArray[Any]:
     """`values` as a two-dimensional array of numbers, not yet copied. A mask is kept."""
     try:
         grid = values if type(values) is np.ndarray else _as_array(values)
     except ValueError:
         raise InputError(f"{name} has rows of different lengths (expected a grid)") from None
+    if grid.ndim == 3 and len(grid) == 1:
+        grid = grid[0]
     if grid.ndim != 2 or not grid.size:
         what = f"has the shape {grid.shape}" if grid.ndim else f"is {quoted(values)}"
         raise InputError(f"{name} {what} (expected an array with two dimensions, neither empty)")
@@ -50,7 +67,7 @@ def as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
         grid = _from_objects(grid, name)
     if grid.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {grid.dtype} (expected real numbers)")
-    if grid.dtype.kind == "b" and name != "blocked":
+    if grid.dtype.kind == "b" and name in ("heights", "friction", "toll"):
         raise InputError(
             f"{name} is boolean (expected numbers; for walls, use {argument('blocked', '=')})"
         )
@@ -125,7 +142,7 @@ def _copy_heights(grid: NDArray[Any]) -> NDArray[Any]:
     )
 
 
-def _copy_friction(grid: NDArray[Any]) -> NDArray[np.float64]:
+def _copy_floats(grid: NDArray[Any]) -> NDArray[np.float64]:
     return _copy(grid, np.float64)
 
 
@@ -140,7 +157,12 @@ def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     return walls
 
 
-_COPIERS = {"heights": _copy_heights, "friction": _copy_friction, "blocked": copy_walls}
+_COPIERS = {
+    "heights": _copy_heights,
+    "friction": _copy_floats,
+    "toll": _copy_floats,
+    "blocked": copy_walls,
+}
 
 
 def build_layers(grids: dict[str, Any], kept: dict[str, Any]) -> Layers:
@@ -150,7 +172,9 @@ def build_layers(grids: dict[str, Any], kept: dict[str, Any]) -> Layers:
         for name, grid in grids.items():
             if grid is not None:
                 layers[name] = _COPIERS[name](as_grid(grid, name))
-        return combine(layers.get("heights"), layers.get("friction"), layers.get("blocked"))
+        return combine(
+            layers.get("heights"), layers.get("friction"), layers.get("blocked"), layers.get("toll")
+        )
     except MemoryError:
         raise OutOfMemoryError("the terrain does not fit within the memory limit") from None
 
@@ -159,14 +183,15 @@ def combine(
     heights: NDArray[Any] | None,
     friction: NDArray[np.float64] | None,
     walls: NDArray[np.bool_] | None,
+    toll: NDArray[np.float64] | None = None,
 ) -> Layers:
     """Join layers that are already copies, and freeze them."""
-    if heights is None and friction is None:
+    if heights is None and friction is None and toll is None:
         if walls is None:
-            raise InputError("a terrain needs at least one of heights, friction and blocked")
+            raise InputError("a terrain needs at least one of heights, friction, toll and blocked")
         walls.setflags(write=False)
         return Layers(None, None, walls, walls)
-    named = {"heights": heights, "friction": friction, "blocked": walls}
+    named = {"heights": heights, "friction": friction, "toll": toll, "blocked": walls}
     given = {name: layer for name, layer in named.items() if layer is not None}
     if len({layer.shape for layer in given.values()}) > 1:
         sizes = (f"{name} is {a.shape[1]} x {a.shape[0]}" for name, a in given.items())
@@ -178,15 +203,30 @@ def combine(
         blocked = np.ma.getmaskarray(next(iter(given.values()))).copy()
     if walls is not None:
         blocked |= walls
-    spread = (1.0, 1.0, 1.0) if friction is None else scan_friction(friction, blocked)
-    if friction is not None and spread[0] < 0:
-        y, x = divmod(int(((friction < 0) & np.isfinite(friction)).argmax()), friction.shape[1])
-        raise InputError(
-            f"friction at ({x}, {y}) is {friction[y, x]:g} "
-            f"(expected zero or more; for a file's missing values, give {argument('nodata')})"
-        )
+    most_toll = 0.0 if toll is None else _scan(toll, blocked, "toll")[2]
+    spread = (1.0, 1.0, 1.0) if friction is None else _scan(friction, blocked, "friction")
     for layer in (*given.values(), blocked):
         layer.flags.writeable = False
     if isinstance(heights, np.ma.MaskedArray):
         np.ma.getmaskarray(heights).flags.writeable = False
-    return Layers(heights, friction, walls, blocked, *spread)
+    return Layers(heights, friction, walls, blocked, *spread, toll, most_toll)
+
+
+def _scan(
+    layer: NDArray[np.float64], blocked: NDArray[np.bool_], name: str
+) -> tuple[float, float, float]:
+    """Block the cells with no value. Returns the least, mean and most of the open ones."""
+    spread: tuple[float, float, float] = scan_friction(layer, blocked)
+    if spread[0] < 0:
+        refuse_negative(layer, name)
+    return spread
+
+
+def refuse_negative(layer: NDArray[Any], name: str, left: int = 0, top: int = 0) -> None:
+    """`left` and `top` are where the layer's first cell is in the terrain."""
+    if (negative := np.ma.filled((layer < 0) & np.isfinite(layer), False)).any():
+        y, x = divmod(int(negative.argmax()), layer.shape[1])
+        raise InputError(
+            f"{name} at ({left + x}, {top + y}) is {layer[y, x]:g} "
+            f"(expected zero or more; for a file's missing values, give {argument('nodata')})"
+        )

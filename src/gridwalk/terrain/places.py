@@ -2,16 +2,14 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Cells, Floats, Mask
+from gridwalk.arrays import Cells, Mask
 from gridwalk.errors import InputError, quoted
 from gridwalk.geometry import Point, as_cell
 
-# One point, any iterable of points, or a boolean mask of the grid's shape.
-Places: TypeAlias = Any
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -24,7 +22,17 @@ def any_open(cells: Cells, blocked: Mask) -> bool:
     return bool(cells) and not (blocked.item(cells[0]) and blocked.take(cells).all())
 
 
-def as_cells(places: Places, width: int, height: int, name: str) -> Cells:
+def open_cell(place: Any, blocked: Mask) -> "Cells | None":
+    """The one cell of a plain point that is open; None for any other place."""
+    if type(place) in (tuple, Point) and len(place) == 2:
+        (x, y), (height, width) = place, blocked.shape
+        if type(x) is int and type(y) is int and 0 <= x < width and 0 <= y < height:
+            if not blocked.item(cell := y * width + x):
+                return array("i", (cell,))
+    return None
+
+
+def as_cells(places: Any, width: int, height: int, name: str) -> Cells:
     if type(places) in (tuple, Point) and len(places) == 2:
         x, y = places
         if type(x) is int and type(y) is int and 0 <= x < width and 0 <= y < height:
@@ -35,7 +43,7 @@ def as_cells(places: Places, width: int, height: int, name: str) -> Cells:
         raise InputError(f"{name}: {error}") from None
 
 
-def _as_cells(places: Places, width: int, height: int) -> Cells:
+def _as_cells(places: Any, width: int, height: int) -> Cells:
     if hasattr(places, "__array__") and not isinstance(places, np.ndarray):
         places = np.asarray(places)
     is_scalar = not isinstance(places, Iterable) or getattr(places, "ndim", 1) == 0
@@ -51,7 +59,7 @@ def _as_cells(places: Places, width: int, height: int) -> Cells:
             )
         if type(places) is np.ndarray and places.ndim == 2 and places.dtype.kind in "iu":
             if ((places >= 0) & (places < (width, height))).all():
-                return _from_numbers(places.astype(np.int64) @ (1, width))
+                return from_numbers(places.astype(np.int64) @ (1, width))
         points = places.tolist()
     else:
         points = list(places)
@@ -61,6 +69,13 @@ def _as_cells(places: Places, width: int, height: int) -> Cells:
         if len({len(row) for row in points}) == 1:
             return _from_mask(np.array(points), width, height)
     return array("i", (as_cell(point, width, height) for point in points))
+
+
+def is_mask(places: Any) -> bool:
+    """Whether places that `as_cells` has accepted were a mask."""
+    if hasattr(places, "dtype"):
+        return bool(places.dtype == bool)
+    return isinstance(places, list | tuple) and bool(places) and _is_row_of_booleans(places[0])
 
 
 def _is_row_of_booleans(row: Any) -> bool:
@@ -74,34 +89,9 @@ def _from_mask(mask: Any, width: int, height: int) -> Cells:
     # In bands, so that a huge mask does not keep Ctrl-C waiting.
     cells, rows = array("i"), max(1, _CELLS_AT_ONCE // width)
     for y in range(0, height, rows):
-        cells += _from_numbers(np.flatnonzero(np.ma.filled(mask[y : y + rows], False)) + y * width)
+        cells += from_numbers(np.flatnonzero(np.ma.filled(mask[y : y + rows], False)) + y * width)
     return cells
 
 
-def _from_numbers(cells: Any) -> Cells:
+def from_numbers(cells: Any) -> Cells:
     return array("i", cells.astype(np.intc).tobytes())
-
-
-def as_starting_costs(initial: Any, cells: Cells, blocked: Mask) -> Floats:
-    """A new array with a cost for each source: as listed, or read from a grid at the sources."""
-    try:
-        given = np.ma.asarray(initial)
-    except ValueError:
-        given = np.ma.asarray(None)
-    if given.dtype.kind not in "iuf":
-        raise InputError(f"initial is {quoted(initial)} (expected numbers)")
-    if given.shape == blocked.shape:
-        given = given[np.divmod(cells, blocked.shape[1])]
-    elif given.shape not in ((), (len(cells),)):
-        raise InputError(
-            f"initial has the shape {given.shape} (expected one number for each of the "
-            f"{len(cells):,} sources, or the grid's shape {blocked.shape})"
-        )
-    costs = np.array(np.broadcast_to(np.ma.filled(given.astype(np.float64), np.nan), len(cells)))
-    # A source at inf is simply never the nearest.
-    if (bad := ~(costs > -np.inf) & ~blocked.take(cells)).any():
-        where = tuple(point_of(cells[bad.argmax()], blocked.shape[1]))
-        raise InputError(
-            f"initial is {costs[bad.argmax()]} at the source {where} (expected a number)"
-        )
-    return costs

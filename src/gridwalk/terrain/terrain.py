@@ -1,22 +1,33 @@
 """The ground: heights, friction and walls, and where they lie."""
 
 import os
-from contextlib import nullcontext
-from typing import Any, Self
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from gridwalk.errors import prefix_errors
+from gridwalk.errors import InputError
+from gridwalk.formats.files import FilePath
 from gridwalk.formats.rasters.drawn import parse_maze
 from gridwalk.geo.crs import WGS84
-from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.placement import Placement, Transform, as_place
 from gridwalk.geo.runs import CellSize, as_cell_size
 from gridwalk.geometry import Point, PointLike, as_point
+from gridwalk.pictures.scenes import Map
 from gridwalk.terrain import doubts
+from gridwalk.terrain.density import count_routes
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.layers import build_layers
-from gridwalk.terrain.reading import Layer, Options, Reading, check_options, read_layers
+from gridwalk.terrain.kinds import Layer, SpeedTable
+from gridwalk.terrain.layers import as_grid, build_layers
+from gridwalk.terrain.overlays import layer_on
+from gridwalk.terrain.reading import LayerReader, Options, check_options, is_plain
+from gridwalk.terrain.saving import save_array
+from gridwalk.terrain.sources import Meaning
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class _Unchanged:
@@ -28,11 +39,14 @@ _UNCHANGED: Any = _Unchanged()
 
 
 class Terrain:
-    """Ground to cross, from at least one array indexed [y, x].
+    """Ground to cross, from at least one layer: an array indexed [y, x], or one that `read` takes.
 
-    `heights` are metres, and `friction` multiplies the cost of a move; in both, cells with no
-    finite value are blocked. In `blocked`, so is every non-zero cell. `cell_size` is metres: one
-    number, or (dx, dy).
+    `heights` are metres, `friction` multiplies the cost of a move, and `toll` adds a cost for each
+    metre; in all three, cells with no finite value are blocked. In `blocked`, so is every non-zero
+    cell. `cell_size` is metres: one number, or (dx, dy). `transform` (six numbers, as in rasterio)
+    and `crs` place plain arrays on the Earth.
+
+    Raises InputError for a layer that cannot be used, and LimitError for one that is too large.
 
     >>> Terrain([[0, 5, 9], [1, float("nan"), 7]], cell_size=30)
     <Terrain 3 x 2: heights 0 to 9 m, 1 blocked>
@@ -42,20 +56,27 @@ class Terrain:
 
     def __init__(
         self,
-        heights: ArrayLike | Grid | None = None,
+        heights: Layer | Grid | None = None,
         *,
-        friction: ArrayLike | None = None,
-        blocked: ArrayLike | None = None,
+        friction: Layer | None = None,
+        blocked: Layer | None = None,
         cell_size: float | tuple[float, float] | None = None,
+        toll: Layer | None = None,
+        transform: Iterable[float] | None = None,
+        crs: Any = None,
     ) -> None:
         if isinstance(heights, Grid):
             self._grid = heights
             return
         size = None if cell_size is None else as_cell_size(cell_size)
-        given = {"heights": heights, "friction": friction, "blocked": blocked}
-        layers = build_layers(given, {})
-        height, width = layers.blocked.shape
-        self._grid = Grid(layers, Placement(width, height), size)
+        given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
+        if transform is None and crs is None and all(map(is_plain, given.values())):
+            layers = build_layers(given, {})
+            height, width = layers.blocked.shape
+            self._grid = Grid(layers, Placement(width, height), size)
+        else:
+            transform, crs = as_place(transform, crs)
+            self._grid = _read_grid(given, Options(transform=transform, crs=crs), size)
 
     def __grid__(self) -> Grid:
         """The record behind this terrain, for `grid_of`."""
@@ -73,25 +94,38 @@ class Terrain:
         nodata: float | None = None,
         band: int | str | None = None,
         threshold: float | None = None,
+        toll: Layer | None = None,
+        bounds: tuple[float, float, float, float] | None = None,
+        align: bool = False,
+        cover: Layer | None = None,
+        roads: Layer | None = None,
+        speeds: SpeedTable | None = None,
     ) -> Self:
-        """Terrain in which each layer is a file or an array.
+        """Terrain whose layers are files, lists of tiles, DataArrays, open datasets or arrays.
 
         `path` holds heights, or walls if it is a Moving AI map or a maze. `z_scale` converts its
         values to metres, in place of any unit that it declares. `band` picks its band (from 1) or
         NetCDF variable. With `threshold` it is a picture, whose darker pixels are walls. `nodata`
-        is a missing value in every file, besides what each declares.
+        is a missing value in every file, besides what each declares. `blocked` may also be
+        features, or a list of layers.
+
+        `bounds` (west, south, east and north, in longitude and latitude) reads only that window.
+        `align` resamples the other layers to the first one's grid. `speeds` gives km/h and a mode
+        for each class in the raster `cover` and the features `roads`.
 
         Raises InputError for a file that cannot be used, and LimitError for one that is too large.
         """
         size = None if cell_size is None else as_cell_size(cell_size)
-        given = {"heights": path, "friction": friction, "blocked": blocked}
-        reading = read_layers(given, check_options(z_scale, nodata, band, threshold), None)
-        if size is None and reading.cell_size:
-            size = as_cell_size(reading.cell_size)
-        grid = _assemble(reading, {}, size, ())
-        if size is None and reading.files:
-            doubts.doubt_degrees(next(iter(reading.files.values())), grid.placement)
-        return cls(grid)
+        given: dict[str, Any] = {
+            "heights": path,
+            "friction": friction,
+            "toll": toll,
+            "cover": cover,
+        }
+        given |= {"blocked": blocked, "roads": roads, "speeds": speeds}
+        return cls(
+            _read_grid(given, check_options(z_scale, nodata, band, threshold, bounds, align), size)
+        )
 
     @classmethod
     def parse(cls, text: str, *, walls: str = "#") -> Self:
@@ -108,6 +142,7 @@ class Terrain:
         heights: Layer | None = _UNCHANGED,
         friction: Layer | None = _UNCHANGED,
         blocked: Layer | None = _UNCHANGED,
+        toll: Layer | None = _UNCHANGED,
     ) -> Self:
         """A terrain in the same place with these layers instead. None takes a layer away.
 
@@ -115,12 +150,64 @@ class Terrain:
         >>> hill.replace(friction=np.where(hill.heights > 1500, 2.0, 1.0)).friction.tolist()
         [[1.0, 1.0, 2.0]]
         """
-        given = {"heights": heights, "friction": friction, "blocked": blocked}
-        old = dict(zip(given, self._grid.layers[:3], strict=True))
-        kept = {name: old[name] for name in given if given[name] is _UNCHANGED}
+        given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
+        old = self._grid
+        kept = {
+            name: layer
+            for name, layer in old.layers.as_given().items()
+            if given[name] is _UNCHANGED
+        }
         new = {name: layer for name, layer in given.items() if name not in kept}
-        reading = read_layers(new, Options(), self._grid.placement)
-        return type(self)(_assemble(reading, kept, self._grid.cell_size, self._grid.files))
+        reader = LayerReader(new, Options(nodata=old.nodata), old.placement)
+        layers = build_layers(reader.read(old.placement.whole).grids, kept)
+        files = (*old.files, *map(os.path.abspath, reader.files))
+        has_speeds = old.has_speeds and layers.friction is not None
+        return type(self)(
+            replace(
+                old, layers=layers, placement=reader.placement, files=files, has_speeds=has_speeds
+            )
+        )
+
+    def layer(
+        self, source: Layer, *, column: str | None = None, resampling: str = "nearest"
+    ) -> np.ma.MaskedArray[Any, Any]:
+        """Any raster or features as an array on this grid, masked where they give no value.
+
+        `resampling` takes rasterio's names, of which "sum" keeps the total. Features give their
+        values in `column`, or 1. Raises InputError if the source cannot be read or lies elsewhere.
+        """
+        values = layer_on(
+            self._grid.placement,
+            source,
+            Meaning("the layer", self._grid.nodata),
+            column,
+            resampling,
+        )
+        values.flags.writeable = False
+        return np.ma.asarray(values)
+
+    def save_layer(self, values: Layer, path: FilePath) -> None:
+        """Save an array of the grid's shape in the terrain's place, as .tif, .asc or .npy.
+
+        Cells that are masked or not finite get no value. Raises InputError or OSError.
+        """
+        array = as_grid(values, "values") if is_plain(values) else self.layer(values)
+        if array.shape != (expected := (self.height, self.width)):
+            raise InputError(f"values has the shape {array.shape} (expected {expected})")
+        save_array(path, array, self._grid)
+
+    def density(self, routes: Iterable[Any]) -> NDArray[np.int32]:
+        """How many of `routes` touch each cell, with those that knight's moves cross.
+
+        None counts as no route. Raises InputError for a route from another grid.
+        """
+        return count_routes(routes, self._grid.placement)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the ground on matplotlib axes, or on new ones, in map coordinates. Returns them."""
+        from gridwalk.pictures.maps import plot
+
+        return plot(ax, Map(self._grid.landscape()))
 
     @property
     def width(self) -> int:
@@ -143,6 +230,11 @@ class Terrain:
     @property
     def friction(self) -> NDArray[np.float64] | None:
         return None if self._grid.layers.friction is None else self._grid.layers.friction.view()
+
+    @property
+    def toll(self) -> NDArray[np.float64] | None:
+        """The cost of a metre, besides the move's own."""
+        return None if self._grid.layers.toll is None else self._grid.layers.toll.view()
 
     @property
     def crs(self) -> str | None:
@@ -172,15 +264,17 @@ class Terrain:
             facts.append(f"heights {known.min():g} to {known.max():g} m")
         if layers.friction is not None:
             facts.append(f"friction {layers.least_friction:g} to {layers.most_friction:g}")
+        if layers.toll is not None:
+            facts.append(f"toll up to {layers.most_toll:g}")
         facts.append(f"{blocked:,} blocked")
         if self.crs is not None:
             facts.append(self.crs if self.crs.startswith("EPSG:") else "georeferenced")
         return f"<Terrain {self.width} x {self.height}: {', '.join(facts)}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.pictures.maps import landscape_png
+        from gridwalk.pictures.maps import still
 
-        return landscape_png(self._grid.landscape())
+        return still(Map(self._grid.landscape(), f"{self.width} x {self.height} cells"))
 
 
 def grid_of(terrain: Terrain) -> Grid:
@@ -188,14 +282,13 @@ def grid_of(terrain: Terrain) -> Grid:
     return terrain.__grid__()
 
 
-def _assemble(
-    reading: Reading, kept: dict[str, Any], size: CellSize | None, files: tuple[str, ...]
-) -> Grid:
-    friction_file = reading.files.get("friction")
-    with prefix_errors(friction_file) if friction_file else nullcontext():
-        layers = build_layers(reading.grids, kept)
-    if friction_file and layers.most_friction == 0:
-        doubts.doubt_friction(friction_file)
-    height, width = layers.blocked.shape
-    files += tuple(map(os.path.abspath, [*reading.files.values(), *reading.side_files]))
-    return Grid(layers, reading.placement or Placement(width, height), size, files)
+def _read_grid(given: dict[str, Any], options: Options, size: CellSize | None) -> Grid:
+    reader = LayerReader(given, options)
+    if size is None and reader.cell_size:
+        size = as_cell_size(reader.cell_size)
+    grids, roads = reader.read(reader.placement.whole)
+    layers = build_layers(grids, {})
+    if size is None and reader.is_described:
+        doubts.doubt_degrees(reader.name, reader.placement)
+    files = tuple(map(os.path.abspath, reader.files))
+    return Grid(layers, reader.placement, size, files, options.nodata, reader.has_speeds, roads)

@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import count, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gridwalk.cli import output
 from gridwalk.cli.inputs import display_name, opened
 from gridwalk.cli.jobs import job_options, open_executor
+from gridwalk.cli.lines import Lines
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.errors import InputError, prefix_errors
 from gridwalk.formats.sheets import as_text
@@ -20,7 +21,11 @@ from gridwalk.formats.tables import QUERY_COLUMNS, Table, TableRow, read_scenari
 from gridwalk.formats.text import read_lines
 from gridwalk.progress import Progress, working
 
+if TYPE_CHECKING:
+    from gridwalk.cli.places import Coordinates
+
 _ANSWER_COLUMNS = ("status", "cost", "steps")
+_SUFFIXES = (".csv", ".gpkg", ".geojson")
 _ROWS_AHEAD = 1024
 
 
@@ -35,7 +40,7 @@ _ROWS_AHEAD = 1024
 )
 @ground_options
 @job_options
-@output.output_option(".csv")
+@output.output_option(".csv, or the routes as .gpkg or .geojson")
 def command(
     queries: str, jobs: int | None, scheduler: str | None, outputs: tuple[str, ...], **flags: Any
 ) -> int:
@@ -44,7 +49,8 @@ def command(
     Writes each row again as CSV, with its status, cost and steps. A bad row is reported and marked
     invalid, and the others are still answered.
     """
-    check_outputs(outputs, (".csv",), flags, queries)
+    check_outputs([(path, _SUFFIXES) for path in outputs], flags, queries)
+    tables = [path for path in outputs if path.lower().endswith(".csv")]
     name = display_name(queries)
     with opened(queries) as stream:
         with working("Reading"):
@@ -53,18 +59,20 @@ def command(
             if queries.lower().endswith(".scen"):
                 table = read_scenario(stream, (setting.terrain.width, setting.terrain.height))
             else:
-                table = read_table(stream, QUERY_COLUMNS)
-            setting.follow(table)
+                table = read_table(stream, QUERY_COLUMNS, queries)
+            coordinates = setting.coordinates.of_table(table)
+        columns = _distinct(table.columns)
+        lines = Lines(outputs, [*columns, "cost", "steps"], setting.grid)
         # The rows whose answers are still to come, each with its fault if it has one.
         waiting: deque[tuple[TableRow, str | None]] = deque()
-        pairs, status = _pairs(table, setting, waiting, name), 0
+        pairs, status = _pairs(table, coordinates, waiting, name), 0
         with (
             open_executor(jobs, scheduler) as executor,
-            output.csv_output(outputs) as write_row,
+            output.csv_output(tables, is_printed=not outputs) as write_row,
             Progress("Routing", _count_rows(queries), unit="queries") as progress,
             closing(setting.router.routes(pairs, executor=executor)) as routes,
         ):
-            write_row([*map(as_text, _distinct(table.columns)), *_ANSWER_COLUMNS])
+            write_row([*map(as_text, columns), *_ANSWER_COLUMNS])
             for route in routes:
                 row, fault = waiting.popleft()
                 if fault:
@@ -73,7 +81,10 @@ def command(
                 failure = ["invalid" if fault else "no route", "", ""]
                 answer = ["ok", route.cost, route.steps] if route else failure
                 write_row([*map(as_text, row.fields), *answer])
+                if route:
+                    lines.add(route, [*row.fields, route.cost, route.steps])
                 progress.done += 1
+            lines.save()
     return status
 
 
@@ -99,13 +110,13 @@ def _learned_ahead(table: Table) -> Iterator[TableRow]:
 
 
 def _pairs(
-    table: Table, setting: Setting, waiting: deque[tuple[TableRow, str | None]], name: str
+    table: Table, coordinates: "Coordinates", waiting: deque[tuple[TableRow, str | None]], name: str
 ) -> Iterator[tuple[Any, Any]]:
     with prefix_errors(name):
         for row in _learned_ahead(table):
             try:
                 x0, y0, x1, y1 = (table.number(row, column) for column in QUERY_COLUMNS)
-                pair: tuple[Any, Any] = setting.cell(x0, y0), setting.cell(x1, y1)
+                pair: tuple[Any, Any] = coordinates.cell(x0, y0), coordinates.cell(x1, y1)
                 waiting.append((row, None))
             except InputError as error:
                 # A query with no places keeps the row's turn, and costs no search.

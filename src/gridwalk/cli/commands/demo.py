@@ -3,6 +3,7 @@
 import click
 
 import gridwalk as gw
+from gridwalk.cli import output
 from gridwalk.cli.commands import beam, climb, route
 from gridwalk.formats.puzzles import parse_cave
 
@@ -26,6 +27,6 @@ def command() -> None:
     print("\nTerrain: the quickest walk over generated mountains\n")
     terrain = gw.Terrain(examples.mountains(), cell_size=examples.CELL_SIZE)
     walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
-    route.draw_route(terrain, walk)
+    output.draw(walk.__scene__())
     route.print_route(walk, walk.unit, has_heights=True)
     print("\nNext, try your own file: gridwalk --help")

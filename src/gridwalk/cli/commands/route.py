@@ -1,5 +1,7 @@
 """`gridwalk route`."""
 
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 import click
@@ -7,15 +9,21 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
-from gridwalk.cli.inputs import POINT
+from gridwalk.cli.inputs import PLACE, Place
 from gridwalk.cli.jobs import cores, jobs_option
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
 
 
 def print_route(route: "gw.Route", unit: str, has_heights: bool) -> None:
-    steps = humanize.counted(route.steps, "step")
-    print(f"Route from {tuple(route.start)} to {tuple(route.goal)}, {steps}")
+    line = route.__scene__().line
+    labels = (
+        [label for _, label in line.stops]
+        if line and line.stops
+        else [tuple(route.start), tuple(route.goal)]
+    )
+    via = "".join(f" via {label}" for label in labels[1:-1])
+    print(f"Route from {labels[0]}{via} to {labels[-1]}, {humanize.counted(route.steps, 'step')}")
     facts = {"Length": humanize.distance(route.length)}
     if unit == "s":
         facts = {"Time": humanize.duration(route.cost), **facts}
@@ -28,15 +36,6 @@ def print_route(route: "gw.Route", unit: str, has_heights: bool) -> None:
         }
     for name, value in facts.items():
         print(f"  {name:<8} {value}")
-
-
-def draw_route(terrain: "gw.Terrain", route: "gw.Route") -> None:
-    from gridwalk.pictures.scenes import Line
-    from gridwalk.pictures.terminal import landscape_text
-    from gridwalk.terrain.terrain import grid_of
-
-    landscape = grid_of(terrain).landscape()
-    print(landscape_text(output.screen(), landscape, line=Line(route.xs, route.ys)))
 
 
 def route_record(route: "gw.Route") -> dict[str, Any]:
@@ -53,7 +52,8 @@ def route_record(route: "gw.Route") -> dict[str, Any]:
 @click.option(
     "--from",
     "starts",
-    type=POINT,
+    type=PLACE,
+    metavar="X,Y|FILE",
     multiple=True,
     required=True,
     help="The start. A second is an alternative start.",
@@ -61,17 +61,34 @@ def route_record(route: "gw.Route") -> dict[str, Any]:
 @click.option(
     "--to",
     "goals",
-    type=POINT,
+    type=PLACE,
+    metavar="X,Y|FILE",
     multiple=True,
     required=True,
     help="The goal. A second is an alternative goal, not a stop: the cheaper one is taken.",
 )
+@click.option(
+    "--via",
+    type=PLACE,
+    metavar="X,Y|FILE",
+    multiple=True,
+    help="A stop on the way. May be repeated, in order.",
+)
+@click.option(
+    "--start-time", metavar="ISO", help="Give a .gpx times, as from 2027-07-01T07:00+02:00."
+)
+@click.option(
+    "--corridor", metavar="RASTER", help="Save the cost of the best route through each cell."
+)
 @ground_options
 @jobs_option
-@output.result_options(".gpx, .geojson, .csv, .json, .png or .gif")
+@output.result_options(".gpx, .geojson, .gpkg, .csv, .json, .png or .gif")
 def command(
-    starts: tuple[tuple[float, float], ...],
-    goals: tuple[tuple[float, float], ...],
+    starts: tuple[Place, ...],
+    goals: tuple[Place, ...],
+    via: tuple[Place, ...],
+    start_time: str | None,
+    corridor: str | None,
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
@@ -81,22 +98,61 @@ def command(
     """Find the cheapest route over a raster or a game map.
 
     MAP is a raster (GeoTIFF, .asc, .hgt, NetCDF and others), a picture, .npy, .csv, a Moving AI
-    .map, or a maze, hill or digits as .txt.
+    .map, or a maze, hill or digits as .txt. Several are tiles, which are joined.
+
+    A FILE of places is a vector file, or CSV with x and y or lon and lat.
     """
-    from gridwalk.routing.route import ROUTE_SUFFIXES, check_route_target
+    from gridwalk.routing.route import ROUTE_SUFFIXES, as_start_time, check_route_target
+    from gridwalk.terrain.saving import RASTER_SUFFIXES, check_output, save_array
 
     output.check_json(as_json, draw)
-    check_outputs(outputs, ROUTE_SUFFIXES, flags)
-    with working("Routing"):
+    if corridor and via:
+        raise click.UsageError("--corridor cannot be combined with --via")
+    departure = None if start_time is None else _parse_time(start_time)
+    check_outputs(
+        [*((path, ROUTE_SUFFIXES) for path in outputs), (corridor, RASTER_SUFFIXES)],
+        flags,
+        *starts,
+        *goals,
+        *via,
+    )
+    with working("Reading"):
         setting = Setting(**flags, threads=jobs or cores())
-        for path in outputs:
-            check_route_target(path, setting.grid)
-        route = setting.route(setting.cells("--from", starts), setting.cells("--to", goals))
-        for path in outputs:
-            route.save(path)
+        suffixes = [check_route_target(path, setting.grid) for path in outputs]
+        if corridor:
+            check_output(corridor, RASTER_SUFFIXES, setting.grid)
+        departure = departure and as_start_time(departure, setting.rules.unit)
+        ends: Any = [
+            setting.coordinates.places(*pair) for pair in (("--from", starts), ("--to", goals))
+        ]
+        stops = setting.coordinates.places("--via", via) if via else None
+    with working("Routing"):
+        route = setting.route(ends[0], ends[1], stops)
+        through = setting.router.corridor(*ends) if corridor else None
+    with working("Saving"):
+        if corridor and through is not None:
+            save_array(corridor, through, setting.grid, setting.rules.shown_unit)
+        for path, suffix in zip(outputs, suffixes, strict=True):
+            if suffix == ".png":
+                output.save_picture(path, route.__scene__()._replace(corridor=through))
+            else:
+                route.save(path, start_time=departure if suffix == ".gpx" else None)
     if draw:
-        draw_route(setting.terrain, route)
+        output.draw(route.__scene__())
     if as_json:
         output.print_json(route_record(route))
-    else:
-        print_route(route, setting.shown_unit(route.unit), setting.terrain.heights is not None)
+        return
+    print_route(route, setting.rules.shown_unit, setting.terrain.heights is not None)
+    if departure is not None:
+        with suppress(OverflowError):
+            arrival = departure + timedelta(seconds=route.cost + 30)
+            print(f"  {'Arrival':<8} {arrival.isoformat(' ', 'minutes')}")
+
+
+def _parse_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise gw.InputError(
+            f"--start-time is {text!r} (expected one like 2027-07-01T07:00+02:00)"
+        ) from None

@@ -1,5 +1,6 @@
 """What writers of routes take."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from gridwalk.arrays import Array
@@ -19,6 +20,10 @@ class Track(NamedTuple):
     costs: list[float]
     # The figures of the whole route, by name.
     totals: dict[str, Any]
+    # The step and the label of the start, of each stop and of the goal, if they have labels.
+    stops: tuple[tuple[int, str], ...] = ()
+    # The costs are seconds from then.
+    start_time: datetime | None = None
 
     def positions(self) -> list[Position]:
         east, north = self.placement.positions(self.xs, self.ys, WGS84)

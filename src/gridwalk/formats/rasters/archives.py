@@ -21,7 +21,7 @@ _SLACK = 1 << 20
 _SECOND_CHOICE = (".txt", ".csv", ".png", ".jpg", ".jpeg", ".gif", ".vrt", "")
 
 
-class _Bounded(io.RawIOBase):
+class Bounded(io.RawIOBase):
     """Unpacked bytes, up to what a grid within the limit on cells could take."""
 
     def __init__(self, stream: Any) -> None:
@@ -60,9 +60,9 @@ def unpacked(
             else:
                 inner, stream = _open_zip(zipfile.ZipFile(file), folder, readable)
             path = os.path.join(folder, os.path.basename(inner))
-            yield io.BufferedReader(_Bounded(stream)), path
+            yield io.BufferedReader(Bounded(stream)), path
             # The checksum is at the end, which a reader need not have reached.
-            rest = _Bounded(stream)
+            rest = Bounded(stream)
             while rest.read(_SLACK):
                 pass
     except (
@@ -99,5 +99,5 @@ def _open_zip(archive: Any, folder: str, readable: Collection[str]) -> tuple[str
     for name, member in members.items():
         if name != rasters[0] and name.startswith(stem) and "/" not in name[len(stem) :]:
             with open(os.path.join(folder, os.path.basename(name)), "wb") as copy:
-                shutil.copyfileobj(_Bounded(archive.open(member)), copy)
+                shutil.copyfileobj(Bounded(archive.open(member)), copy)
     return rasters[0], archive.open(rasters[0])

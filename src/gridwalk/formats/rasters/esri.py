@@ -9,8 +9,8 @@ from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gridwalk.arrays import Floats
 from gridwalk.errors import InputError, quoted, warn
 from gridwalk.formats.files import atomic_writes, remove_files
 from gridwalk.formats.numbers import parse_count
@@ -20,7 +20,9 @@ from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.formats.text import read_words
 from gridwalk.geo.crs import as_prj, is_same_crs
 from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.limits import check_size
+from gridwalk.native.interrupts import report
 
 NODATA = -9999
 _KEYS = (
@@ -40,12 +42,25 @@ def read(stream: BinaryIO, request: Request) -> Raster:
     header, end, lines = _read_header(read_words(stream))
     lines = _with_one_mark(lines)
     width, height = int(_pick(header, end, "ncols")[1]), int(_pick(header, end, "nrows")[1])
-    check_size(width, height)
+    window = request.window or Window(0, 0, width, height)
+    check_size(window.width, window.height)
     transform = _transform(header, end, height)
-    values = _read_values(lines, width, height, end)
-    return Raster(
-        values, transform, nodata=(header["nodata_value"],) if "nodata_value" in header else ()
-    )
+    values = np.empty(window.shape)
+    if window != NO_CELLS:
+        for start, run in _read_values(lines, width, height, end):
+            _keep(values, window, width, start, run)
+    nodata = (header["nodata_value"],) if "nodata_value" in header else ()
+    return Raster(values, transform, nodata=nodata, whole_shape=request.window and (height, width))
+
+
+def _keep(values: Floats, window: Window, width: int, start: int, run: list[float]) -> None:
+    """Put in place the window's share of a run of values, which begins at the cell `start`."""
+    last_row = min((start + len(run) - 1) // width, window.top + window.height - 1)
+    for y in range(max(start // width, window.top), last_row + 1):
+        left = y * width + window.left - start
+        low, high = max(left, 0), min(left + window.width, len(run))
+        if low < high:
+            values[y - window.top, low - left : high - left] = run[low:high]
 
 
 def _with_one_mark(lines: _Lines) -> _Lines:
@@ -129,8 +144,11 @@ def _transform(header: dict[str, float], line: int, height: int) -> Transform:
     return Transform(dx, 0.0, left, 0.0, -dy, bottom + height * dy)
 
 
-def _read_values(lines: _Lines, width: int, height: int, number: int) -> NDArray[np.float64]:
-    values = np.empty(width * height)
+def _read_values(
+    lines: _Lines, width: int, height: int, number: int
+) -> Iterator[tuple[int, list[float]]]:
+    """Each line's values, with the number of the cell at which they begin."""
+    size = width * height
     filled = line_count = 0
     wraps = False
     # The first line that is not one whole row, and how many values it has.
@@ -142,28 +160,27 @@ def _read_values(lines: _Lines, width: int, height: int, number: int) -> NDArray
             if not odd_line:
                 odd_line, odd_count = number, len(words)
         row = _parse_row(words, number)
-        if filled + len(row) > values.size:
+        if filled + len(row) > size:
             if odd_line not in (0, number) and not wraps:
                 break
             raise InputError(
-                f"{quoted(words[values.size - filled])} is a surplus value "
-                f"(expected {values.size}: {height} rows of {width})",
+                f"{quoted(words[size - filled])} is a surplus value "
+                f"(expected {size}: {height} rows of {width})",
                 line=number,
             )
-        values[filled : filled + len(row)] = row
+        report(filled, size)
+        yield filled, row
         filled += len(row)
     else:
         # Rows may wrap, so an odd line is a fault only where the others show one row a line.
-        if filled == values.size and (wraps or not odd_line or line_count != height):
+        if filled == size and (wraps or not odd_line or line_count != height):
             if wraps and line_count == width and len(words) == height:
                 warn(f"the grid has {width} lines of {height} values: are ncols and nrows swapped?")
-            return values.reshape(height, width)
+            return
     odd_row = f"this row has {odd_count} values"
     if odd_line and not wraps:
         raise InputError(f"{odd_row} (expected {width}, as ncols says)", line=odd_line)
-    ending = (
-        f"the file ends after {filled} values (expected {values.size}: {height} rows of {width})"
-    )
+    ending = f"the file ends after {filled} values (expected {size}: {height} rows of {width})"
     if line_count == height:
         raise InputError(f"{odd_row}: {ending}", line=odd_line)
     raise InputError(ending, line=number)
@@ -201,7 +218,7 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
         beside[path + ".aux.xml"] = f"<PAMDataset>{band}</PAMDataset>\n"
     unit_cells = Transform(1.0, 0.0, 0.0, 0.0, -1.0, float(len(raster.values)))
     with atomic_writes([path, *beside]) as (stream, *side_streams):
-        _write(stream, raster.values, raster.transform or unit_cells)
+        _write(stream, raster, raster.transform or unit_cells)
         for side_stream, text in zip(side_streams, beside.values(), strict=True):
             side_stream.write(text.encode())
     remove_files(file for file in stale if file not in beside)
@@ -209,19 +226,21 @@ def save(path: str, raster: Raster, inputs: tuple[str, ...]) -> None:
         warn(f"{prj} is left as it was, though this grid has no coordinate system")
 
 
-def nodata_for(values: NDArray[np.float64]) -> int:
-    """-9999, unless negative starting costs reach that far down."""
+def nodata_for(raster: Raster) -> int:
+    """The raster's own, or else -9999 with enough more nines to be below all values."""
+    if raster.nodata:
+        return int(raster.nodata[0])
     nines = NODATA
-    lowest = float(values.min())
+    lowest = float(raster.values.min())
     while 2 * lowest < nines > -1e300:
         nines = 10 * nines - 9
     return nines
 
 
-def _write(stream: BinaryIO, values: NDArray[np.float64], transform: Transform) -> None:
+def _write(stream: BinaryIO, raster: Raster, transform: Transform) -> None:
     """Write in full precision, north up, with nodata in place of inf."""
+    values, nodata = raster.values, nodata_for(raster)
     height, width = values.shape
-    nodata = nodata_for(values)
     a, _, c, _, e, f = transform
     # ArcGIS cannot read dx and dy, so sides that differ only by rounding count as equal.
     is_square = math.isclose(abs(a), abs(e), rel_tol=1e-7)

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,21 +16,16 @@ from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.formats.rasters.sandbox import Sandbox, check_blocks, quiet, require_rasterio, sandbox
 from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Transform
+from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.limits import check_size
+from gridwalk.native.interrupts import report
 
-_CELLS_AT_ONCE = 1 << 21
+# Few enough for Ctrl-C to be felt between them.
+CELLS_AT_ONCE = 1 << 21
 # The share of red, green and blue in a pixel's brightness (ITU-R BT.601).
 _LUMA = (0.299, 0.587, 0.114)
 # Most `.aux.xml` files hold only statistics, which change nothing here.
 _TELLING_TAGS = rb"<(NoDataValue|Scale|Offset|UnitType|SRS|GeoTransform)\b"
-
-
-def windows(width: int, height: int, block: int) -> Iterator[tuple[slice, Any]]:
-    """Rows and their window, in whole blocks, and few enough for Ctrl-C to be felt between them."""
-    rows = max(_CELLS_AT_ONCE // width // block, 1) * block
-    for top in range(0, height, rows):
-        bottom = min(top + rows, height)
-        yield slice(top, bottom), ((top, bottom), (0, width))
 
 
 def read(stream: BinaryIO, request: Request) -> Raster:
@@ -42,17 +36,34 @@ def read(stream: BinaryIO, request: Request) -> Raster:
     with sandbox() as box:
         dataset, band = _choose_band(box, box.open(request.path), request)
         check_whole(dataset, request.path)
-        raster = _describe(dataset, band, _read_band(dataset, band))
-        if request.threshold is not None:
-            raster = raster._replace(
-                walls=_darker(dataset, raster.values, request.threshold, request.band)
-            )
+        raster = _read_raster(dataset, band, request)
         if raster.unit is None and len(box.source_units) > 1:
             raise InputError(
                 f"its sources are in {' and '.join(sorted(box.source_units))} (expected one unit)"
             )
         unit = raster.unit or min(box.source_units, default=None)
         return raster._replace(unit=unit, side_files=tuple(box.files))
+
+
+def is_dataset(layer: object) -> bool:
+    """Whether a layer is one of rasterio's open datasets. This does not load rasterio."""
+    return any(kind.__module__ == "rasterio._base" for kind in type(layer).__mro__)
+
+
+def read_open(dataset: Any, request: Request) -> Raster:
+    """A dataset that the user has opened, which stays open."""
+    if dataset.closed:
+        raise InputError("it is closed (expected an open dataset)")
+    with sandbox() as box:
+        raster = _read_raster(*_choose_band(box, dataset, request), request)
+    return raster._replace(side_files=tuple(filter(os.path.isfile, dataset.files)))
+
+
+def _read_raster(dataset: Any, band: int, request: Request) -> Raster:
+    raster = _describe(dataset, band, _read_band(dataset, band, request.window))
+    if request.threshold is not None:
+        raster = raster._replace(walls=_darker(dataset, raster.values, request))
+    return raster._replace(whole_shape=request.window and dataset.shape)
 
 
 def with_side_files(raster: Raster, request: Request) -> Raster:
@@ -72,7 +83,7 @@ def with_side_files(raster: Raster, request: Request) -> Raster:
     if not is_installed("rasterio"):
         warn(f"{' and '.join(found.values())}: side files are read only with the geo extra")
         return raster
-    height, width = raster.values.shape
+    width, height = raster.placement[:2]
     with temporary_folder() as folder, sandbox() as box:
         blank = os.path.join(folder, "a.tif")
         layout = {"width": width, "height": height, "count": 1, "dtype": "float64"}
@@ -85,8 +96,9 @@ def with_side_files(raster: Raster, request: Request) -> Raster:
                 file, os.path.join(folder, "a.wld") if ending == ".wld" else blank + ending
             )
         dataset, values = box.open(blank), raster.values
-        if ".msk" in found:
-            values = np.ma.masked_where(dataset.read_masks(1) == 0, values)
+        if ".msk" in found and values.size:
+            masks = dataset.read_masks(1, window=request.window and as_ranges(request.window))
+            values = np.ma.masked_where(masks == 0, values)
         said = _describe(dataset, 1, values)
     return said._replace(
         transform=said.transform or raster.transform,
@@ -95,6 +107,7 @@ def with_side_files(raster: Raster, request: Request) -> Raster:
         walls=raster.walls,
         cell_size=raster.cell_size,
         side_files=tuple(found.values()),
+        whole_shape=raster.whole_shape,
     )
 
 
@@ -118,7 +131,12 @@ def _choose_band(box: Sandbox, dataset: Any, request: Request) -> tuple[Any, int
     if (band or 1) > dataset.count:
         raise InputError(f"it has no band {band or 1} (expected {flag} up to {dataset.count})")
     count = sum(kind.name != "alpha" for kind in dataset.colorinterp)
-    if band is None and count > 1 and request.threshold is None:
+    if (
+        band is None
+        and count > 1
+        and request.threshold is None
+        and request.window in (None, NO_CELLS)
+    ):
         warn(f"{request.name} has {count} bands; the first is read, and {flag} picks another")
     return dataset, band or 1
 
@@ -128,17 +146,26 @@ def _subdatasets(dataset: Any) -> list[str]:
     return [name for key, name in dataset.tags(ns="SUBDATASETS").items() if key.endswith("_NAME")]
 
 
-def _read_band(dataset: Any, band: int) -> Array:
-    check_size(dataset.width, dataset.height)
+def as_ranges(window: Window) -> tuple[tuple[int, int], ...]:
+    """A window as rasterio takes it."""
+    return tuple((part.start, part.stop) for part in window.slices)
+
+
+def _read_band(dataset: Any, band: int, window: Window | None) -> Array:
+    window = window or Window(0, 0, dataset.width, dataset.height)
+    check_size(window.width, window.height)
     check_blocks(dataset)
     if "complex" in (dtype := dataset.dtypes[band - 1]):
         raise InputError("it holds complex numbers (expected real ones)")
-    values = np.empty(dataset.shape, dtype)
-    missing = np.empty(dataset.shape, bool)
-    for rows, window in windows(dataset.width, dataset.height, dataset.block_shapes[band - 1][0]):
-        values[rows] = dataset.read(band, window=window)
-        missing[rows] = dataset.read_masks(band, window=window) == 0
-    return np.ma.MaskedArray(values, missing) if missing.any() else values
+    values, missing = np.empty(window.shape, dtype), np.zeros(window.shape, bool)
+    has_mask = "all_valid" not in [flag.name for flag in dataset.mask_flag_enums[band - 1]]
+    for part in window.bands(CELLS_AT_ONCE, dataset.block_shapes[band - 1][0]):
+        report(part.top - window.top, window.height)
+        rows = part.within(window).slices
+        dataset.read(band, window=as_ranges(part), out=values[rows])
+        if has_mask:
+            missing[rows] = dataset.read_masks(band, window=as_ranges(part)) == 0
+    return np.ma.MaskedArray(values, missing) if has_mask and missing.any() else values
 
 
 def _describe(dataset: Any, band: int, values: Array) -> Raster:
@@ -173,7 +200,7 @@ def crs_name(crs: Any) -> str | None:
     return f"EPSG:{code}" if (code := crs.to_epsg(confidence_threshold=100)) else str(crs.to_wkt())
 
 
-def _darker(dataset: Any, values: Array, threshold: float, band: object) -> Mask:
+def _darker(dataset: Any, values: Array, request: Request) -> Mask:
     kinds = [kind.name for kind in dataset.colorinterp]
     white = np.iinfo(values.dtype).max if values.dtype == np.uint16 else 255
     if kinds[0] == "palette":
@@ -181,7 +208,9 @@ def _darker(dataset: Any, values: Array, threshold: float, band: object) -> Mask
         for index, colour in dataset.colormap(1).items():
             colours[index] = colour[:3]
         values, white = np.ma.MaskedArray((colours @ _LUMA)[values], np.ma.getmask(values)), 255
-    elif kinds[:3] == ["red", "green", "blue"] and band is None:
-        red, green, blue = (_read_band(dataset, n) * share for n, share in enumerate(_LUMA, 1))
+    elif kinds[:3] == ["red", "green", "blue"] and request.band is None:
+        red, green, blue = (
+            _read_band(dataset, n, request.window) * share for n, share in enumerate(_LUMA, 1)
+        )
         values = red + green + blue
-    return np.ma.filled((values * (255 / white)).round() < threshold, False)
+    return np.ma.filled((values * (255 / white)).round() < (request.threshold or 0), False)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from gridwalk.arrays import Array, Mask
-from gridwalk.geo.placement import Transform
+from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.window import Window
 
 
 class Request(NamedTuple):
@@ -16,6 +17,8 @@ class Request(NamedTuple):
     band: int | str | None = None
     # Pixels darker than this are walls.
     threshold: float | None = None
+    # The cells that are wanted, if not all. A reader that cannot skip the rest may give them too.
+    window: Window | None = None
 
 
 class Raster(NamedTuple):
@@ -35,3 +38,19 @@ class Raster(NamedTuple):
     cell_size: float | None = None
     # The other files that were read for it.
     side_files: tuple[str, ...] = ()
+    # The whole file's shape, if the values are a window of it. The transform is still the file's.
+    whole_shape: tuple[int, ...] | None = None
+
+    @property
+    def placement(self) -> Placement:
+        """The whole file's."""
+        height, width = self.whole_shape or self.values.shape
+        return Placement(width, height, self.transform, self.transform and self.crs)
+
+    def cropped(self, window: Window | None) -> "Raster":
+        if window is None or self.whole_shape is not None:
+            return self
+        # Copies, so that the rest can be freed.
+        walls = None if self.walls is None else self.walls[window.slices].copy()
+        values = self.values[window.slices].copy()
+        return self._replace(values=values, walls=walls, whole_shape=self.values.shape)

@@ -10,6 +10,7 @@ from gridwalk.formats.rasters import archives, side_files
 from gridwalk.formats.rasters.drivers import DRIVERS
 from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
 
 # Each of these has `read(stream, request) -> Raster`. All but `gdal` work without the geo extra.
 _READERS = {
@@ -35,10 +36,15 @@ def _module(name: str) -> ModuleType:
     return import_module(f"{__package__}.{name}")
 
 
-def read_raster(name: str, band: int | str | None = None, threshold: float | None = None) -> Raster:
+def read_raster(
+    name: str,
+    band: int | str | None = None,
+    threshold: float | None = None,
+    window: Window | None = None,
+) -> Raster:
     with open(name, "rb") as file, prefix_errors(name):
         with archives.unpacked(file, name, _READERS) as (stream, path):
-            raster = _read(stream, Request(name, path, band, threshold))
+            raster = _read(stream, Request(name, path, band, threshold, window))
         # Those of an archive were copies, which are gone.
         return raster._replace(side_files=tuple(filter(os.path.exists, raster.side_files)))
 
@@ -57,7 +63,7 @@ def _read(stream: BinaryIO, request: Request) -> Raster:
         raise InputError(f"{argument('threshold')} is given, but this is not a picture")
     if request.band not in (None, 1) and reader != "gdal":
         raise InputError(f"{argument('band')} is {request.band!r}, but this is read as one band")
-    raster: Raster = _module(reader).read(stream, request)
+    raster: Raster = _module(reader).read(stream, request).cropped(request.window)
     if reader != "gdal" and side_files.find(request.path):
         raster = _module("gdal").with_side_files(raster, request)
     if raster.transform is not None:

@@ -6,7 +6,6 @@ its own, which holds only the side files that have been checked. A VRT is writte
 """
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from gridwalk.errors import InputError, import_extra, prefix_errors, warn
-from gridwalk.formats.files import temporary_folder
+from gridwalk.formats.files import link_or_copy, temporary_folder
 from gridwalk.formats.rasters import side_files, vrt
 from gridwalk.formats.rasters.cut_off import check_whole
 from gridwalk.formats.rasters.drivers import SOURCE_DRIVERS
@@ -96,13 +95,13 @@ class Sandbox:
                 raise InputError("its VRTs name each other in a circle")
             vrt.rewrite(path, staged, lambda source, part: self._source(source, part, depth + 1))
         else:
-            _link(path, staged)
+            link_or_copy(path, staged)
         self.files.append(path)
         for side_name, side_file in side_files.find_all(path).items():
             if side_name.endswith(".msk") and not self._is_plain_tiff(side_file):
                 warn(f"{side_file} is not read, because it is not a plain TIFF")
             else:
-                _link(side_file, os.path.join(folder, side_name))
+                link_or_copy(side_file, os.path.join(folder, side_name))
                 self.files.append(side_file)
         self._staged[key] = staged
         return staged
@@ -132,14 +131,6 @@ def check_blocks(dataset: Any) -> None:
     for height, width in dataset.block_shapes[:1]:
         if max(height, width) > 1024:
             check_size(width, height)
-
-
-def _link(path: str, link: str) -> None:
-    try:
-        os.symlink(os.path.abspath(path), link)
-    except OSError:
-        # Windows lets few users make links.
-        shutil.copyfile(path, link)
 
 
 @contextmanager

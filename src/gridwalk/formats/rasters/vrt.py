@@ -6,6 +6,7 @@ from collections.abc import Callable
 from xml.etree import ElementTree
 
 from gridwalk.errors import InputError, quoted
+from gridwalk.geo.crs import is_network_on
 
 _SOURCES = {"sourcefilename", "sourcedataset"}
 # GDAL reads names in any letter case, and an attribute in place of an element.
@@ -60,9 +61,5 @@ def _check(tag: str, attributes: dict[str, str]) -> None:
             "(expected a mosaic or a warp: make a GeoTIFF with gdal_translate)"
         )
     # GDAL has its own copy of PROJ, whose network cannot be turned off from here.
-    if kind.lower() in _WARPED and os.environ.get("PROJ_NETWORK", "").upper() in (
-        "ON",
-        "YES",
-        "TRUE",
-    ):
+    if kind.lower() in _WARPED and is_network_on():
         raise InputError("this VRT reprojects, which could fetch grids (expected PROJ_NETWORK=OFF)")

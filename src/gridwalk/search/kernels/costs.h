@@ -13,12 +13,17 @@
 
 /* The lower bound is `a move` plus `a metre` times the run.
 
-        formula   name        unit     a move  a metre  needs slope */
+        formula           name                unit     a move  a metre  needs slope */
 #define COST_MODELS(ROW) \
-    ROW(steps,    "steps",    "steps", 1,      0,       0) \
-    ROW(distance, "distance", "m",     0,      1,       0) \
-    ROW(tobler,   "tobler",   "s",     0,      0.6,     1) \
-    ROW(naismith, "naismith", "s",     0,      0.295,   1)
+    ROW(steps,            "steps",            "steps", 1,      0,       0) \
+    ROW(distance,         "distance",         "m",     0,      1,       0) \
+    ROW(tobler,           "tobler",           "s",     0,      0.6,     1) \
+    ROW(naismith,         "naismith",         "s",     0,      0.295,   1) \
+    ROW(tobler_offpath,   "tobler-offpath",   "s",     0,      0.999,   1) \
+    ROW(irmischer_clarke, "irmischer-clarke", "s",     0,      0.912,   1) \
+    ROW(herzog,           "herzog",           "J/kg",  0,      0.61,    1) \
+    ROW(llobera_sluckin,  "llobera-sluckin",  "kJ",    0,      1.02,    1) \
+    ROW(wheeled,          "wheeled",          "m",     0,      1,       1)
 
 #define LOG2_E 1.4426950408889634
 
@@ -62,6 +67,35 @@ static inline double tobler(double run, double rise) {
 static inline double naismith(double run, double rise) {
     double downhill = rise / run < -0.2125 ? -1.9998 : 1.9998;
     return 0.72 * run + rise * (rise > 0 ? 6.0 : downhill);
+}
+
+/* Off a path, Tobler's walker keeps three fifths of the speed. */
+static inline double tobler_offpath(double run, double rise) { return tobler(run, rise) / 0.6; }
+
+/* Irmischer and Clarke's speed on a path, in m/s. It is quickest on the flat. */
+static inline double irmischer_clarke(double run, double rise) {
+    double percent = 100 * fabs(rise) / run + 5, exponent = percent * percent * (LOG2_E / 1800), inverse;
+    /* Beyond this the exponential no longer shows in the sum. */
+    double power = power_of_two(exponent < 100 ? exponent : 100, &inverse);
+    return run * power / (0.11 * power + 1);
+}
+
+/* Herzog's fit to Minetti's energy of walking. It is least at a slope of about -0.1. */
+static inline double herzog(double run, double rise) {
+    double s = rise / run;
+    return run * ((((((1337.8 * s + 278.19) * s - 517.39) * s - 78.199) * s + 93.419) * s + 19.825) * s + 1.64);
+}
+
+/* Llobera and Sluckin's energy of walking. It is least at a slope of about -0.18. */
+static inline double llobera_sluckin(double run, double rise) {
+    double s = rise / run;
+    return run * ((((14.93 * s - 21.43) * s + 42.37) * s + 17.37) * s + 2.635);
+}
+
+/* Herzog's cost for carts, which doubles at the critical slope of 12%. */
+static inline double wheeled(double run, double rise) {
+    double s = rise / (0.12 * run);
+    return run * (1 + s * s);
 }
 
 /* All that follows is made from the rows. */

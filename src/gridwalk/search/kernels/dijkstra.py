@@ -159,6 +159,8 @@ def _prefetch_around(graph: pointer[Graph], costs: pointer[double], cell: Index)
             prefetch(cast(p_char, graph.heights) + near * height_size)
         if graph.friction:
             prefetch(graph.friction + near)
+        if graph.toll:
+            prefetch(graph.toll + near)
 
 
 @cfunc

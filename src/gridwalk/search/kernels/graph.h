@@ -29,7 +29,7 @@ typedef struct {
     int is_two_way, cuts_corners;
     void *heights;
     int32_t height_kind;
-    double *friction;
+    double *friction, *toll;
     /* Metres for each direction, for all rows or, with `runs_by_row`, for each. */
     double *runs;
     int runs_by_row;

@@ -19,6 +19,7 @@ cdef extern from "gridwalk/search/kernels/graph.h":
         uint8_t* moves
         void* heights
         double* friction
+        double* toll
         double* runs
         double* table
         bint is_two_way, cuts_corners, runs_by_row, needs_slope, reverse
@@ -57,10 +58,22 @@ cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept 
     high = (<uint64_t*>graph.heights)[end] ^ sign
     return <double>(high - low) if high >= low else -<double>(low - high)
 
+cdef inline double mean_of(
+    const Graph* graph, const double* layer, Index cell, int32_t direction
+) noexcept nogil:
+    """A layer's mean over the cells of a move: two, or four for a knight's move."""
+    cdef double mean = 0.5 * layer[cell] + 0.5 * layer[cell + graph.offsets[direction]]
+    if direction < FIRST_KNIGHT:
+        return mean
+    return 0.5 * mean + (
+        0.25 * layer[cell + graph.sides[direction][0]]
+        + 0.25 * layer[cell + graph.sides[direction][1]]
+    )
+
 cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
     """What an allowed move costs. The result is inf or NaN where its cost forbids it."""
     cdef Index other = cell + graph.offsets[direction]
-    cdef double cost, mean, rise = 0
+    cdef double cost, rise = 0
     if graph.table == NULL:
         if graph.needs_slope:
             rise = rise_of(graph, other, cell) if graph.reverse else rise_of(graph, cell, other)
@@ -69,12 +82,8 @@ cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) no
         cost = graph.table[other * graph.directions + (direction ^ 1)]
     else:
         cost = graph.table[cell * graph.directions + direction]
-    if graph.friction == NULL:
-        return cost
-    mean = 0.5 * graph.friction[cell] + 0.5 * graph.friction[other]
-    if direction >= FIRST_KNIGHT:
-        mean = 0.5 * mean + (
-            0.25 * graph.friction[cell + graph.sides[direction][0]]
-            + 0.25 * graph.friction[cell + graph.sides[direction][1]]
-        )
-    return cost * mean
+    if graph.friction != NULL:
+        cost *= mean_of(graph, graph.friction, cell, direction)
+    if graph.toll != NULL:
+        cost += run_of(graph, cell, direction) * mean_of(graph, graph.toll, cell, direction)
+    return cost

@@ -2,7 +2,21 @@
 
 from __future__ import annotations
 
-from cython import address, bint, cast, cclass, declare, double, final, pointer, sizeof
+from cython import (
+    address,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    nogil,
+    pointer,
+    sizeof,
+)
+from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import (
@@ -19,6 +33,7 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     rise_of,
     run_of,
 )
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, uint8_t
 from numpy import dtype
 
@@ -33,6 +48,8 @@ _HEIGHT_KINDS = {
 }
 _DX = declare(int32_t[MOST_DIRECTIONS], [dx for dx, _ in MOVES])
 _DY = declare(int32_t[MOST_DIRECTIONS], [dy for _, dy in MOVES])
+# A bound that is summed in another order than the prices must allow for rounding.
+_JUST_UNDER_ONE = declare(double, 1 - 1e-14)
 
 
 @final
@@ -55,6 +72,8 @@ class GridGraph:
             graph.heights = data_of(heights, graph.size * heights.itemsize)
         if friction is not None:
             graph.friction = cast(pointer[double], data_of(friction, graph.size * sizeof(double)))
+        if layers.toll is not None:
+            graph.toll = cast(pointer[double], data_of(layers.toll, graph.size * sizeof(double)))
         graph.runs_by_row = len(runs) > 1
         rows: Index = graph.height if graph.runs_by_row else 1
         graph.runs = cast(pointer[double], data_of(runs, rows * MOST_DIRECTIONS * sizeof(double)))
@@ -67,6 +86,7 @@ class GridGraph:
         least_a_move: double = cost.least_a_move
         least_a_metre: double = cost.least_a_metre
         least_friction: double = layers.least_friction
+        least_with_toll: double = _least_with_toll(graph, least_a_metre) if graph.toll else 0
         d: int32_t
         row: Index
         for d in range(directions):
@@ -81,6 +101,8 @@ class GridGraph:
                 shortest = min(shortest, graph.runs[MOST_DIRECTIONS * row + d])
             by_run: double = least_a_metre * shortest if least_a_metre else 0
             graph.least[d] = least_friction * (least_a_move + by_run)
+            if graph.toll:
+                graph.least[d] = least_friction * least_a_move + least_with_toll * shortest
 
     @property
     def cheapest(self) -> float:
@@ -114,14 +136,14 @@ class GridGraph:
         return twin
 
     def use_table(self, table: object, least: double) -> None:
-        """Take a function's results, as [cell, direction], and the least that a move now costs."""
+        """Take a function's results, as [cell, direction], and the least that one adds."""
         graph: pointer[Graph] = address(self.graph)
         entries: Index = graph.size * graph.directions
         graph.table = cast(pointer[double], data_of(table, entries * sizeof(double)))
         self.table = table
         d: int32_t
         for d in range(graph.directions):
-            graph.least[d] = least
+            graph.least[d] += least
 
     def list_moves(self, direction: int32_t, start: Index, stop: Index) -> tuple:
         """The cell, run and rise of each allowed move in one direction from a range of cells."""
@@ -143,3 +165,20 @@ class GridGraph:
             memoryview(runs).cast("d")[:count],
             memoryview(rises).cast("d")[:count],
         )
+
+
+@cfunc
+@exceptval(-1, check=False)
+def _least_with_toll(graph: pointer[Graph], least_a_metre: double) -> double:
+    """The least cost of a metre in any cell. A road has no friction and a field has no toll, so
+    the two layers' own minima would make every move look free."""
+    least: double = INFINITY
+    checked: Index = 0
+    cell: Index
+    with nogil:
+        for cell in range(graph.size):
+            if not graph.blocked[cell]:
+                friction: double = graph.friction[cell] if graph.friction else 1
+                least = min(least, least_a_metre * friction + graph.toll[cell])
+            check_every(address(checked), cell, 0)
+    return least * _JUST_UNDER_ONE if least < INFINITY else 0

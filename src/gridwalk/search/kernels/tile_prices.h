@@ -137,6 +137,33 @@ static void copy_ground(const Graph *graph, const Tile *tile, Ground *ground) {
         for (int i = AT(-1, -1); i < AT(SIDE, SPAN + 1); i++) ground->heights[i] = -ground->heights[i];
 }
 
+/* Add each move's run times its mean toll. The copy of the friction is past its use by now. */
+static void add_tolls(const Graph *graph, Tile *tile, Ground *ground) {
+    double *toll = ground->friction, *runs = ground->runs;
+    copy_in(graph, tile, toll, graph->toll, OF_DOUBLES, 0);
+    for (int i = AT(-1, -1); i < AT(SIDE, SPAN + 1); i++) toll[i] *= 0.5;
+    for (int d = 0; d < graph->directions; d += 2) {
+        const int step = STEP[d], direction = grid_direction(tile, d);
+        const double run = graph->runs[direction];
+        if (graph->runs_by_row) copy_runs(graph, tile, direction, runs);
+        for (int is_back = 0; is_back <= !has_shared_prices(graph); is_back++) {
+            double *__restrict prices = is_back ? tile->prices[d + 1] + step : tile->prices[d];
+            if (graph->runs_by_row) FOR_EACH_MOVE(d) prices[i] += runs[i] * (toll[i] + toll[i + step]);
+            else FOR_EACH_MOVE(d) prices[i] += run * (toll[i] + toll[i + step]);
+        }
+    }
+}
+
+static void price_by_formula(const Graph *graph, Tile *tile, Ground *ground) {
+    for (int d = 0; d < graph->directions; d += 2) {
+        int direction = grid_direction(tile, d), code = graph->cost_code;
+        double run = graph->runs[direction], *runs = graph->runs_by_row ? ground->runs : NULL;
+        if (runs) copy_runs(graph, tile, direction, runs);
+        if (has_shared_prices(graph)) price_level(code, d, run, runs, ground, tile->prices[d]);
+        else price_both_ways(code, d, run, runs, graph->friction != NULL, ground, tile->prices[d], tile->prices[d + 1]);
+    }
+}
+
 static void price_moves(const Graph *graph, Tile *tile) {
     const int is_shared = has_shared_prices(graph);
     Ground ground;
@@ -145,16 +172,8 @@ static void price_moves(const Graph *graph, Tile *tile) {
         tile->prices[d] = is_shared && d % 2 ? own + STEP[d] : own;
     }
     copy_ground(graph, tile, &ground);
-    if (graph->table) {
-        price_from_table(graph, tile, ground.friction);
-        return;
-    }
-    for (int d = 0; d < graph->directions; d += 2) {
-        int direction = grid_direction(tile, d), code = graph->cost_code;
-        double run = graph->runs[direction], *runs = graph->runs_by_row ? ground.runs : NULL;
-        if (runs) copy_runs(graph, tile, direction, runs);
-        if (is_shared) price_level(code, d, run, runs, &ground, tile->prices[d]);
-        else price_both_ways(code, d, run, runs, graph->friction != NULL, &ground, tile->prices[d], tile->prices[d + 1]);
-    }
-    if (!is_open(graph, tile)) forbid_moves(graph, tile, ground.runs);
+    if (graph->table) price_from_table(graph, tile, ground.friction);
+    else price_by_formula(graph, tile, &ground);
+    if (graph->toll) add_tolls(graph, tile, &ground);
+    if (!graph->table && !is_open(graph, tile)) forbid_moves(graph, tile, ground.runs);
 }

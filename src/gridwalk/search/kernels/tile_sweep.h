@@ -136,6 +136,7 @@ static void make_offers(const Tile *tile, Visit *visit, int has_diagonals) {
 
 static void fill(const Graph *graph, Tile *tile, const double *costs) {
     fetch(graph, tile, graph->friction, sizeof(double));
+    fetch(graph, tile, graph->toll, sizeof(double));
     if (graph->needs_slope) fetch(graph, tile, graph->heights, graph->height_kind == FLOAT32 ? 4 : 8);
     fetch(graph, tile, graph->moves, 1);
     fetch(graph, tile, costs, sizeof(double));

@@ -136,8 +136,8 @@ class Tree:
             for index in range(count):
                 costs[index] = self.costs[cells[index]]
 
-    def nearest(self, sources: object, initial: object = None) -> Block:
-        """For each cell the index of its source, or -1.
+    def nearest(self, sources: object, initial: object = None, names: object = None) -> Block:
+        """For each cell the index of its source, or that index's entry in `names`; -1 for none.
 
         This is path compression: a cell climbs to its first labelled ancestor and labels all that
         it passed, so each cell is walked over at most twice.
@@ -149,6 +149,9 @@ class Tree:
         starting: pointer[double] = NULL
         if initial is not None:
             starting = cast(pointer[double], data_of(initial, count * sizeof(double)))
+        given: pointer[int32_t] = NULL
+        if names is not None:
+            given = cast(pointer[int32_t], data_of(names, count * sizeof(int32_t)))
         work: Index = 0
         checked: Index = 0
         index: Index
@@ -160,7 +163,7 @@ class Tree:
                 # A cell may be given twice, with different starting costs.
                 is_cheapest: bint = starting == NULL or starting[index] == self.costs[cells[index]]
                 if is_cheapest and self.marks[cells[index]] & ARRIVAL == SOURCE:
-                    labels[cells[index]] = index
+                    labels[cells[index]] = given[index] if given else index
             checked = 0
             for index in range(self.size):
                 check_every(address(checked), index + work, 2 * self.size)

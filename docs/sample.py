@@ -1,0 +1,105 @@
+"""Write the made-up valley that the guides use: `python docs/sample.py FOLDER`."""
+
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import pandas
+import shapely
+
+import gridwalk as gw
+from gridwalk import examples
+
+CRS, CORNER, CELL = "EPSG:32632", (603_000, 5_165_100), 30
+VILLAGES = {
+    "Lowbridge": (30, 296),
+    "Millford": (300, 232),
+    "Highfield": (560, 120),
+    "Stonegate": (800, 300),
+    "Northwood": (170, 60),
+    "Southmoor": (520, 350),
+}
+ROADS = [
+    ("Lowbridge", "Millford", "main"),
+    ("Millford", "Highfield", "main"),
+    ("Highfield", "Stonegate", "track"),
+    ("Millford", "Northwood", "track"),
+    ("Millford", "Southmoor", "track"),
+]
+SPEEDS = [
+    (1, "meadow", 5, "walking"),
+    (2, "forest", 3, "walking"),
+    (3, "scree", 1.5, "walking"),
+    ("track", "gravel track", 12, "bicycling"),
+    ("main", "main road", 40, "motorized"),
+]
+
+
+def placed(heights, left=0, step=1):
+    transform = CELL * step, 0, CORNER[0] + CELL * left, 0, -CELL * step, CORNER[1]
+    return gw.Terrain(heights, transform=transform, crs=CRS)
+
+
+def save_raster(name, values, **place):
+    placed(values, **place).save_layer(values, name)
+
+
+def save_features(path, geometries, crs=CRS, **columns):
+    geopandas.GeoDataFrame(columns, geometry=geometries, crs=CRS).to_crs(crs).to_file(path)
+
+
+def write_files():
+    heights = examples.mountains().round(1)
+    terrain, rng = placed(heights), np.random.RandomState(1)
+
+    def point(cell):
+        return shapely.Point(terrain.position(cell, None))
+
+    def line(route):
+        return shapely.LineString([point(cell) for cell in route.points]).simplify(CELL)
+
+    save_raster("dem.tif", heights)
+    save_raster("west.tif", heights[:, :440])
+    save_raster("east.tif", heights[:, 440:], left=440)
+    cover = 1 + np.digitize(heights + rng.normal(0, 25, heights.shape), [1300, 1900])
+    save_raster("land.tif", cover[1::2, 1::2], step=2)
+    save_raster("resistance.tif", np.exp((heights - heights.min()) / 500))
+
+    ys, xs = np.mgrid[2 : terrain.height : 4, 2 : terrain.width : 4]
+    near = sum(np.exp(-np.hypot(xs - x, ys - y) / 25) for x, y in VILLAGES.values())
+    save_raster("people.tif", rng.poisson(12 * near).astype(float), step=4)
+
+    cart = gw.Router(terrain, cost="wheeled")
+    roads = [line(cart.route(VILLAGES[a], VILLAGES[b])) for a, b, _ in ROADS]
+    save_features("roads.shp", roads, **{"class": [kind for *_, kind in ROADS]})
+    water = gw.Router(terrain.replace(friction=np.exp(heights / 60)), cost="distance")
+    rivers = [line(water.route(spring, (0, 304))) for spring in ((740, 180), (420, 30))]
+    save_features("rivers.shp", rivers)
+    pandas.DataFrame(SPEEDS, columns=["class", "label", "speed", "mode"]).to_excel(
+        "speeds.xlsx", index=False
+    )
+
+    names, points = list(VILLAGES), [point(cell) for cell in VILLAGES.values()]
+    clinics = ["Lowbridge", "Highfield", "Stonegate"]
+    save_features(
+        "clinics.gpkg", [point(VILLAGES[name]) for name in clinics], "EPSG:4326", name=clinics
+    )
+    save_features("sites.gpkg", points, name=names)
+    closed = point(terrain.locate(10.545, 46.607)).buffer(1100)
+    save_features("closed.geojson", [closed], "EPSG:4326")
+    woods = [points[n].buffer(radius) for n, radius in ((4, 900), (2, 1300), (5, 700), (3, 1000))]
+    save_features(
+        "patches.gpkg", woods, name=["North wood", "High wood", "South wood", "East wood"]
+    )
+
+
+def write(folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        write_files()
+
+
+if __name__ == "__main__":
+    write(sys.argv[1] if len(sys.argv) > 1 else ".")

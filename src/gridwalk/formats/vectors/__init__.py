@@ -1,0 +1,1 @@
+"""Features as files: reading them safely, and writing layers of results."""

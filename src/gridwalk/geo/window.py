@@ -1,0 +1,51 @@
+"""A rectangle of cells."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Window(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The window as an index into an array."""
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    def overlap(self, other: "Window") -> "Window | None":
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right = min(self.left + self.width, other.left + other.width)
+        bottom = min(self.top + self.height, other.top + other.height)
+        return (
+            Window(left, top, right - left, bottom - top) if left < right and top < bottom else None
+        )
+
+    def moved(self, across: int, down: int) -> "Window":
+        return Window(self.left + across, self.top + down, self.width, self.height)
+
+    def within(self, outer: "Window") -> "Window":
+        """The same cells, counted from the corner of `outer`."""
+        return self.moved(-outer.left, -outer.top)
+
+    def grown(self, margin: int) -> "Window":
+        return Window(
+            self.left - margin, self.top - margin, self.width + 2 * margin, self.height + 2 * margin
+        )
+
+    def bands(self, cells: int, block: int = 1) -> Iterator["Window"]:
+        """Strips of about so many cells, cut only at multiples of `block` rows."""
+        rows, bottom = max(cells // max(self.width, 1) // block, 1) * block, self.top + self.height
+        for top in range(self.top - self.top % block, bottom, rows):
+            if band := self.overlap(Window(self.left, top, self.width, rows)):
+                yield band
+
+
+# Asks a reader for a file's header alone.
+NO_CELLS = Window(0, 0, 0, 0)

@@ -1,0 +1,246 @@
+"""What stands on a map: coordinates, a scale bar, routes, places, names and contours.
+
+All is given in cells from the grid's outer corner, and drawn in the map's coordinates.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import patheffects, ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.transforms import Affine2D
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
+from gridwalk import humanize
+from gridwalk.arrays import Array, Bytes
+from gridwalk.pictures import colours
+from gridwalk.pictures.colours import as_floats
+from gridwalk.pictures.fitting import Fit
+from gridwalk.pictures.page import INK, PAPER, TEXT
+from gridwalk.pictures.scenes import Landscape, Line, Spots
+
+ROUTE, START, GOAL = map(as_floats, (colours.ROUTE, colours.START, colours.GOAL))
+_MOST_NAMES, _LONGEST_NAME = 60, 32
+# Where a name may stand: on its place, if that is an area, or on one of its sides.
+_NAME_SIDES = (
+    ((0, 0), "center", "center"),
+    ((10, 0), "left", "center"),
+    ((-10, 0), "right", "center"),
+    ((0, 10), "center", "bottom"),
+    ((0, -10), "center", "top"),
+)
+
+
+def _halo(width: float) -> list[Any]:
+    return [patheffects.withStroke(linewidth=width, foreground=PAPER)]
+
+
+def _dots(size: float, colour: Any, marker: str = "o") -> dict[str, Any]:
+    style = {"markerfacecolor": colour, "markeredgecolor": PAPER, "markeredgewidth": size / 7}
+    return {"linestyle": "none", "marker": marker, "markersize": size, "zorder": 5, **style}
+
+
+def mark_ends(ax: Axes, xs: Array, ys: Array, stops: Sequence[int], size: float) -> None:
+    """A disc where a route starts, a diamond at each stop, and a square where it ends."""
+    for steps, style in (
+        (stops, _dots(0.7 * size, GOAL, "D")),
+        ([-1], _dots(0.9 * size, GOAL, "s")),
+        ([0], _dots(size, START)),
+    ):
+        ax.plot(xs[list(steps)], ys[list(steps)], clip_on=False, **style)
+
+
+class Marks:
+    """Draws on one set of axes, and gathers the keys for their legend."""
+
+    def __init__(self, ax: Axes, landscape: Landscape, fit: Fit) -> None:
+        self.ax, self._landscape, self._fit = ax, landscape, fit
+        a, b, c, d, e, f = landscape.frame.transform
+        self._to_map = Affine2D.from_values(a, d, b, e, c, f)
+        self.keys: list[Any] = []
+        self._name_boxes: list[Any] = []
+
+    def _centres(self, xs: Any, ys: Any) -> Array:
+        positions: Array = self._to_map.transform(np.stack([xs, ys], axis=1) + 0.5)
+        return positions
+
+    def picture(self, pixels: Bytes, **style: Any) -> Any:
+        (a, b, c, d, e, f), (width, height, _, _) = self._landscape.frame.transform, self._fit
+        style |= {"origin": "upper", "aspect": self.ax.get_aspect()}
+        if b or d:
+            return self.ax.imshow(
+                pixels,
+                extent=(0, width, height, 0),
+                transform=self._to_map + self.ax.transData,
+                **style,
+            )
+        return self.ax.imshow(pixels, extent=(c, c + a * width, f + e * height, f), **style)
+
+    def coordinates(self) -> None:
+        """Limits and ticks. North is up; without a place, row 0 is."""
+        kind, (width, height, _, _) = self._landscape.frame.kind, self._fit
+        xs, ys = self._to_map.transform([(0, 0), (width, 0), (0, height), (width, height)]).T
+        self.ax.set(
+            xlim=(xs.min(), xs.max()),
+            ylim=(ys.max(), ys.min()) if kind == "cells" else (ys.min(), ys.max()),
+        )
+        for axis, pixels in (self.ax.xaxis, self._fit.columns), (self.ax.yaxis, self._fit.rows):
+            count = min(max(pixels // 115, 1), 6)
+            axis.set_major_locator(
+                ticker.MaxNLocator(
+                    count, steps=[1, 2, 2.5, 5, 10], integer=kind == "cells", min_n_ticks=1
+                )
+            )
+            axis.set_major_formatter("{x:.10g}°" if kind == "degrees" else "{x:,.10g}")
+
+    def metres_a_unit(self) -> tuple[float, float]:
+        """Along the map's x and y."""
+        a, b, _, d, e, _ = self._landscape.frame.transform
+        across, down = math.hypot(a, d), math.hypot(b, e)
+        return self._landscape.cell_width / across, self._landscape.cell_height / down
+
+    def scale_bar(self) -> None:
+        metres = self.metres_a_unit()[0]
+        span = float(np.ptp(self.ax.get_xlim())) * metres
+        if (
+            not self._landscape.frame.has_metres
+            or min(self._fit[2:]) < 80
+            or not 1e-9 < span < 1e12
+        ):
+            return
+        length = ticker.MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, span)[1]
+        thickness = 3 * float(np.ptp(self.ax.get_ylim())) / self._fit.rows
+        style = {
+            "pad": 0.45,
+            "borderpad": 0.7,
+            "sep": 4,
+            "label_top": True,
+            "fontproperties": {"size": 11},
+        }
+        text = humanize.level(length, "m")
+        bar = AnchoredSizeBar(
+            self.ax.transData,
+            length / metres,
+            text,
+            "lower left",
+            color=INK,
+            size_vertical=thickness,
+            **style,
+        )
+        bar.patch.set(alpha=0.8, linewidth=0, facecolor=PAPER)
+        self.ax.add_artist(bar)
+
+    def key(self, colour: colours.Colour, label: str) -> None:
+        self.keys.append(Patch(facecolor=as_floats(colour), label=label))
+
+    def route(self, line: Line) -> Line2D:
+        xs, ys = self._centres(line.xs, line.ys).T
+        width = float(np.clip(self._fit.columns / self._fit.width * 0.4, 2.6, 6))
+        shown = round(line.share * len(xs))
+        style: dict[str, Any] = {"solid_joinstyle": "round", "solid_capstyle": "round", "zorder": 4}
+        [drawn] = self.ax.plot(
+            xs[:shown],
+            ys[:shown],
+            color=ROUTE,
+            linewidth=width,
+            path_effects=_halo(width + 2.4),
+            **style,
+        )
+        mark_ends(self.ax, xs, ys, [step for step, _ in line.stops[1:-1]], 2.3 * (width + 4))
+        for step, label in line.stops:
+            # A position in brackets says nothing that the axes do not.
+            if not label.startswith("("):
+                self._name(xs[step], ys[step], label)
+        return drawn
+
+    def network(self, lines: Sequence[Line]) -> None:
+        """Routes that share cells add up to a stronger line."""
+        parts = [self._centres(line.xs, line.ys) for line in lines]
+        alpha = float(np.clip(8 / math.sqrt(len(parts)), 0.25, 1))
+        self.ax.add_collection(
+            LineCollection(parts, colors=[ROUTE], linewidths=1.7, alpha=alpha, zorder=4),
+            autolim=False,
+        )
+        self.keys.append(Line2D([], [], color=ROUTE, label="route"))
+
+    def spots(self, spots: Spots, label: str) -> None:
+        places, firsts, sizes = np.unique(spots.owners, return_index=True, return_counts=True)
+        in_area = np.repeat(sizes > 1, sizes)
+        if in_area.any():
+            self._areas(spots.xs[in_area], spots.ys[in_area])
+            self.keys.append(Patch(facecolor=(*START, 0.6), edgecolor=START, label=f"{label} area"))
+        if len(points := self._centres(spots.xs[~in_area], spots.ys[~in_area])):
+            size = float(np.clip(60 / math.sqrt(len(points)), 2.5, 13))
+            self.ax.plot(*points.T, clip_on=False, **_dots(size, START))
+            self.keys.append(Line2D([], [], label=label, **_dots(11, START)))
+        if spots.names and len(places) <= _MOST_NAMES:
+            middles = [np.add.reduceat(part, firsts) / sizes for part in (spots.xs, spots.ys)]
+            for place, size, (x, y) in zip(places, sizes, self._centres(*middles), strict=True):
+                self._name(x, y, spots.names[place] or "", is_area=size > 1)
+
+    def _areas(self, xs: Array, ys: Array) -> None:
+        width, height, columns, rows = self._fit
+        mask = np.zeros((min(rows, height), min(columns, width)), bool)
+        mask[ys * mask.shape[0] // height, xs * mask.shape[1] // width] = True
+        mask = self._fit.enlarge(mask)
+        self.picture(
+            np.array((*colours.START, 170), np.uint8) * mask[..., np.newaxis],
+            interpolation="nearest",
+            zorder=3,
+        )
+        if mask.mean() > 0.001 and np.count_nonzero(np.diff(mask)) < 20_000:
+            self.contours(
+                np.pad(mask, 1).astype(np.float32),
+                [0.5],
+                padding=1,
+                linewidths=1.2,
+                alpha=1,
+                zorder=3,
+            )
+
+    def _name(self, x: float, y: float, name: str, is_area: bool = False) -> None:
+        """A name goes on the first side of its place where it covers no other, and stays inside."""
+        name = " ".join(name.split())
+        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        text = self.ax.annotate(
+            name,
+            (x, y),
+            (0, 0),
+            textcoords="offset points",
+            path_effects=_halo(3),
+            zorder=6,
+            **TEXT,
+        )
+        for offset, across, up in _NAME_SIDES[0 if is_area else 1 :]:
+            text.set(position=offset, horizontalalignment=across, verticalalignment=up)
+            box = text.get_window_extent()
+            is_inside = all(self.ax.bbox.contains(*corner) for corner in (box.min, box.max))
+            if is_inside and not box.count_overlaps(self._name_boxes):
+                self._name_boxes.append(box)
+                return
+        text.remove()
+
+    def contours(
+        self, values: Array, levels: Sequence[float], padding: int = 0, **style: Any
+    ) -> Any:
+        """Lines over values that cover the grid, with so many more around them."""
+        known = values[np.isfinite(values)]
+        levels = [level for level in levels if known.size and known.min() < level < known.max()]
+        if min(values.shape) < 2 or not levels:
+            return None
+        ys, xs = (
+            (np.arange(count) + 0.5 - padding) * cells / (count - 2 * padding)
+            for count, cells in zip(values.shape, (self._fit.height, self._fit.width), strict=True)
+        )
+        limits = self.ax.get_xlim(), self.ax.get_ylim()
+        style = {"colors": [PAPER], "linewidths": 1, "alpha": 0.8, "linestyles": "solid", **style}
+        lines = self.ax.contour(
+            xs, ys, values, levels, transform=self._to_map + self.ax.transData, **style
+        )
+        self.ax.set(xlim=limits[0], ylim=limits[1])
+        return lines
