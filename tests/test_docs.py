@@ -3,6 +3,8 @@
 import doctest
 import importlib
 import re
+import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 import gridwalk
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 PACKAGE = Path(gridwalk.__file__).parent
 
 
@@ -19,8 +21,7 @@ def with_examples(paths):
 
 
 @pytest.mark.parametrize("page", with_examples(PAGES))
-def test_examples_in_pages(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_examples_in_pages(page, valley):
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted > failed == 0
 
@@ -30,6 +31,22 @@ def test_examples_in_docstrings(path):
     name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
     failed, attempted = doctest.testmod(importlib.import_module(name.removesuffix(".__init__")))
     assert attempted > failed == 0
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if "```console" in page.read_text("utf-8")],
+    ids=lambda page: page.name,
+)
+def test_commands_in_pages(page, valley, cli):
+    text = page.read_text("utf-8").replace("\\\n", "")
+    sessions = re.findall(r"^\$ gridwalk (.*)\n([^$`]*)", text, re.M)
+    assert sessions
+    for command, shown in sessions:
+        status, out, error = cli(*(words := shlex.split(command)))
+        assert (status, error) == (0, "")
+        assert doctest.OutputChecker().check_output(shown, out, doctest.ELLIPSIS), out
+        assert all(Path(name).exists() for flag, name in pairwise(words) if flag == "-o")
 
 
 def test_links():

@@ -5,6 +5,8 @@ So this does what analysts do: it turns each cell's steepness into friction, whi
 problem.
 """
 
+import os
+
 import geopandas
 import numpy as np
 import pandas
@@ -46,7 +48,12 @@ def access(levels):
     search = MCP_Geometric(pace, sampling=(30, 30))
     costs, arrivals = search.find_costs(np.stack([rows, columns], axis=1).astype(int))
     dem.copy(data=costs).rio.to_raster(
-        "their_time.tif", compress="deflate", zlevel=1, predictor=3, tiled=True
+        "their_time.tif",
+        compress="deflate",
+        zlevel=1,
+        predictor=3,
+        tiled=True,
+        num_threads="all_cpus",
     )
 
     # Each cell's source is found by pointer jumping.
@@ -68,7 +75,7 @@ def access(levels):
     )
     polygons(parents.reshape(costs.shape), costs < np.inf).to_file("their.gpkg", layer="catchments")
     people = rioxarray.open_rasterio("people.tif")[0].rio.reproject_match(
-        dem, resampling=Resampling.sum, nodata=0
+        dem, resampling=Resampling.sum, nodata=0, num_threads=os.cpu_count()
     )
     figure = Figure()
     figure.subplots().imshow(np.digitize(costs[::4, ::4], levels))

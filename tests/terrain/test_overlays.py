@@ -260,3 +260,20 @@ def test_any_array_is_saved_in_the_terrains_place(tmp_path, name, dtype):
 def test_layers_that_cannot_be_laid_over_each_other(arguments, message):
     with pytest.raises(gw.InputError, match=message):
         gw.Terrain(VALUES, **arguments)
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:32633"])
+def test_sums_by_groups_are_close_to_plain_sums(geotiff, monkeypatch, crs):
+    terrain = gw.Terrain(np.zeros((190, 210)), **PLACE)
+    people = np.random.default_rng(1).choice([0, 0, 5, 40, np.nan], (30, 40))
+    west, north = terrain.position((30, 30), crs)
+    path = geotiff(people, (100, 0, west, 0, -100, north), crs)
+    plain = terrain.layer(path, resampling="sum")
+    monkeypatch.setattr("gridwalk.geo.resampling._CELLS_AT_ONCE", 20_000)
+    grouped = terrain.layer(path, resampling="sum")
+    assert grouped.sum() == pytest.approx(np.nansum(people), rel=1e-5)
+    assert (
+        np.abs(grouped.filled(0) - plain.filled(0)).sum()
+        < (1e-6 if crs == PLACE["crs"] else 0.03) * plain.sum()
+    )
+    assert (grouped.mask != plain.mask).mean() < 0.02

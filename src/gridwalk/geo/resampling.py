@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from gridwalk.arrays import Array, all_masked
 from gridwalk.errors import InputError, import_extra, quoted
 from gridwalk.geo.crs import horizontal, is_in_degrees, is_network_on, may_need_grids, name_of
-from gridwalk.geo.placement import Placement
+from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 
@@ -19,6 +20,9 @@ from gridwalk.native.interrupts import report
 _STRIP_COLUMNS = 1024
 _CELLS_AT_ONCE = 1 << 22
 _UNCUT_MEGABYTES = 2000
+# Large grids are summed in squares of this many cells a side.
+_GROUP = 16
+_TINY = 1e-100
 # The widest kernel, Lanczos, reaches three cells of the coarser grid.
 _KERNEL_REACH = 4
 # The warper needs a system, even between two grids that have none.
@@ -43,31 +47,28 @@ def resample(
 ) -> Array:
     """A window of the target grid, masked where it gets no value. `read` gives the source's."""
     method, result = as_resampling(name), None
-    first = window.left - window.left % _STRIP_COLUMNS
-    lefts = range(first, window.left + window.width, _STRIP_COLUMNS)
-    strips = Window(
-        first, window.top, min(len(lefts) * _STRIP_COLUMNS, target.width - first), window.height
-    )
+    strips = window.aligned(_STRIP_COLUMNS, _GROUP).overlap(target.whole) or window
     if (under := window_under(source, target.cropped(strips), 1)) is None:
         return all_masked(window.shape)
     fineness = max(1.0, under.width * under.height / (strips.width * strips.height))
     margin = 0.1 if method.name == "sum" else _KERNEL_REACH * fineness**0.5
-    for band in strips.bands(int(_CELLS_AT_ONCE / fineness)):
+    warp: Any = partial(_warp, method=method)
+    if method.name == "sum" and fineness == 1 and target.width * target.height > _CELLS_AT_ONCE:
+        warp = _sum_by_groups
+    for band in strips.bands(int(_CELLS_AT_ONCE / fineness), _GROUP):
+        band = band.aligned(_GROUP, _GROUP)
         if (under := window_under(source, target.cropped(band), margin)) is None:
             continue
         given = read(under)
         values, nothing = _with_marker(given, method.name == "nearest")
         if result is None:
             result = np.full(window.shape, nothing, values.dtype)
-        for left in lefts:
-            report(band.top - window.top, window.height)
-            block = Window(left, band.top, min(_STRIP_COLUMNS, target.width - left), band.height)
+        for block in band.columns(_STRIP_COLUMNS):
+            report(max(band.top - window.top, 0), window.height)
             part = window_under(source, target.cropped(block), margin)
             if (part := part and part.overlap(under)) and (wanted := block.overlap(window)):
                 part_values = values[part.within(under).slices]
-                warped = _warp(
-                    part_values, nothing, source.cropped(part), target.cropped(block), method
-                )
+                warped = warp(part_values, nothing, source.cropped(part), target.cropped(block))
                 result[wanted.within(window).slices] = warped[wanted.within(block).slices]
     if result is None:
         return all_masked(window.shape)
@@ -86,8 +87,38 @@ def _with_marker(values: Array, is_copied: bool) -> tuple[Array, float]:
     return np.ma.filled(values.astype(dtype), np.nan), np.nan
 
 
+def _sum_by_groups(values: Array, nothing: float, source: Placement, target: Placement) -> Array:
+    """GDAL's sum clips a polygon for each cell, and takes ten times as long as its average.
+
+    So it sums into groups of cells, and each group's total is shared out by their averages.
+    """
+    if (values < 0).any():
+        return _warp(values, nothing, source, target, as_resampling("sum"))
+    a, b, c, d, e, f = target.require(None, "resampling")
+    transform = Transform(a * _GROUP, b * _GROUP, c, d * _GROUP, e * _GROUP, f)
+    groups = Placement(target.width // _GROUP, target.height // _GROUP, transform, target.crs)
+    totals = _warp(values, nothing, source, groups, as_resampling("sum"))[:, None, :, None]
+    # Cells with no value weigh as little as can be, and those with zero next to nothing.
+    weights = np.pad(np.nan_to_num(values + _TINY), 1)
+    shares = _warp(
+        weights, 0, source.cropped(source.whole.grown(1)), target, as_resampling("average"), False
+    )
+    shares = shares.reshape(groups.height, _GROUP, groups.width, _GROUP)
+    is_known = shares > 0
+    shares += _TINY**2
+    shares *= totals / shares.sum(axis=(1, 3), keepdims=True)
+    shares[shares < _TINY**0.5] = 0
+    shares[~is_known & (shares == 0)] = nothing
+    return shares.reshape(target.whole.shape)
+
+
 def _warp(
-    values: Array, nothing: float, source: Placement, target: Placement, method: Any
+    values: Array,
+    nothing: float,
+    source: Placement,
+    target: Placement,
+    method: Any,
+    has_gaps: bool = True,
 ) -> Array:
     import rasterio.warp
 
@@ -105,7 +136,7 @@ def _warp(
     if is_in_degrees(source.crs) and source_transform.c > 180:
         source_transform = rasterio.Affine.translation(-360, 0) @ source_transform
     # Without nodata the warper has a much quicker loop, and nearest neighbour copies the marker.
-    nodata = None if method.name == "nearest" else nothing
+    nodata = nothing if has_gaps and method.name != "nearest" else None
     rasterio.warp.reproject(
         np.ascontiguousarray(values),
         warped,

@@ -39,6 +39,17 @@ class Window(NamedTuple):
             self.left - margin, self.top - margin, self.width + 2 * margin, self.height + 2 * margin
         )
 
+    def aligned(self, across: int, down: int) -> "Window":
+        """The smallest window around this one whose edges are multiples of these."""
+        left, top = self.left - self.left % across, self.top - self.top % down
+        right, bottom = self.left + self.width, self.top + self.height
+        return Window(left, top, right + -right % across - left, bottom + -bottom % down - top)
+
+    def columns(self, width: int) -> Iterator["Window"]:
+        """Upright strips of at most this width."""
+        for left in range(self.left, right := self.left + self.width, width):
+            yield Window(left, self.top, min(width, right - left), self.height)
+
     def bands(self, cells: int, block: int = 1) -> Iterator["Window"]:
         """Strips of about so many cells, cut only at multiples of `block` rows."""
         rows, bottom = max(cells // max(self.width, 1) // block, 1) * block, self.top + self.height

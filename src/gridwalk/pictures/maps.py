@@ -83,6 +83,13 @@ class _Drawing:
             sheet.ax.set_aspect("equal")
         self.draw_ground(marks, interpolation="nearest")
         sheet.ax.tick_params(axis="y", labelrotation=0 if frame.kind == "cells" else 90)
+        if frame.kind != "cells":
+            # A long label at the very end would run into the other axis's.
+            low, high = (
+                np.array(sheet.ax.get_ylim())
+                + np.ptp(sheet.ax.get_ylim()) * np.array([30, -30]) / fit.rows
+            )
+            sheet.ax.set_yticks([tick for tick in sheet.ax.get_yticks() if low <= tick <= high])
         for label in sheet.ax.get_yticklabels():
             label.set_verticalalignment("center")
         self.draw_marks(marks)

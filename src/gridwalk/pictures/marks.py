@@ -133,6 +133,7 @@ class Marks:
             **style,
         )
         bar.patch.set(alpha=0.8, linewidth=0, facecolor=PAPER)
+        bar.set_zorder(7)
         self.ax.add_artist(bar)
 
     def key(self, colour: colours.Colour, label: str) -> None:

@@ -76,9 +76,10 @@ def _is_several(layer: Any) -> bool:
 
 
 class Reading(NamedTuple):
-    # By the names of a terrain's arguments.
+    # By the names of a terrain's arguments. Those that were `made` for this reading need no copy.
     grids: dict[str, Any]
-    roads: Mask | None
+    made: dict[str, Any]
+    roads: Mask | None = None
 
 
 class LayerReader:
@@ -183,7 +184,7 @@ class LayerReader:
         if walls:
             grids["blocked"] = walls[0] if len(walls) == 1 else np.logical_or.reduce(walls)
         return (
-            Reading(grids, None)
+            Reading(grids, {})
             if self._model is None
             else self._apply_speeds(self._model, grids, window)
         )
@@ -201,15 +202,17 @@ class LayerReader:
         assert ranks is not None
         friction, toll = model.layers(ranks)
         if "friction" in grids:
-            refuse_negative(
-                factor := np.ma.filled(grids["friction"].astype(np.float64), np.nan), "friction"
-            )
+            factor = _as_factor(grids.pop("friction"), "friction")
             with np.errstate(invalid="ignore"):
                 friction, toll = friction * factor, None if toll is None else toll * factor
         if "toll" in grids:
-            refuse_negative(grids["toll"], "toll")
-            toll = grids["toll"] if toll is None else grids["toll"] + toll
-        return Reading(grids | {"friction": friction, "toll": toll}, roads)
+            toll = _as_factor(grids.pop("toll"), "toll") + (0 if toll is None else toll)
+        return Reading(grids, {"friction": friction, "toll": toll}, roads)
+
+
+def _as_factor(layer: Array, role: str) -> Array:
+    refuse_negative(layer, role)
+    return np.ascontiguousarray(np.ma.filled(layer.astype(np.float64), np.nan))
 
 
 def _check_roles(layers: dict[str, Any], options: Options) -> None:

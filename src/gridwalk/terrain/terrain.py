@@ -286,8 +286,8 @@ def _read_grid(given: dict[str, Any], options: Options, size: CellSize | None) -
     reader = LayerReader(given, options)
     if size is None and reader.cell_size:
         size = as_cell_size(reader.cell_size)
-    grids, roads = reader.read(reader.placement.whole)
-    layers = build_layers(grids, {})
+    grids, made, roads = reader.read(reader.placement.whole)
+    layers = build_layers(grids, made)
     if size is None and reader.is_described:
         doubts.doubt_degrees(reader.name, reader.placement)
     files = tuple(map(os.path.abspath, reader.files))
