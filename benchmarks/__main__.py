@@ -11,6 +11,7 @@ SECTIONS = (
     "puzzles",
     "rasters",
     "games",
+    "rules",
     "callbacks",
     "files",
     "jobs",

@@ -1,5 +1,6 @@
 """Plain, slow answers. Nothing here uses gridwalk."""
 
+import heapq
 import math
 from collections import deque
 from itertools import pairwise, product
@@ -139,6 +140,8 @@ class Graph:
             return math.inf
         if (cost := figure(self.cost, run, rise)) == math.inf:
             return cost
+        if self.rules.get("charge") == "entered":
+            cells = cells[1:]
         paid = [cost * float(self.friction[cell]) + run * float(self.toll[cell]) for cell in cells]
         return sum(paid) / len(paid)
 
@@ -149,6 +152,15 @@ class Graph:
         return all(
             bounds[name] is None or figures[name] <= bounds[name] * (1 + 1e-9) for name in figures
         )
+
+    def overlay(self, extra, avoided):
+        """Add each cell's extra cost to the moves into it, and drop those into avoided cells."""
+        costs = {
+            move: cost + extra[move[1][::-1]]
+            for move, cost in self.moves.items()
+            if move[1] not in avoided
+        }
+        self.moves = {move: cost for move, cost in costs.items() if cost < math.inf}
 
     def costs(self, sources, reverse=False):
         """SciPy's Dijkstra from the open sources."""
@@ -206,3 +218,45 @@ def sparse_graph(price, is_open, cell_size):
         )
     costs, starts, ends = map(np.concatenate, zip(*parts, strict=True))
     return csr_array((costs, (starts, ends)), (is_open.size,) * 2)
+
+
+class Walks:
+    """Dijkstra over cells and states. `rule` gives None, or a state, a cost and whether to stay."""
+
+    def __init__(self, tiles, rule, moves, links, starts, limit=math.inf):
+        self.starts, self.costs, self.edges = {(cell, 0) for cell in starts}, {}, {}
+        heap = [(0, node) for node in sorted(self.starts)]
+        while heap:
+            cost, node = heapq.heappop(heap)
+            if node in self.costs or cost > limit:
+                continue
+            self.costs[node], ((x, y), state) = cost, node
+            ways = [((links[x, y], state), 1)] if (x, y) in links else []
+            for dx, dy in moves:
+                if 0 <= x + dx < len(tiles[0]) and 0 <= y + dy < len(tiles):
+                    if step := rule(state, tiles[y][x], (dx, dy), tiles[y + dy][x + dx]):
+                        ways.append((((x, y) if step[2] else (x + dx, y + dy), step[0]), step[1]))
+            self.edges[node] = dict(sorted(ways, key=lambda way: -way[1]))
+            for other, price in ways:
+                heapq.heappush(heap, (cost + price, other))
+
+    def best(self, is_end):
+        """The least cost, the cells on best walks, and how many there are; None if endless."""
+        least = min((cost for node, cost in self.costs.items() if is_end(*node)), default=math.inf)
+        ends = [node for node, cost in self.costs.items() if is_end(*node) and cost == least]
+        cells, counts = set(), {}
+
+        def count(node):
+            if node not in counts:
+                counts[node] = math.inf
+                cells.add(node[0])
+                origins = [
+                    a
+                    for a, ways in self.edges.items()
+                    if self.costs[a] + ways.get(node, math.inf) == self.costs[node]
+                ]
+                counts[node] = (node in self.starts) + sum(map(count, origins))
+            return counts[node]
+
+        ways = sum(map(count, ends))
+        return least, cells, None if ways == math.inf else ways

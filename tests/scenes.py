@@ -51,6 +51,7 @@ ANYTHING = {
     "neighbors": [4, 8, 16],
     "cost": [None, *COST_MODELS, "steps", "distance", uphill_squared, free_downhill],
     "cut_corners": [False, True],
+    "charge": ["mean", "mean", "entered"],
     "side": [3, 8, 14],
     **BOUNDS,
 }
@@ -85,6 +86,8 @@ REACHING = {
 def scenes(draw, **choices):
     """A router, its oracle, and a function that picks points."""
     rules = {name: draw(choose(options)) for name, options in (ANYTHING | choices).items()}
+    if rules["neighbors"] == 16:
+        del rules["charge"]
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     shape = rng.integers(1, np.add(rules.pop("side"), 1), 2)
     layers = {

@@ -54,6 +54,6 @@ def test_links():
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             path = page.parent / target if target else page
             assert path.exists(), f"{page.name}: {target}"
-            assert (
-                not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
+            assert not anchor or f"#-{anchor}\n" in path.read_text("utf-8").lower().replace(
+                " ", "-"
             )

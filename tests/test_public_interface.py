@@ -9,7 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk.cli.main import gridwalk as commands
 
-CONSTRUCTED = {"AStar", "Beam", "Point", "Router", "Terrain"}
+CONSTRUCTED = {"AStar", "Beam", "Point", "Router", "Step", "Terrain", "Walker"}
 PROTOCOLS = {"__geo_interface__", "__getitem__", "_repr_png_"}
 
 

@@ -158,3 +158,39 @@ def surface_model(size, seed):
     return (relief(size, seed) / 30 + rng.normal(0, 0.05, (size, size)) + 8 * buildings).astype(
         "f4"
     )
+
+
+def race_track(size, seed):
+    """A maze with some loops, from S in one corner to E in the opposite one."""
+    walls = maze(size - 2, seed)
+    rng = np.random.default_rng(seed)
+    is_between = np.add(*np.indices(walls.shape)) % 2 == 1
+    walls &= ~(is_between & (rng.random(walls.shape) < 0.1))
+    codes = np.pad(walls, 1, constant_values=True).astype(np.uint8)
+    codes[-2, 1], codes[1, -2] = 2, 3
+    return as_text(codes, ".#SE")
+
+
+def digits(size, seed):
+    return as_text(np.random.default_rng(seed).integers(9, size=(size, size)), "123456789")
+
+
+def patrol(size, seed):
+    """Scattered crates, and some that lead a guard who turns right over 5,000 cells and out."""
+    rng = np.random.default_rng(seed)
+    codes, walked = np.zeros((size, size), np.uint8), np.zeros((size, size), bool)
+    x = y = size // 2
+    dx, dy, length = 0, -1, 1
+    while True:
+        for _ in range(length):
+            walked[y, x] = True
+            x, y = x + dx, y + dy
+            if not (0 < x < size - 1 and 0 < y < size - 1):
+                walked[y, x] = walked[
+                    np.clip(y + dy, 0, size - 1), np.clip(x + dx, 0, size - 1)
+                ] = True
+                codes[~walked & (rng.random(codes.shape) < 0.06)] = 1
+                codes[size // 2, size // 2] = 2
+                return as_text(codes, ".#^")
+        codes[y + dy, x + dx] = 1
+        dx, dy, length = -dy, dx, length + 1 + (rng.random() < 0.4)

@@ -1,6 +1,7 @@
 """Plain Python, as a careful person would write it."""
 
 import heapq
+import math
 from collections import deque
 from itertools import count
 
@@ -81,3 +82,83 @@ def _unwind(came_from, node):
         path.append(node)
         node = came_from[node]
     return path[::-1]
+
+
+def turning_maze(text):
+    """The least cost, and how many cells lie on walks that have it. Cells are numbered."""
+    width = text.index("\n") + 1
+    steps, start, end = (1, width, -1, -width), text.index("S"), text.index("E")
+    costs = [math.inf] * (4 * len(text))
+    costs[4 * start], heap, best = 0, [(0, start, 0)], math.inf
+    turns = [
+        [(turn, steps[turn], 1 if turn == way else 1001) for turn in (way, way ^ 1, way ^ 3)]
+        for way in range(4)
+    ]
+    while heap:
+        cost, cell, way = heapq.heappop(heap)
+        if cost > costs[4 * cell + way]:
+            continue
+        if cell == end:
+            best = cost
+            break
+        for turn, step, price in turns[way]:
+            if text[other := cell + step] != "#" and cost + price < costs[4 * other + turn]:
+                costs[4 * other + turn] = cost + price
+                heapq.heappush(heap, (cost + price, other, turn))
+    waiting = [(end, way) for way in range(4) if costs[4 * end + way] == best]
+    seen = set(waiting)
+    for cell, way in waiting:
+        for turn, _, price in turns[way]:
+            before = cell - steps[way], turn
+            if costs[4 * before[0] + turn] + price == costs[4 * cell + way] and before not in seen:
+                seen.add(before)
+                waiting.append(before)
+    return best, len({cell for cell, _ in seen})
+
+
+def straight_runs(text, least, most):
+    """The least sum of digits from corner to corner. A node is a cell and the axis of its run."""
+    rows = text.split()
+    width = len(rows[0]) + 1
+    losses = [int(c) if c != " " else 0 for c in " ".join(["", *rows, ""]).join([" " * width] * 2)]
+    start, end = width + 1, len(losses) - width - 2
+    costs, heap = [[math.inf] * len(losses) for _ in range(2)], [(0, start, 0), (0, start, 1)]
+    while heap:
+        cost, cell, axis = heapq.heappop(heap)
+        if cell == end:
+            return cost
+        if cost > costs[axis][cell]:
+            continue
+        turned = costs[1 - axis]
+        for step in (width, -width) if axis else (1, -1):
+            total, other = cost, cell
+            for length in range(1, most + 1):
+                other += step
+                if not losses[other]:
+                    break
+                total += losses[other]
+                if length >= least and total < turned[other]:
+                    turned[other] = total
+                    heapq.heappush(heap, (total, other, 1 - axis))
+    return math.inf
+
+
+def guard_loops(text, added):
+    """How many of the added walls trap the guard. Only turns are remembered."""
+    width = text.index("\n") + 1
+    tiles, start, loops = [*text, *"\n" * width], text.index("^"), 0
+    turn = {-width: 1, 1: width, width: -1, -1: -width}
+    for x, y in added:
+        tiles[y * width + x] = "#"
+        cell, step, turns = start, -width, set()
+        while (tile := tiles[cell + step]) != "\n":
+            if tile != "#":
+                cell += step
+            elif (cell, step) in turns:
+                loops += 1
+                break
+            else:
+                turns.add((cell, step))
+                step = turn[step]
+        tiles[y * width + x] = "."
+    return loops

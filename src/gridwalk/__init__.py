@@ -26,16 +26,24 @@ __all__ = [
     "NoRouteError",
     "NodePath",
     "Point",
+    "Reach",
     "Route",
     "Router",
+    "Step",
     "Terrain",
     "Trace",
+    "Walk",
+    "Walker",
 ]
 
 # These load on first use, so that a cave or an A* search does not wait for NumPy.
 _HOMES = {
     "AStar": "graphs.astar",
     "NodePath": "graphs.astar",
+    "Reach": "graphs.walker.results",
+    "Step": "graphs.walker.step",
+    "Walk": "graphs.walker.results",
+    "Walker": "graphs.walker.walker",
     "Cave": "puzzles.beams.cave",
     "Trace": "puzzles.beams.trace",
     "Field": "routing.field",
@@ -47,6 +55,9 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from gridwalk.graphs.astar import AStar, NodePath
+    from gridwalk.graphs.walker.results import Reach, Walk
+    from gridwalk.graphs.walker.step import Step
+    from gridwalk.graphs.walker.walker import Walker
     from gridwalk.puzzles.beams.cave import Cave
     from gridwalk.puzzles.beams.trace import Trace
     from gridwalk.puzzles.hill import Hill

@@ -36,11 +36,30 @@ class Direction(StrEnum):
     def dy(self) -> int:
         return (self is Direction.DOWN) - (self is Direction.UP)
 
+    @property
+    def opposite(self) -> "Direction":
+        return _OPPOSITE[self]
+
+    @property
+    def clockwise(self) -> "Direction":
+        """The heading after a right turn."""
+        return _CLOCKWISE[self]
+
+    @property
+    def counterclockwise(self) -> "Direction":
+        """The heading after a left turn."""
+        return _CLOCKWISE[_OPPOSITE[self]]
+
     @classmethod
     def _missing_(cls, value: object) -> "Direction":
         if isinstance(value, str) and value.upper() in cls.__members__:
             return cls[value.upper()]
         raise InputError(f"{quoted(value)} is not a heading (expected up, down, left or right)")
+
+
+_RING = (Direction.UP, Direction.RIGHT, Direction.DOWN, Direction.LEFT)
+_CLOCKWISE = dict(zip(_RING, _RING[1:] + _RING[:1], strict=True))
+_OPPOSITE = dict(zip(_RING, _RING[2:] + _RING[:2], strict=True))
 
 
 class Point(NamedTuple):
@@ -97,6 +116,16 @@ def as_pair(point: PointLike) -> tuple[Any, Any]:
     except (TypeError, ValueError):
         raise InputError(f"{quoted(point)} is not a point (expected x and y)") from None
     return x, y
+
+
+def as_offset(move: Any) -> tuple[int, int]:
+    """A heading, or two whole numbers, as a step in x and y."""
+    if isinstance(move, str):
+        return Direction(move).dx, Direction(move).dy
+    dx, dy = map(_whole, as_pair(move))
+    if dx is None or dy is None:
+        raise InputError(f"{quoted(move)} is not a move (expected two whole numbers, dx and dy)")
+    return dx, dy
 
 
 def as_point(point: PointLike, width: int, height: int) -> Point:

@@ -61,7 +61,17 @@ def on_cave(work, side=SIDE, make=workloads.lattice):
     return lambda: work(cave, pieces, groups)
 
 
+def walker(work):
+    made = gw.Walker(terrain().blocked[:900, :900], lambda state, here, move, there: 1 + there)
+    reach = made.explore((0, 0))
+    return lambda: work(made, reach)
+
+
 KERNELS = {
+    "search": lambda: walker(lambda made, _: made.route((0, 0), (899, 899)).cost),
+    "graph": lambda: walker(lambda made, _: made.regions().max()),
+    "best_walks": lambda: walker(lambda _, reach: reach.ways((899, 899))),
+    "kinds": lambda: walker(lambda made, _: repr(gw.Walker(made.tiles, lambda *_: True))),
     "bfs": lambda: route(cost="steps"),
     "dijkstra": lambda: route(cost="tobler", neighbors=16),
     "sweeps": lambda: route(cost="tobler"),

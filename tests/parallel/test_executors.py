@@ -28,6 +28,9 @@ from gridwalk.routing import matrix
 from gridwalk.search.engine import Engine
 from tests import workloads
 
+# Random places are often blocked.
+pytestmark = pytest.mark.filterwarnings("ignore:.*passed over")
+
 WALLS = workloads.scatter(90, 1, 0.3)
 POINTS = np.random.default_rng(2).integers(90, size=(1500, 2)).tolist()
 # Some starts come often enough to share a search, and some ends are blocked or cut off.
@@ -159,9 +162,6 @@ def test_a_stopped_job_ends_between_searches_too_short_for_a_check(monkeypatch):
 def test_a_cost_function_that_workers_cannot_find(method):
     script = f"""
 import multiprocessing, concurrent.futures as futures, gridwalk as gw
-
-# Random places are often blocked.
-pytestmark = pytest.mark.filterwarnings("ignore:.*passed over")
 with futures.ProcessPoolExecutor(1, multiprocessing.get_context({method!r})) as pool:
     pool.submit(int).result()
     def cost(run, rise): return run

@@ -49,7 +49,7 @@ def sweeping(build, budget=BlockSweeps.BUDGET):
     class Watched:
         def __init__(self, *arguments, real=sweeps.Sweeper):
             self.real = real(*arguments)
-            self.clear = self.real.clear
+            self.clear, self.fits = self.real.clear, self.real.fits
 
         def search(self, *arguments):
             outcomes.append(self.real.search(*arguments))

@@ -67,6 +67,12 @@ ground_options = options(
     _number("--max-climb", "M", "Most metres up in one move."),
     _number("--max-drop", "M", "Most metres down in one move."),
     _number("--max-slope", "DEGREES", "Steepest move, up or down."),
+    click.option(
+        "--charge",
+        type=click.Choice(["mean", "entered"], case_sensitive=False),
+        default="mean",
+        help="Whose friction a move pays: both cells', or the one that it enters.  [default: mean]",
+    ),
     click.option("--cut-corners", is_flag=True, help="Let diagonals pass the corners of walls."),
     click.option(
         "--snap", metavar="M", help="Move a blocked point to an open cell within M metres."

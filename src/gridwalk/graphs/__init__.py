@@ -1,1 +1,1 @@
-"""Searches on graphs that a user's own code describes."""
+"""Searches that a user's own functions describe: AStar and Walker."""

@@ -1,4 +1,4 @@
-"""Compiled support with no algorithms: memory, interrupts, a heap and a bucket queue."""
+"""Compiled support with no algorithms: memory, interrupts, a heap and bucket queues."""
 
 from importlib.util import find_spec
 

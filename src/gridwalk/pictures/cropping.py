@@ -65,7 +65,10 @@ def cropped(scene: Map) -> Map:
     def moved(mark: Any) -> Any:
         return mark and mark._replace(xs=mark.xs - window.left, ys=mark.ys - window.top)
 
-    layers = {name: cut(getattr(land, name)) for name in ("blocked", "heights", "surface", "roads")}
+    layers = {
+        name: cut(getattr(land, name))
+        for name in ("blocked", "heights", "surface", "roads", "letters")
+    }
     return Map(
         land._replace(frame=land.frame.moved(window.left, window.top), **layers),
         scene.title,

@@ -51,6 +51,8 @@ class _Drawing:
             and not (self.scene.line and self.fit.columns > 20 * self.fit.width)
         ):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
+        if self.scene.landscape.letters is not None:
+            marks.letters(self.scene.landscape.letters, self.pixels)
         if self.scene.landscape.roads is not None:
             marks.key(colours.ROAD, "road")
         if self.has_walls:

@@ -26,6 +26,7 @@ from gridwalk.pictures.scenes import Landscape, Line, Spots
 
 ROUTE, START, GOAL = map(as_floats, (colours.ROUTE, colours.START, colours.GOAL))
 _MOST_NAMES, _LONGEST_NAME = 60, 32
+_SMALLEST_LETTERED_CELL = 16
 # Where a name may stand: on its place, if that is an area, or on one of its sides.
 _NAME_SIDES = (
     ((0, 0), "center", "center"),
@@ -158,6 +159,23 @@ class Marks:
             if not label.startswith("("):
                 self._name(xs[step], ys[step], label)
         return drawn
+
+    def letters(self, letters: Array, pixels: Bytes) -> None:
+        """Each open cell's tile but the plain floor, in a colour that stands out from `pixels`."""
+        size = self._fit.columns / self._fit.width
+        if size < _SMALLEST_LETTERED_CELL:
+            return
+        texts = letters.astype(str)
+        ys, xs = np.nonzero(~self._landscape.blocked & ~np.isin(texts, (".", " ")))
+        for x, y, position in zip(xs, ys, self._centres(xs, ys), strict=True):
+            is_dark = pixels[int((y + 0.5) * size), int((x + 0.5) * size)].mean() < 120
+            style = {
+                "fontsize": min(0.62 * size / len(texts[y, x]) ** 0.7, 36),
+                "color": PAPER if is_dark else INK,
+            }
+            self.ax.text(
+                position[0], position[1], texts[y, x], ha="center", va="center", **TEXT | style
+            )
 
     def network(self, lines: Sequence[Line]) -> None:
         """Routes that share cells add up to a stronger line."""

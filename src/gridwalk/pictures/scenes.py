@@ -59,6 +59,8 @@ class Landscape(NamedTuple):
     surface_name: str = ""
     flat_speed: float | None = None
     roads: Array | None = None
+    # A character or a number for each cell, to be written where there is room.
+    letters: Array | None = None
 
 
 class Profile(NamedTuple):

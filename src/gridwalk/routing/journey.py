@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gridwalk.errors import InputError, NoRouteError
+from gridwalk.routing.closest import closest_path
 from gridwalk.routing.route import Route, Stop
+from gridwalk.search.changes import Changes
 from gridwalk.search.engine import Engine
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.place_sets import PlaceSet, check_open
@@ -32,12 +34,20 @@ def no_route(starts: PlaceSet, goals: PlaceSet, width: int) -> NoRouteError:
     )
 
 
-def find_journey(engine: Engine, places: Sequence[PlaceSet]) -> Route:
-    width = engine.grid.placement.width
+def find_journey(
+    engine: Engine, places: Sequence[PlaceSet], changes: Changes | None, closest: bool
+) -> Route:
+    """With `closest`, the last leg ends as near to its goal as it can."""
+    grid, width = engine.grid, engine.grid.placement.width
     cells, costs, stops = places[0].cells[:0], array("d"), []
-    for starts, goals in pairwise(places):
-        if (leg := engine.route(starts.cells, goals.cells)) is None:
-            raise no_route(starts, goals, width)
+    for number, (starts, goals) in enumerate(pairwise(places), 2):
+        is_open = not closest or not grid.blocked_at(goals.cells).all()
+        leg = engine.route(starts.cells, goals.cells, changes) if is_open else None
+        if leg is None:
+            if not closest or number < len(places):
+                raise no_route(starts, goals, width)
+            leg = closest_path(engine, starts.cells, goals.cells, changes)
+            goals = PlaceSet(goals.origin, leg[0][-1:], 1)
         if cells:
             so_far = costs[-1]
             cells += leg[0][1:]
@@ -46,4 +56,4 @@ def find_journey(engine: Engine, places: Sequence[PlaceSet]) -> Route:
             cells, costs = leg
             stops.append(Stop(0, starts.label_at(cells[0], width)))
         stops.append(Stop(len(cells) - 1, goals.label_at(cells[-1], width)))
-    return Route(engine.grid, engine.rules, (cells, costs), tuple(stops))
+    return Route(grid, engine.rules_under(changes), (cells, costs), tuple(stops))

@@ -1,6 +1,7 @@
 """A route: the cells from a start to a goal."""
 
 import os
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gridwalk.formats.paths.track import Track
 from gridwalk.formats.vectors.writing import as_frame
 from gridwalk.geometry import Point
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Line, Map, Profile
+from gridwalk.routing.waypoints import pull_string
 from gridwalk.search.engine import Engine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
@@ -80,6 +82,23 @@ class Route:
         if self._points is None:
             self._points = as_points(self._cells, self._grid.placement.width)
         return self._points
+
+    @property
+    def waypoints(self) -> tuple[Point, ...]:
+        """A few of the points, with the ends and stops, between which the way is clear.
+
+        A straight line touches a blocked cell's corner only if the route's moves may. Costs are
+        ignored.
+
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.parse("....\\n....")).route((0, 0), (3, 1)).waypoints
+        (Point(x=0, y=0), Point(x=3, y=1))
+        """
+        cuts_corners = self._rules.cut_corners and self._rules.neighbors > 4
+        kept = [self._cells[0]]
+        for first, last in pairwise([stop.step for stop in self._stops] or [0, self.steps]):
+            kept += pull_string(self._cells[first : last + 1], self._grid, cuts_corners)[1:]
+        return tuple(point_of(cell, self._grid.placement.width) for cell in kept)
 
     @property
     def xs(self) -> NDArray[np.intp]:
@@ -167,7 +186,11 @@ class Route:
 
         scene = self.__scene__()
         # Spreading the cost would call a user's function for every move of the map.
-        if self._rules.cost.function is None and len(self._stops) < 3:
+        if (
+            self._rules.cost.function is None
+            and not self._rules.is_overlaid
+            and len(self._stops) < 3
+        ):
             # A starting cost may be part of the route's, at either end.
             engine = Engine(self._grid, self._rules)
             [most] = engine.costs_from(self._cells[:1], self._cells[-1:], False)

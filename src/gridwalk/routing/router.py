@@ -12,10 +12,11 @@ from gridwalk.errors import InputError, argument, quoted, warn
 from gridwalk.routing.field import Field, Query
 from gridwalk.routing.journey import as_stops, find_journey, no_route
 from gridwalk.routing.route import Route
+from gridwalk.search.changes import Changes, read_changes
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
 from gridwalk.search.rules import as_limit, check_rules
-from gridwalk.terrain.kinds import Places
+from gridwalk.terrain.kinds import Extra, Places
 from gridwalk.terrain.place_sets import (
     PlaceSet,
     as_starting_costs,
@@ -39,7 +40,8 @@ class Router:
     `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
     both cells beside it open, unless `cut_corners` is set. `unit` names the cost's unit in results,
     and converts nothing. One search may use `threads` threads; results do not depend on that.
-    `snap` moves a point on a blocked cell to the nearest open one within so many metres.
+    `snap` moves a point on a blocked cell to the nearest open one within so many metres. A move
+    pays the "mean" friction and toll of its cells, or with `charge="entered"` those of the last.
 
     Raises InputError for an argument that cannot be used.
 
@@ -67,6 +69,7 @@ class Router:
         unit: str | None = None,
         threads: int = 1,
         snap: float | None = None,
+        charge: str = "mean",
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
@@ -76,7 +79,15 @@ class Router:
             cost = "tobler" if has_heights or grid.has_speeds else "distance"
         bounds = max_climb, max_drop, max_slope
         rules = check_rules(
-            neighbors, cost, *bounds, cut_corners, unit, grid.layers.is_weighted, threads, snap
+            neighbors,
+            cost,
+            *bounds,
+            cut_corners,
+            unit,
+            grid.layers.is_weighted,
+            threads,
+            snap,
+            charge,
         )
         if grid.has_speeds and rules.cost.name != "tobler":
             raise InputError(
@@ -92,8 +103,21 @@ class Router:
         """The searches behind this router, for the rest of the package."""
         return self._engine
 
-    def route(self, start: Places, goal: Places, *, via: Places | None = None) -> Route:
+    def route(
+        self,
+        start: Places,
+        goal: Places,
+        *,
+        via: Places | None = None,
+        extra: Extra | None = None,
+        avoid: Places | None = None,
+        closest: bool = False,
+    ) -> Route:
         """The cheapest route from any start to any goal, through the points `via` in order.
+
+        For this query, entering a cell costs `extra` more (a mapping from point to cost, or an
+        array), and the places `avoid` are not entered unless they are its own. With `closest`, a
+        route that can reach no goal ends as near to one as it can.
 
         Raises NoRouteError if there is none, and InputError if no start or no goal is open.
 
@@ -101,18 +125,23 @@ class Router:
         Point(x=0, y=0)
         """
         engine, grid = self._engine, self._engine.grid
+        is_changed = extra is not None or avoid is not None
         # Games ask this of two plain points many times a turn, so those take a short way.
         starts, goals = open_cell(start, grid.layers.blocked), open_cell(goal, grid.layers.blocked)
-        if starts and goals and via is None:
-            if (path := engine.route(starts, goals)) is None:
+        if starts and goals and via is None and not closest:
+            changes = read_changes(extra, avoid, starts + goals, grid) if is_changed else None
+            if (path := engine.route(starts, goals, changes)) is None:
                 raise no_route(
                     self._places(start, "start"), self._places(goal, "goal"), grid.placement.width
                 )
-            return Route(grid, engine.rules, path)
+            return Route(grid, engine.rules_under(changes) if is_changed else engine.rules, path)
         stops = [] if via is None else as_stops(self._snapped(via, "via"), grid)
-        return find_journey(
-            engine, [self._places(start, "start"), *stops, self._places(goal, "goal")]
-        )
+        places = [self._places(start, "start"), *stops, self._snapped(goal, "goal", False)]
+        if not (closest and places[-1].cells):
+            check_open(places[-1], grid)
+        own_cells = sum((some.cells for some in places[1:]), places[0].cells)
+        changes = read_changes(extra, avoid, own_cells, grid) if is_changed else None
+        return find_journey(engine, places, changes, bool(closest))
 
     def corridor(self, start: Places, goal: Places) -> Floats:
         """The cost of the cheapest route that passes through each cell; inf where none does.
@@ -136,11 +165,14 @@ class Router:
         reverse: bool = False,
         limit: float | None = None,
         initial: ArrayLike | None = None,
+        extra: Extra | None = None,
+        avoid: Places | None = None,
     ) -> Field:
         """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
 
         Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
-        may be negative: one for each source as given, or an array of the grid's shape.
+        may be negative: one for each source as given, or an array of the grid's shape. `extra` and
+        `avoid` are as for `route`.
         Raises InputError if no source is open.
 
         >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
@@ -151,7 +183,10 @@ class Router:
         if initial is not None:
             costs = as_starting_costs(initial, places, self._engine.grid)
             costs[costs > most] = np.inf
-        return self._field(places, bool(reverse), most, costs)
+        changes = None
+        if extra is not None or avoid is not None:
+            changes = read_changes(extra, avoid, places.cells, self._engine.grid)
+        return self._field(places, bool(reverse), most, costs, changes)
 
     def routes(
         self,
@@ -223,7 +258,9 @@ class Router:
         reverse: bool,
         limit: float = math.inf,
         initial: Floats | None = None,
+        changes: Changes | None = None,
     ) -> Field:
         engine = self._engine
-        tree = engine.field(sources.cells, reverse, limit, initial)
-        return Field(engine.grid, engine.rules, tree, Query(sources, reverse, limit, initial))
+        tree = engine.field(sources.cells, reverse, limit, initial, changes)
+        query = Query(sources, reverse, limit, initial)
+        return Field(engine.grid, engine.rules_under(changes), tree, query)

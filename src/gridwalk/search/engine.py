@@ -3,23 +3,29 @@
 import math
 from array import array
 from collections.abc import Sequence
+from functools import cached_property
 from sys import float_info
 from threading import RLock
+from typing import TypeVar
 
 import numpy as np
 
-from gridwalk.arrays import Cells, Floats
+from gridwalk.arrays import Cells, Floats, Mask
+from gridwalk.search.changes import Changes, bad_extra
 from gridwalk.search.cost_table import tabulate
 from gridwalk.search.kernels.arrivals import find_arrivals
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.moves import map_moves
+from gridwalk.search.kernels.overlay import OverlaidGraph
 from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Rules
-from gridwalk.search.strategies import Path, choose_strategy, path_to
+from gridwalk.search.strategies import Dijkstra, Path, choose_strategy, path_to
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.places import any_open, from_numbers
+
+Spare = TypeVar("Spare")
 
 _NO_CELLS = array("i")
 _MOST_PROBED = 100_000
@@ -39,40 +45,83 @@ class Engine:
         self._lock = RLock()
         # These are clear. A search takes one for itself, so threads never share.
         self._spare: list[Workspace] = []
+        self._spare_overlays: list[OverlaidGraph] = []
 
     def __reduce__(self) -> tuple[type, tuple[Grid, Rules]]:
         return Engine, (self.grid, self.rules)
 
+    def rules_under(self, changes: Changes | None) -> Rules:
+        """The rules that a result keeps."""
+        return self.rules if changes is None else self._overlaid_rules[changes.has_extra]
+
+    @cached_property
+    def _overlaid_rules(self) -> tuple[Rules, Rules]:
+        """Without extra costs, and with them, when metres and steps are those no longer."""
+        rules = self.rules._replace(is_overlaid=True)
+        unit = rules.shown_unit
+        return rules, rules._replace(shown_unit="" if unit in ("m", "steps") else unit)
+
+    @cached_property
+    def _overlaid_strategy(self) -> Dijkstra:
+        return choose_strategy(self.grid, self.rules, is_overlaid=True)
+
     def field(
-        self, sources: Cells, reverse: bool, limit: float, initial: Floats | None = None
+        self,
+        sources: Cells,
+        reverse: bool,
+        limit: float,
+        initial: Floats | None = None,
+        changes: Changes | None = None,
     ) -> Tree:
         """The tree may lack its directions of arrival, which `complete` adds."""
-        graph = self._graph(reverse)
+        graph, strategy = self._graph(reverse), self.strategy
+        if changes is not None:
+            (overlaid := OverlaidGraph(graph)).lay(changes)
+            graph, strategy = overlaid.graph, self._overlaid_strategy
         space = Workspace(graph, False)
         space.seed(graph, sources, _NO_CELLS, initial)
-        self.strategy.spread(graph, space, 0, min(limit, float_info.max))
+        strategy.spread(graph, space, 0, min(limit, float_info.max))
         tree: Tree = space.tree
-        # Later the function would have to price the whole map again.
-        if self.rules.cost.function is not None:
-            del space
-            self.complete(tree, reverse)
+        del space
+        # Later a function would have to price the whole map again, and a live array may differ.
+        if (changes is not None or self.rules.cost.function is not None) and not tree.has_arrivals:
+            find_arrivals(graph, tree)
+        if changes is not None:
+            self._lift(overlaid, changes)
         return tree
+
+    def reached(self, starts: Cells, changes: Changes | None) -> Mask:
+        """Where there is a route from any start."""
+        costs = np.frombuffer(self.field(starts, False, math.inf, None, changes).cost_memory)
+        return np.isfinite(costs).reshape(self.grid.placement.whole.shape)
 
     def complete(self, tree: Tree, reverse: bool) -> None:
         if not tree.has_arrivals:
             find_arrivals(self._graph(reverse), tree)
 
-    def route(self, starts: Cells, goals: Cells) -> Path | None:
+    def route(self, starts: Cells, goals: Cells, changes: Changes | None = None) -> Path | None:
         """The cheapest route from any start to any goal. At least one of each must be open."""
         graph = self._graph(False)
         if self._reachabilities and self._reachability(False).keeps_apart(starts, goals):
             return None
         space = self._borrow(graph, starts, goals)
-        path = self.strategy.route(graph, space, starts, goals)
+        if changes is None:
+            path = self.strategy.route(graph, space, starts, goals)
+        else:
+            overlaid = _take(self._spare_overlays) or OverlaidGraph(graph)
+            overlaid.lay(changes)
+            path = self._overlaid_strategy.route(overlaid.graph, space, starts, goals)
+            self._lift(overlaid, changes)
+            self._spare_overlays.append(overlaid)
         self._give_back(space)
-        if path is None:
+        if path is None and changes is None:
             self._reachability(False).note_failure(starts[0])
         return path
+
+    def _lift(self, overlaid: OverlaidGraph, changes: Changes) -> None:
+        if (cell := overlaid.lift()) >= 0 and changes.extra is not None:
+            width = self.grid.placement.width
+            raise bad_extra(cell, changes.extra[divmod(cell, width)], width)
 
     def routes_from(
         self, starts: Cells, areas: Sequence[Cells], reverse: bool, limit: float = math.inf
@@ -134,7 +183,7 @@ class Engine:
         if reverse and function is not None:
             graph = self._graph(False).reversed()
         else:
-            graph = GridGraph(layers, self._runs, rules.neighbors, rules.cost, reverse)
+            graph = GridGraph(layers, self._runs, rules, reverse)
         map_moves(graph, rules.climb, rules.drop, rules.gradient, rules.cut_corners)
         if function is not None and not reverse:
             table, least = tabulate(function, graph, layers.blocked.size, rules.neighbors)
@@ -143,12 +192,18 @@ class Engine:
 
     def _borrow(self, graph: GridGraph, sources: Cells, targets: Cells) -> Workspace:
         """A seeded workspace. If the search is interrupted it is dropped, never given back."""
-        with self._lock:
-            spare = self._spare.pop() if self._spare else None
-        space = spare or Workspace(graph, True)
+        space = _take(self._spare) or Workspace(graph, True)
         space.seed(graph, sources, targets)
         return space
 
     def _give_back(self, space: Workspace) -> None:
         space.clear()
         self._spare.append(space)
+
+
+def _take(spares: list[Spare]) -> Spare | None:
+    # Another thread may take the last one between the test and the pop.
+    try:
+        return spares.pop() if spares else None
+    except IndexError:
+        return None

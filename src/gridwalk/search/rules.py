@@ -31,6 +31,10 @@ class Rules(NamedTuple):
     threads: int
     # How many metres a point on a blocked cell may be moved.
     snap: float
+    # A move pays for the cell that it enters, and not for the mean of its cells.
+    charges_entered: bool
+    # A result was found under `extra` or `avoid`, so these rules alone would not give it again.
+    is_overlaid: bool = False
 
 
 def check_rules(*arguments: Any) -> Rules:
@@ -50,9 +54,17 @@ def _check(
     has_friction: bool,
     threads: Any,
     snap: Any,
+    charge: Any,
 ) -> Rules:
     if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
         raise InputError(f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8 or 16)")
+    if not isinstance(charge, str) or charge.lower() not in ("mean", "entered"):
+        raise InputError(f"{argument('charge')} is {quoted(charge)} (expected mean or entered)")
+    if charge.lower() == "entered" and neighbors == 16:
+        raise InputError(
+            f"{argument('charge')} is entered, but a knight's move would not pay for the cells "
+            f"that it crosses (expected {argument('neighbors')} to be 4 or 8)"
+        )
     model = as_cost_model(cost)
     degrees = as_bound(max_slope, "max_slope")
     if 90 < degrees < math.inf:
@@ -75,6 +87,7 @@ def _check(
         shown_unit,
         _as_threads(threads),
         0.0 if snap is None else as_bound(snap, "snap") * _TOLERANCE,
+        charge.lower() == "entered",
     )
 
 

@@ -27,6 +27,8 @@ class Dijkstra:
 
     # What a route takes, against a search that spreads just as far in all directions.
     route_effort = 1.0
+    # Such a search takes every move for as cheap as can be, so it cannot serve `extra` or `avoid`.
+    needs_even_ground = False
 
     def __init__(self, grid: Grid, rules: Rules) -> None:
         self.grid, self.threads = grid, rules.threads
@@ -47,6 +49,8 @@ class Dijkstra:
 
 class BreadthFirst(Dijkstra):
     """For ground on which every move costs the same."""
+
+    needs_even_ground = True
 
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
@@ -73,6 +77,16 @@ class BlockSweeps(Dijkstra):
     # The rows that the average block may take before the buckets finish the search. They are quick
     # among walls, as long as friction is fairly even.
     BUDGET, WALLED_BUDGET, EVEN_ENOUGH = 8000, 400, 64
+    # Up to this many moves A* is quicker, if mean friction is less than the second times the least.
+    LONGEST_GUIDED, GUIDING_RATIO = 24, 4
+
+    def __init__(self, grid: Grid, rules: Rules) -> None:
+        super().__init__(grid, rules)
+        layers = grid.layers
+        self._is_guided = (
+            not rules.cost.needs_slope
+            and layers.mean_friction < self.GUIDING_RATIO * layers.least_friction
+        )
 
     @staticmethod
     def suits(grid: Grid, rules: Rules) -> bool:
@@ -84,13 +98,19 @@ class BlockSweeps(Dijkstra):
             # Which search serves shared queries may vary, and must not decide between equal routes.
             space.tree.has_arrivals &= wanted <= 1
             return nearest
-        space.sweeper = space.sweeper or sweeps.Sweeper(graph, self.threads)
+        if space.sweeper is None or not space.sweeper.fits(graph):
+            space.sweeper = sweeps.Sweeper(graph, self.threads)
         space.tree.has_arrivals = False
         starting_costs = space.source_costs()
         if not space.sweeper.search(graph, space, wanted, limit, self.threads, self._budget(graph)):
             dijkstra.search(graph, space, wanted, limit)
         space.unmark_beaten(starting_costs)
         return space.nearest_target()
+
+    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
+        if self._is_guided and space.gap(False) < self.LONGEST_GUIDED:
+            return path_to(graph, space, astar.search(graph, space))
+        return super().route(graph, space, starts, goals)
 
     def _budget(self, graph: GridGraph) -> int:
         layers = self.grid.layers
@@ -129,7 +149,7 @@ class AStar(BlockSweeps):
 class JumpPoint(AStar):
     """For one start and one goal on even ground, by distance with 8 neighbours."""
 
-    route_effort = 1 / 64
+    route_effort, needs_even_ground = 1 / 64, True
     # On a map this small, one query is over before the table of jumps would be ready.
     SMALL_MAP = 1 << 14
 
@@ -165,9 +185,9 @@ class JumpPoint(AStar):
 STRATEGIES = (BreadthFirst, JumpPoint, AStar, BlockSweeps, Dijkstra)
 
 
-def choose_strategy(grid: Grid, rules: Rules) -> Dijkstra:
+def choose_strategy(grid: Grid, rules: Rules, is_overlaid: bool = False) -> Dijkstra:
     for strategy in STRATEGIES:
-        if strategy.suits(grid, rules):
+        if not (is_overlaid and strategy.needs_even_ground) and strategy.suits(grid, rules):
             break
     return strategy(grid, rules)
 

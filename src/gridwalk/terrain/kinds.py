@@ -39,3 +39,6 @@ Places: TypeAlias = (
     | HasGeometry
     | Iterable[HasGeometry]
 )
+
+# A cost for some points, or an array of the grid's shape.
+Extra: TypeAlias = Mapping[Any, float] | ArrayLike

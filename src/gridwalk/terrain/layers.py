@@ -1,5 +1,6 @@
 """A user's arrays, checked and copied into the forms that the kernels read."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -155,6 +156,21 @@ def copy_walls(grid: NDArray[Any]) -> NDArray[np.bool_]:
     if values.dtype.kind == "f":
         walls &= ~np.isnan(values)
     return walls
+
+
+def friction_by_character(codes: NDArray[Any], friction: Any) -> NDArray[np.float64]:
+    if not isinstance(friction, Mapping):
+        raise InputError(f"friction is {quoted(friction)} (expected a mapping, such as {{'~': 4}})")
+    table = np.ones(int(codes.max()) + 1)
+    for character, value in friction.items():
+        if not isinstance(character, str) or len(character) != 1:
+            raise InputError(f"friction has the key {quoted(character)} (expected one character)")
+        if not isinstance(value, Real) or not float(value) >= 0:
+            raise InputError(
+                f"the friction of {character!r} is {quoted(value)} (expected zero or more)"
+            )
+        table[ord(character) : ord(character) + 1] = value
+    return table.take(codes)
 
 
 _COPIERS = {

@@ -1,7 +1,7 @@
 """The ground: heights, friction and walls, and where they lie."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gridwalk.errors import InputError
 from gridwalk.formats.files import FilePath
-from gridwalk.formats.rasters.drawn import parse_maze
+from gridwalk.formats.rasters.drawn import are_among, parse_characters
 from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Placement, Transform, as_place
 from gridwalk.geo.runs import CellSize, as_cell_size
@@ -20,7 +20,7 @@ from gridwalk.terrain import doubts
 from gridwalk.terrain.density import count_routes
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.kinds import Layer, SpeedTable
-from gridwalk.terrain.layers import as_grid, build_layers
+from gridwalk.terrain.layers import as_grid, build_layers, friction_by_character
 from gridwalk.terrain.overlays import layer_on
 from gridwalk.terrain.reading import LayerReader, Options, check_options, is_plain
 from gridwalk.terrain.saving import save_array
@@ -128,13 +128,23 @@ class Terrain:
         )
 
     @classmethod
-    def parse(cls, text: str, *, walls: str = "#") -> Self:
-        """A maze drawn in characters. All but `walls` are open.
+    def parse(
+        cls, text: str, *, walls: str = "#", friction: Mapping[str, float] | None = None
+    ) -> Self:
+        """A maze drawn in characters. All but `walls` are open, with their `friction` or else 1.
+
+        Raises InputError for rows of different lengths, or friction that is not zero or more.
 
         >>> Terrain.parse("..#").blocked.tolist()
         [[False, False, True]]
+        >>> Terrain.parse(".~#", friction={"~": 4}).friction.tolist()
+        [[1.0, 4.0, 1.0]]
         """
-        return cls(blocked=parse_maze(text, walls))
+        codes = parse_characters(text, walls)
+        made: dict[str, Any] = {"blocked": are_among(codes, walls)}
+        if friction is not None:
+            made["friction"] = friction_by_character(codes, friction)
+        return cls(Grid(build_layers({}, made), Placement(codes.shape[1], len(codes))))
 
     def replace(
         self,

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from gridwalk.arrays import Array
 from gridwalk.errors import InputError, quoted
 from gridwalk.formats.letters import Alphabet, Row, check_width, parse_letters
 from gridwalk.formats.puzzles import parse_hill
@@ -59,19 +60,50 @@ def _without_comments(lines: Iterator[str]) -> Iterator[str]:
 
 def parse_maze(text: str, walls: str) -> NDArray[np.bool_]:
     """True where the character is one of `walls`."""
+    return are_among(parse_characters(text, walls), walls)
+
+
+def parse_characters(text: str, walls: str) -> Array:
+    """A maze's characters, as their code points."""
     if not isinstance(walls, str):
         raise InputError(f"walls is {quoted(walls)} (expected characters, such as '#')")
+    if (bare := _bare_rectangle(text)) is not None:
+        return bare
     rows = _rows(split_lines(text), walls)
     width = len(rows[0].cells)
     for row in rows:
         check_width(row, width, f"as in line {rows[0].line}")
     check_size(width, len(rows))
-    wall_codes = [ord(wall) for wall in walls]
-    blocked = np.empty((len(rows), width), bool)
-    for y, row in enumerate(rows):
-        codes = np.frombuffer(row.cells.encode("utf-32-le", "surrogatepass"), "<u4")
-        blocked[y] = np.isin(codes, wall_codes)
-    return blocked
+    return code_points("".join([row.cells for row in rows])).reshape(len(rows), width)
+
+
+def _bare_rectangle(text: object) -> Array | None:
+    """Most texts have nothing to drop or to fill, and are read without splitting their lines."""
+    if not isinstance(text, str) or not text.isascii() or (width := text.find("\n")) < 1:
+        return None
+    codes = code_points(text if text.endswith("\n") else text + "\n")
+    height, spare = divmod(len(codes), width + 1)
+    if (
+        spare
+        or np.count_nonzero(codes <= ord(" ")) != height
+        or text[width :: width + 1].strip("\n")
+    ):
+        return None
+    check_size(width, height)
+    return codes.reshape(height, width + 1)[:, :width]
+
+
+def code_points(text: str) -> Array:
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def are_among(codes: Array, characters: str) -> NDArray[np.bool_]:
+    found: NDArray[np.bool_] = codes == (ord(characters[0]) if characters else -1)
+    for character in characters[1:]:
+        found |= codes == ord(character)
+    return found
 
 
 def _rows(lines: list[str], walls: str) -> list[Row]:
@@ -80,12 +112,10 @@ def _rows(lines: list[str], walls: str) -> list[Row]:
     if not filled:
         raise InputError("it is empty (expected the rows of a maze)", line=1, column=1)
     typed = [Row(number, 0, line) for number, line in enumerate(lines, 1) if line]
-    spaces_matter = " " in walls or set("".join(lines)) <= {*walls, " "}
     if (
-        spaces_matter
-        and typed[-1].line - typed[0].line == len(typed) - 1
+        typed[-1].line - typed[0].line == len(typed) - 1
         and len({len(row.cells) for row in typed}) == 1
-        and (" " in walls or any(row.cells.endswith(" ") for row in typed))
+        and (" " in walls or _ends_with_floor(typed, walls))
     ):
         return typed
 
@@ -101,3 +131,10 @@ def _rows(lines: list[str], walls: str) -> list[Row]:
         check_size(width, len(rows))
         return [row._replace(cells=row.cells.ljust(width)) for row in rows]
     return rows
+
+
+def _ends_with_floor(rows: list[Row], walls: str) -> bool:
+    """Whether a row ends with a space, in a maze whose only floor is spaces."""
+    return any(row.cells.endswith(" ") for row in rows) and not any(
+        row.cells.strip(walls + " ") for row in rows
+    )

@@ -23,7 +23,14 @@ from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.memory import data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.astar import FACETS, WORK_A_CELL, Heuristic
-from cython.cimports.gridwalk.search.kernels.graph import Graph, GridGraph, cost_of, moves_at
+from cython.cimports.gridwalk.search.kernels.graph import (
+    MOST_DIRECTIONS,
+    Graph,
+    GridGraph,
+    cost_of,
+    entry_cost,
+    moves_at,
+)
 from cython.cimports.gridwalk.search.kernels.tree import SETTLED, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import (
     TIE_BREAK_FACTOR,
@@ -33,17 +40,29 @@ from cython.cimports.gridwalk.search.kernels.workspace import (
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
 from cython.cimports.libc.stdlib import llabs
+from cython.cimports.libc.string import memset
 
 # The directions of one quadrant, from along x to along y.
 _FANS = {4: (0, 2), 8: (0, 4, 2), 16: (0, 8, 4, 12, 2)}
+# Taking away a larger cost would leave too much of its rounding behind.
+_MOST_DISCOUNTED = declare(double, 1e4)
 
 
 def search(grid: GridGraph, space: Workspace) -> Index:
     """Search until a target is settled. Returns the nearest, or -1."""
     graph: Graph = grid.graph
     heuristic = declare(Heuristic)
+    memset(address(heuristic), 0, sizeof(Heuristic))
     _fit_slopes(address(heuristic), address(graph))
     _fit_box(address(heuristic), address(graph), space.targets)
+    # Every route pays this to enter a lone goal, such as the player's cell in a crowd. Leaving it
+    # out of the goal's key is as good as adding it to every other estimate.
+    entry: double = 0
+    if graph.overlay and len(space.targets) == 1 and space.costs[space.targets[0]] > 0:
+        entry = entry_cost(graph.overlay, space.targets[0])
+        if entry > _MOST_DISCOUNTED * graph.least[0]:
+            entry = 0
+    hopeful = declare(uint8_t[MOST_DIRECTIONS])
     costs: pointer[double] = space.costs
     marks: pointer[uint8_t] = space.marks
     nearest: Index = -1
@@ -71,18 +90,29 @@ def search(grid: GridGraph, space: Workspace) -> Index:
             marks[cell] |= SETTLED
             y: Index = cell // graph.width
             x: Index = cell - y * graph.width
+            here: double = costs[cell]
+            # Without a branch, list the moves that might improve their far end at their cheapest.
             moves: uint32_t = moves_at(address(graph), cell)
+            count: Index = 0
             for d in range(graph.directions):
+                hopeful[count] = d
+                # A forbidden move looks at the cell itself, which it cannot improve.
+                offset: Index = graph.offsets[d] & -cast(Index, moves >> d & 1)
+                count += here + graph.least[d] < costs[cell + offset]
+            for index in range(count):
+                d = hopeful[index]
                 other: Index = cell + graph.offsets[d]
-                if not moves >> d & 1 or marks[other] & SETTLED:
-                    continue
-                total: double = costs[cell] + cost_of(address(graph), cell, d)
-                if total < costs[other]:
+                total: double = here + cost_of(address(graph), cell, d)
+                if total < costs[other] and not marks[other] & SETTLED:
                     costs[other] = total
                     marks[other] = marks[other] & TARGET | d + 1
                     note_visit(space, other)
                     rest = _estimate(address(heuristic), x + graph.dx[d], y + graph.dy[d])
-                    heap_push(address(space.heap), total + rest, other)
+                    heap_push(
+                        address(space.heap),
+                        total + rest - (entry if marks[other] & TARGET else 0),
+                        other,
+                    )
     return nearest
 
 
@@ -106,8 +136,6 @@ def _fit_slopes(heuristic: pointer[Heuristic], graph: pointer[Graph]) -> void:
     fan = _FANS[graph.directions]
     facet: int32_t
     d: int32_t
-    for facet in range(FACETS):
-        heuristic.per_x[facet] = heuristic.per_y[facet] = 0
     for facet in range(len(fan) - 1):
         a: int32_t = fan[facet]
         b: int32_t = fan[facet + 1]

@@ -6,6 +6,8 @@
 #include <Python.h>
 #include <stdint.h>
 
+#include "gridwalk/search/kernels/overlay.h"
+
 /* Directions are numbered as in geometry.MOVES, so `direction ^ 1` is the way back. */
 enum { EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST };
 enum { FIRST_DIAGONAL = 4, FIRST_KNIGHT = 8, MOST_DIRECTIONS = 16 };
@@ -30,6 +32,10 @@ typedef struct {
     void *heights;
     int32_t height_kind;
     double *friction, *toll;
+    /* A move pays those of the cell that it enters, and not the mean. */
+    int charges_entered;
+    /* What one query adds, or NULL. */
+    Overlay *overlay;
     /* Metres for each direction, for all rows or, with `runs_by_row`, for each. */
     double *runs;
     int runs_by_row;

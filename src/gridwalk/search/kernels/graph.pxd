@@ -3,6 +3,19 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from gridwalk.native.types cimport Index
 from gridwalk.search.kernels.costs cimport named_cost
 
+cdef extern from "gridwalk/search/kernels/overlay.h" nogil:
+    enum: LISTED_TO_AVOID, OWN_PLACE
+    ctypedef struct LiveArray:
+        const char* data
+        char type
+        Index step, gap
+    ctypedef struct Overlay:
+        uint32_t width
+        LiveArray extra, avoid
+        uint8_t* flags
+        Index fault
+    double entry_cost(Overlay* overlay, Index cell) noexcept
+
 cdef extern from "gridwalk/search/kernels/graph.h":
     enum: EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST
     enum: FIRST_DIAGONAL, FIRST_KNIGHT, MOST_DIRECTIONS
@@ -22,7 +35,8 @@ cdef extern from "gridwalk/search/kernels/graph.h":
         double* toll
         double* runs
         double* table
-        bint is_two_way, cuts_corners, runs_by_row, needs_slope, reverse
+        Overlay* overlay
+        bint is_two_way, cuts_corners, runs_by_row, needs_slope, reverse, charges_entered
         double least[MOST_DIRECTIONS]
 
 cdef class GridGraph:
@@ -58,10 +72,12 @@ cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept 
     high = (<uint64_t*>graph.heights)[end] ^ sign
     return <double>(high - low) if high >= low else -<double>(low - high)
 
-cdef inline double mean_of(
+cdef inline double paid_of(
     const Graph* graph, const double* layer, Index cell, int32_t direction
 ) noexcept nogil:
-    """A layer's mean over the cells of a move: two, or four for a knight's move."""
+    """What a move pays of a layer: the mean of its two or four cells, or the one that it enters."""
+    if graph.charges_entered:
+        return layer[cell if graph.reverse else cell + graph.offsets[direction]]
     cdef double mean = 0.5 * layer[cell] + 0.5 * layer[cell + graph.offsets[direction]]
     if direction < FIRST_KNIGHT:
         return mean
@@ -83,7 +99,9 @@ cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) no
     else:
         cost = graph.table[cell * graph.directions + direction]
     if graph.friction != NULL:
-        cost *= mean_of(graph, graph.friction, cell, direction)
+        cost *= paid_of(graph, graph.friction, cell, direction)
     if graph.toll != NULL:
-        cost += run_of(graph, cell, direction) * mean_of(graph, graph.toll, cell, direction)
+        cost += run_of(graph, cell, direction) * paid_of(graph, graph.toll, cell, direction)
+    if graph.overlay != NULL:
+        cost += entry_cost(graph.overlay, cell if graph.reverse else other)
     return cost

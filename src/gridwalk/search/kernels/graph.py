@@ -55,11 +55,11 @@ _JUST_UNDER_ONE = declare(double, 1 - 1e-14)
 @final
 @cclass
 class GridGraph:
-    """A grid's `Layers` and runs, with a `CostModel`. `moves.map_moves` completes it."""
+    """A grid's `Layers` and runs, under some `Rules`. `moves.map_moves` completes it."""
 
-    def __init__(
-        self, layers: object, runs: object, directions: int32_t, cost: object, reverse: bint
-    ) -> None:
+    def __init__(self, layers: object, runs: object, rules: object, reverse: bint) -> None:
+        directions: int32_t = rules.neighbors
+        cost = rules.cost
         graph: pointer[Graph] = address(self.graph)
         self.layers, self.runs, graph.reverse = layers, runs, reverse
         heights, friction = layers.heights, layers.friction
@@ -77,12 +77,8 @@ class GridGraph:
         graph.runs_by_row = len(runs) > 1
         rows: Index = graph.height if graph.runs_by_row else 1
         graph.runs = cast(pointer[double], data_of(runs, rows * MOST_DIRECTIONS * sizeof(double)))
-        graph.directions, graph.cost_code, graph.needs_slope = (
-            directions,
-            cost.code,
-            cost.needs_slope,
-        )
-
+        graph.directions, graph.charges_entered = directions, rules.charges_entered
+        graph.cost_code, graph.needs_slope = cost.code, cost.needs_slope
         least_a_move: double = cost.least_a_move
         least_a_metre: double = cost.least_a_metre
         least_friction: double = layers.least_friction
@@ -122,16 +118,15 @@ class GridGraph:
         """Whether the block sweeps can price its moves."""
         return self.graph.directions <= FIRST_KNIGHT and self.graph.height_kind <= FLOAT64
 
+    def copy(self) -> GridGraph:
+        twin: GridGraph = GridGraph.__new__(GridGraph)
+        twin.graph, twin.layers, twin.runs = self.graph, self.layers, self.runs
+        twin.table, twin.moves = self.table, self.moves
+        return twin
+
     def reversed(self) -> GridGraph:
         """The same graph, for searches that run from the end of the journey."""
-        twin: GridGraph = GridGraph.__new__(GridGraph)
-        twin.graph = self.graph
-        twin.layers, twin.runs, twin.table, twin.moves = (
-            self.layers,
-            self.runs,
-            self.table,
-            self.moves,
-        )
+        twin: GridGraph = self.copy()
         twin.graph.reverse = True
         return twin
 

@@ -90,10 +90,7 @@ class Sweeper:
         self.down = (grid.graph.height + SIDE - 1) // SIDE
         self.state_memory = allocate_zeros(self.across * self.down, sizeof(BlockState))
         self.blocks = cast(pointer[BlockState], self.state_memory.data)
-        planes: Index = grid.graph.directions // (
-            2 if has_shared_prices(address(grid.graph)) else 1
-        )
-        self.tile_doubles = (1 + planes) * PLANE
+        self.tile_doubles = _tile_doubles(grid)
         affordable = int(_TILE_BYTES_A_CELL_AND_PLANE * grid.graph.size / (PLANE * sizeof(double)))
         wanted = max(min(affordable, _MOST_TILES), _FEWEST_TILES, min(threads, _MOST_THREADS))
         self.most_slots = min(wanted, self.across * self.down)
@@ -118,6 +115,10 @@ class Sweeper:
             PyThread_free_lock(self.lock)
         if self.never != NULL:
             PyThread_free_lock(self.never)
+
+    def fits(self, grid: GridGraph) -> bool:
+        """Whether its tiles are large enough. An overlay keeps moves from sharing their prices."""
+        return _tile_doubles(grid) <= self.tile_doubles
 
     def search(
         self,
@@ -405,3 +406,9 @@ def _heading(visit: pointer[Visit], dx: int32_t, dy: int32_t) -> int32_t:
     if fabs(eastwards) > fabs(southwards):
         return EAST if eastwards > 0 else WEST
     return SOUTH if southwards > 0 else NORTH
+
+
+@cfunc
+def _tile_doubles(grid: GridGraph) -> Index:
+    sharing: Index = 2 if has_shared_prices(address(grid.graph)) else 1
+    return (1 + grid.graph.directions // sharing) * PLANE

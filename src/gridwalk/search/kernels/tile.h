@@ -55,7 +55,7 @@ typedef struct {
 } Build;
 
 static inline int has_shared_prices(const Graph *graph) {
-    return graph->is_two_way && !graph->needs_slope && !graph->table;
+    return graph->is_two_way && !graph->needs_slope && !graph->table && !graph->charges_entered && !graph->overlay;
 }
 
 #if defined(_MSC_VER) && defined(_M_X64)

@@ -137,7 +137,7 @@ static void copy_ground(const Graph *graph, const Tile *tile, Ground *ground) {
         for (int i = AT(-1, -1); i < AT(SIDE, SPAN + 1); i++) ground->heights[i] = -ground->heights[i];
 }
 
-/* Add each move's run times its mean toll. The copy of the friction is past its use by now. */
+/* Add each move's run times its mean toll. The plane that held the friction is free by now. */
 static void add_tolls(const Graph *graph, Tile *tile, Ground *ground) {
     double *toll = ground->friction, *runs = ground->runs;
     copy_in(graph, tile, toll, graph->toll, OF_DOUBLES, 0);
@@ -152,6 +152,40 @@ static void add_tolls(const Graph *graph, Tile *tile, Ground *ground) {
             else FOR_EACH_MOVE(d) prices[i] += run * (toll[i] + toll[i + step]);
         }
     }
+}
+
+/* Run a statement for every move, with `prices[i]` and the value of the cell `entered[i]`.
+   The values are in the plane that held the friction. */
+#define FOR_EACH_ENTRY(needs_runs, statement) \
+    for (int d = 0; d < graph->directions; d += 2) { \
+        const int step = STEP[d], direction = grid_direction(tile, d); \
+        const int by_row = needs_runs && graph->runs_by_row; \
+        if (by_row) copy_runs(graph, tile, direction, ground->runs); \
+        for (int is_back = 0; is_back <= 1; is_back++) { \
+            double *__restrict prices = is_back ? tile->prices[d + 1] + step : tile->prices[d]; \
+            const double *entered = ground->friction + (is_back == !graph->reverse ? 0 : step); \
+            FOR_EACH_MOVE(d) statement; \
+        } \
+    }
+
+/* Charge moves that were priced on bare ground with the friction and toll of the cells they enter. */
+static void charge_entered(const Graph *graph, Tile *tile, Ground *ground) {
+    if (graph->friction) {
+        copy_in(graph, tile, ground->friction, graph->friction, OF_DOUBLES, 0);
+        FOR_EACH_ENTRY(0, prices[i] *= entered[i])
+    }
+    if (graph->toll) {
+        copy_in(graph, tile, ground->friction, graph->toll, OF_DOUBLES, 0);
+        FOR_EACH_ENTRY(1, prices[i] += (by_row ? ground->runs[i] : graph->runs[direction]) * entered[i])
+    }
+}
+
+static void add_entry_costs(const Graph *graph, Tile *tile, Ground *ground) {
+    FOR_EACH_PLACE(
+        int is_closed = value_at(graph, graph->blocked, OF_BYTES, x, y, 1) != 0;
+        ground->friction[place] = is_closed ? 0 : entry_cost(graph->overlay, y * graph->width + x);
+    )
+    FOR_EACH_ENTRY(0, prices[i] += entered[i])
 }
 
 static void price_by_formula(const Graph *graph, Tile *tile, Ground *ground) {
@@ -171,9 +205,14 @@ static void price_moves(const Graph *graph, Tile *tile) {
         double *own = tile->memory + (1 + (is_shared ? d / 2 : d)) * PLANE;
         tile->prices[d] = is_shared && d % 2 ? own + STEP[d] : own;
     }
-    copy_ground(graph, tile, &ground);
-    if (graph->table) price_from_table(graph, tile, ground.friction);
-    else price_by_formula(graph, tile, &ground);
-    if (graph->toll) add_tolls(graph, tile, &ground);
+    Graph bare;
+    const Graph *by_mean = graph;
+    if (graph->charges_entered) bare = *graph, bare.friction = bare.toll = NULL, by_mean = &bare;
+    copy_ground(by_mean, tile, &ground);
+    if (graph->table) price_from_table(by_mean, tile, ground.friction);
+    else price_by_formula(by_mean, tile, &ground);
+    if (by_mean->toll) add_tolls(graph, tile, &ground);
+    if (graph->charges_entered) charge_entered(graph, tile, &ground);
+    if (graph->overlay) add_entry_costs(graph, tile, &ground);
     if (!graph->table && !is_open(graph, tile)) forbid_moves(graph, tile, ground.runs);
 }
