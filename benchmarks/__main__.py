@@ -18,6 +18,7 @@ SECTIONS = (
     "sharing",
     "scaling",
     "batches",
+    "large",
     "release",
 )
 

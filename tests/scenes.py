@@ -83,7 +83,7 @@ REACHING = {
 
 
 @st.composite
-def scenes(draw, **choices):
+def scenes(draw, make_terrain=gw.Terrain, **choices):
     """A router, its oracle, and a function that picks points."""
     rules = {name: draw(choose(options)) for name, options in (ANYTHING | choices).items()}
     if rules["neighbors"] == 16:
@@ -101,4 +101,4 @@ def scenes(draw, **choices):
     def pick(count):
         return [(int(rng.integers(shape[1])), int(rng.integers(shape[0]))) for _ in range(count)]
 
-    return gw.Router(gw.Terrain(**layers), **rules), Graph(**layers, **rules), pick
+    return gw.Router(make_terrain(**layers), **rules), Graph(**layers, **rules), pick

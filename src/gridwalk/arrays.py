@@ -1,6 +1,7 @@
 """The kinds of array that are passed around."""
 
 from array import array
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,3 +17,10 @@ Cells: TypeAlias = "array[int]"
 
 def all_masked(shape: tuple[int, int]) -> Array:
     return np.ma.MaskedArray(np.zeros(shape), True)
+
+
+def group_by(keys: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct whole number in rising order, with the indices at which it stands."""
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
+from typing import TypeVar
 
 
 class GridwalkError(Exception):
@@ -43,6 +44,21 @@ class GridwalkWarning(UserWarning):
 
 # The command line sets this, so that messages name its flags.
 SPEAKS_OF_FLAGS = ContextVar("speaks_of_flags", default=False)
+# A worker's warnings are collected here, to be given where its job was started.
+COLLECTED: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+# Reading a file in many parts would repeat its warnings. Those in this set are not given again.
+ALREADY_WARNED: ContextVar[set[str] | None] = ContextVar("already_warned", default=None)
+Value = TypeVar("Value")
+
+
+@contextmanager
+def holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    """Give a context variable a value for whatever runs inside."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def argument(name: str, ending: str = "") -> str:
@@ -54,6 +70,13 @@ def warn(message: str) -> None:
     """Warn, pointing at the first caller outside gridwalk."""
     import inspect
 
+    if (collected := COLLECTED.get()) is not None:
+        collected.append(message)
+        return
+    if (given := ALREADY_WARNED.get()) is not None:
+        if message in given:
+            return
+        given.add(message)
     package = os.path.dirname(__file__)
     frame = inspect.currentframe()
     level = 1

@@ -4,8 +4,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 
+from gridwalk.errors import holding
 from gridwalk.native.interrupts import LISTENER
 
 DELAY_SECONDS = 1.0
@@ -19,6 +21,7 @@ class Progress:
         self, label: str, total: int | None = None, *, unit: str = "", enabled: bool = True
     ) -> None:
         self.label, self.total, self.unit, self.done = label, total, unit, 0
+        self.detail = ""
         self._enabled = enabled and sys.stderr is not None and sys.stderr.isatty()
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._show, daemon=True)
@@ -53,6 +56,7 @@ class Progress:
             progress.BarColumn(16),
             *(counted if self.unit else [progress.TaskProgressColumn()]),
             *timed,
+            progress.TextColumn("{task.description}", markup=False),
             console=Console(file=sys.stderr),
             auto_refresh=False,
             transient=True,
@@ -60,22 +64,20 @@ class Progress:
             # Results on the same terminal scroll above the line; piped ones are left alone.
             redirect_stdout=sys.stdout is not None and sys.stdout.isatty(),
         )
-        task = display.add_task(self.label, total=self.total, completed=self.done)
+        task = display.add_task(self.detail, total=self.total, completed=self.done)
         display.tasks[0].start_time = began
         with suppress(OSError), display:
             while not self._finished.wait(_REFRESH_SECONDS):
                 display.tasks[0].total = self.total
-                display.update(task, completed=self.done, refresh=True)
+                display.update(task, completed=self.done, description=self.detail, refresh=True)
 
 
-@contextmanager
-def listening(listener: Callable[[int, int], None]) -> Iterator[None]:
+def listening(listener: Callable[[int, int], None]) -> AbstractContextManager[None]:
     """Have this thread's kernels call `listener(done, total)` every few milliseconds."""
-    token = LISTENER.set(listener)
-    try:
-        yield
-    finally:
-        LISTENER.reset(token)
+    return holding(LISTENER, listener)
+
+
+_CURRENT: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
@@ -84,7 +86,14 @@ def working(label: str, *, enabled: bool = True) -> Iterator[None]:
     with Progress(label, enabled=enabled) as progress:
 
         def note(done: int, total: int) -> None:
-            progress.done, progress.total = done, total or None
+            if not progress.detail:
+                progress.done, progress.total = done, total or None
 
-        with listening(note):
+        with listening(note), holding(_CURRENT, progress):
             yield
+
+
+def tell(done: int, total: int, detail: str) -> None:
+    """Speak for work in many parts. From now on, the kernels' reports of each part are ignored."""
+    if (progress := _CURRENT.get()) is not None:
+        progress.done, progress.total, progress.detail = done, total, detail

@@ -10,6 +10,7 @@ import click
 
 from gridwalk.cli.output import options
 from gridwalk.errors import warn
+from gridwalk.formats.files import tidy_on_termination
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -35,7 +36,7 @@ def open_executor(jobs: int | None, scheduler: str | None) -> "Iterator[Executor
     elif (pool := _start_threads(jobs or cores())) is None:
         yield None
     else:
-        with pool:
+        with tidy_on_termination(), pool:
             yield pool
 
 

@@ -5,8 +5,8 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -14,7 +14,7 @@ import click
 from gridwalk import __version__
 from gridwalk.cli.commands import batch, beam, climb, demo, field, info, matrix, route
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
-from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError
+from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError, holding
 
 _EXAMPLES = """\b
 Examples:
@@ -41,7 +41,7 @@ def gridwalk() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status."""
     try:
-        with warnings.catch_warnings(), _speaking_of_flags():
+        with warnings.catch_warnings(), holding(SPEAKS_OF_FLAGS, True):
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
             try:
                 # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
@@ -62,15 +62,6 @@ def run(arguments: Sequence[str]) -> int:
         complain(_describe(error))
         return NO_ROUTE if isinstance(error, NoRouteError) else BAD_INPUT
     return status
-
-
-@contextmanager
-def _speaking_of_flags() -> Iterator[None]:
-    token = SPEAKS_OF_FLAGS.set(True)
-    try:
-        yield
-    finally:
-        SPEAKS_OF_FLAGS.reset(token)
 
 
 def _is_closed_pipe(error: Exception) -> bool:

@@ -13,7 +13,7 @@ from gridwalk.geometry import Point, as_point, fits
 from gridwalk.limits import max_cells, over_limit
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.place_sets import PlaceSet, join_places, read_places
-from gridwalk.terrain.places import from_numbers
+from gridwalk.terrain.places import cell_type, from_numbers
 
 
 class Coordinates:
@@ -98,7 +98,12 @@ class Coordinates:
 
     def _as_set(self, origin: str, cells: list[Point], labels: list[str]) -> PlaceSet:
         numbers = np.array(cells, np.int64) @ (1, self._grid.placement.width)
-        return PlaceSet(origin, from_numbers(numbers), len(cells), labels=labels)
+        return PlaceSet(
+            origin,
+            from_numbers(numbers, cell_type(*self._grid.placement[:2])),
+            len(cells),
+            labels=labels,
+        )
 
 
 def _as_given(x: float, y: float) -> str:

@@ -42,6 +42,11 @@ map_options = options(
 )
 ground_options = options(
     map_options,
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        help="Leave the files on the disk, and hold at most this, like 2GB.",
+    ),
     _file("--friction", "A raster that multiplies each move's cost."),
     _file("--toll", "A raster that adds a cost for each metre."),
     _file("--blocked", "A raster, map or vector file of walls. May be repeated.", multiple=True),
@@ -113,7 +118,7 @@ def reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
 class Setting:
     """A terrain and a router, as the flags describe them."""
 
-    def __init__(self, coords: str, **flags: Any) -> None:
+    def __init__(self, coords: str, memory: str | None, **flags: Any) -> None:
         from gridwalk.cli.places import Coordinates
         from gridwalk.terrain.terrain import grid_of
 
@@ -122,7 +127,12 @@ class Setting:
         if flags["snap"] is not None:
             flags["snap"] = parse_cost(flags["snap"], "m", "--snap")
         self.name = files[0]
-        self.terrain = gw.Terrain.read(**reading_arguments(flags))
+        reading = reading_arguments(flags)
+        self.terrain = (
+            gw.Terrain.read(**reading)
+            if memory is None
+            else gw.Terrain.open(**reading, memory=memory)
+        )
         self.grid = grid_of(self.terrain)
         with prefix_errors(self.name):
             # A raster whose cells have no usable size is refused here, under the file's name.

@@ -47,7 +47,7 @@ class _Terminated(BaseException):
 
 
 @contextmanager
-def _tidy_on_termination() -> Iterator[None]:
+def tidy_on_termination() -> Iterator[None]:
     """Let SIGTERM and SIGHUP unwind what runs inside, before they end the process as usual."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     is_main = threading.current_thread() is threading.main_thread()
@@ -74,7 +74,7 @@ def _tidy_on_termination() -> Iterator[None]:
 def temporary_folder() -> Iterator[str]:
     from tempfile import TemporaryDirectory
 
-    with _tidy_on_termination(), TemporaryDirectory(prefix="gridwalk-") as folder:
+    with tidy_on_termination(), TemporaryDirectory(prefix="gridwalk-") as folder:
         yield folder
 
 
@@ -85,7 +85,7 @@ def atomic_writes(paths: Iterable[FilePath]) -> Iterator[list[BinaryIO]]:
     for path in paths:
         folder = os.path.dirname(os.path.realpath(path))
         drafts[os.path.join(folder, f".gridwalk-{os.urandom(6).hex()}.tmp")] = path
-    with _tidy_on_termination():
+    with tidy_on_termination():
         try:
             with ExitStack() as stack:
                 streams: list[BinaryIO] = [stack.enter_context(open(name, "xb")) for name in drafts]

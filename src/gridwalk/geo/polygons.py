@@ -19,15 +19,18 @@ def window_around(mask: Mask) -> Window | None:
     return Window(int(columns[0]), int(rows[0]), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1)
 
 
-def outlines(labels: Array, mask: Mask, placement: Placement) -> dict[int, Any]:
-    """A MultiPolygon for each label that occurs within the mask, in the order of the labels."""
+def outlines(labels: Array, mask: Mask, placement: Placement, part: Window) -> dict[int, Any]:
+    """A MultiPolygon for each label that occurs within the mask, in the order of the labels.
+
+    The arrays cover the window `part` of the grid.
+    """
     shapely = import_extra("shapely", "geo", "a polygon")
     from rasterio import Affine, features
 
     if (window := window_around(mask)) is None:
         return {}
     # rasterio warns of a unit transform, so the outlines are traced at twice their size.
-    doubled = Affine(2, 0, 2 * window.left, 0, 2, 2 * window.top)
+    doubled = Affine(2, 0, 2 * (part.left + window.left), 0, 2, 2 * (part.top + window.top))
     rings: list[Any] = []
     ring_counts, polygon_labels = [], []
     for shape, label in features.shapes(
@@ -48,7 +51,7 @@ def outlines(labels: Array, mask: Mask, placement: Placement) -> dict[int, Any]:
     return dict(zip(found.tolist(), joined, strict=True))
 
 
-def outline(mask: Mask, placement: Placement) -> Any:
+def outline(mask: Mask, placement: Placement, part: Window) -> Any:
     """The true cells as one MultiPolygon, which may be empty."""
     empty = import_extra("shapely", "geo", "a polygon").MultiPolygon()
-    return outlines(mask.view(np.uint8), mask, placement).get(1, empty)
+    return outlines(mask.view(np.uint8), mask, placement, part).get(1, empty)

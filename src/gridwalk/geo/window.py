@@ -1,6 +1,6 @@
 """A rectangle of cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -9,6 +9,18 @@ class Window(NamedTuple):
     top: int
     width: int
     height: int
+
+    @staticmethod
+    def around(windows: "Sequence[Window]") -> "Window | None":
+        """The smallest window that holds all of these, if there are any."""
+        if not windows:
+            return None
+        left, top = min(w.left for w in windows), min(w.top for w in windows)
+        right, bottom = (
+            max(w.left + w.width for w in windows),
+            max(w.top + w.height for w in windows),
+        )
+        return Window(left, top, right - left, bottom - top)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,6 +61,11 @@ class Window(NamedTuple):
         """Upright strips of at most this width."""
         for left in range(self.left, right := self.left + self.width, width):
             yield Window(left, self.top, min(width, right - left), self.height)
+
+    def squares(self, side: int) -> Iterator["Window"]:
+        """Pieces of at most this side, row by row from the window's own corner."""
+        for top in range(self.top, bottom := self.top + self.height, side):
+            yield from Window(self.left, top, self.width, min(side, bottom - top)).columns(side)
 
     def bands(self, cells: int, block: int = 1) -> Iterator["Window"]:
         """Strips of about so many cells, cut only at multiples of `block` rows."""

@@ -11,6 +11,7 @@ from gridwalk.arrays import Array, Floats
 from gridwalk.errors import InputError, argument, import_extra, quoted
 from gridwalk.formats.vectors.writing import as_frame
 from gridwalk.geo.polygons import outline, outlines
+from gridwalk.geo.window import Window
 from gridwalk.search.rules import as_limit
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.place_sets import PlaceSet
@@ -34,17 +35,19 @@ def _bound(level: float) -> float:
     return as_limit(float(level), True)
 
 
-def isochrones(grid: Grid, costs: Floats, levels: list[float]) -> Any:
+def isochrones(grid: Grid, costs: Floats, levels: list[float], window: Window) -> Any:
+    """`costs` are those of a window of the grid."""
     placement = grid.saved_placement()
     areas = [
-        outline(costs <= min(_bound(level), np.finfo(float).max), placement) for level in levels
+        outline(costs <= min(_bound(level), np.finfo(float).max), placement, window)
+        for level in levels
     ]
     return as_frame({"cost": levels}, areas, placement)
 
 
-def catchments(grid: Grid, nearest: Array, sources: PlaceSet) -> Any:
+def catchments(grid: Grid, nearest: Array, sources: PlaceSet, window: Window) -> Any:
     placement = grid.saved_placement()
-    areas = outlines(nearest, nearest >= 0, placement)
+    areas = outlines(nearest, nearest >= 0, placement, window)
     columns = {"source": np.array(list(areas), np.int64), "name": list(map(sources.name, areas))}
     return as_frame(columns, areas.values(), placement)
 

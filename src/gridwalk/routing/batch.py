@@ -20,10 +20,11 @@ from gridwalk.native.interrupts import report
 from gridwalk.parallel.runner import TaskRunner
 from gridwalk.progress import Progress
 from gridwalk.routing.route import Route
-from gridwalk.search.engine import Engine
+from gridwalk.routing.workers import start_runner
+from gridwalk.search.searches import Searches
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.place_sets import check_open, read_places, snapped
-from gridwalk.terrain.places import any_open, as_cells, point_of
+from gridwalk.terrain.places import as_cells, point_of
 
 _WINDOW = 1024
 # A task is worth sending if its searches may cover this many cells.
@@ -38,15 +39,8 @@ class _Search(NamedTuple):
     reverse: bool = False
 
 
-def start_runner(engine: Engine, executor: Executor | None) -> TaskRunner:
-    runner = TaskRunner(engine, executor)
-    if engine.rules.cost.function is not None:
-        runner.check_sendable(engine.rules.cost.function, "the cost function")
-    return runner
-
-
 def find_routes(
-    engine: Engine, pairs: Iterable[Any], executor: Executor | None, progress: bool
+    engine: Searches, pairs: Iterable[Any], executor: Executor | None, progress: bool
 ) -> Generator[Route | None, None, None]:
     if not isinstance(pairs, Iterable):
         raise InputError(f"pairs is {quoted(pairs)} (expected an iterable of start and goal)")
@@ -55,7 +49,7 @@ def find_routes(
 
 
 def _routes_in_order(
-    engine: Engine, pairs: Iterator[Any], runner: TaskRunner, meter: Progress
+    engine: Searches, pairs: Iterator[Any], runner: TaskRunner, meter: Progress
 ) -> Generator[Route | None, None, None]:
     # For each task that is out, the numbers of the queries that it answers.
     numbers: deque[list[int]] = deque()
@@ -84,7 +78,7 @@ def _routes_in_order(
 
 
 def _read_window(
-    engine: Engine, pairs: Iterator[Any], first: int, faults: list[Exception]
+    engine: Searches, pairs: Iterator[Any], first: int, faults: list[Exception]
 ) -> list[_Search]:
     """The next queries. An error goes into `faults`, to be raised when its turn comes."""
     window: list[_Search] = []
@@ -102,7 +96,7 @@ def _read_window(
     return window
 
 
-def _end(engine: Engine, places: Any, name: str) -> Cells:
+def _end(engine: Searches, places: Any, name: str) -> Cells:
     """A query with no open start or goal has no route, which needs no warning beside it."""
     grid = engine.grid
     if type(places) in (tuple, Point) and not engine.rules.snap:
@@ -114,7 +108,7 @@ def _end(engine: Engine, places: Any, name: str) -> Cells:
     return found.cells
 
 
-def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
+def _share(engine: Searches, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
     """The searches for a window, each with the numbers of its queries, earliest first.
 
     Queries with one start may share a search. Of the rest, those with one goal may share one that
@@ -128,12 +122,16 @@ def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Sea
             if len(query.starts) == len(query.goals) == 1:
                 groups.setdefault(query.goals[0] if reverse else query.starts[0], []).append(number)
         for hub, numbers in groups.items():
+            kind = window[numbers[0]].starts.typecode
             ends = array(
-                "i", (window[n].starts[0] if reverse else window[n].goals[0] for n in numbers)
+                kind, (window[n].starts[0] if reverse else window[n].goals[0] for n in numbers)
             )
             if len(ends) > 1 and _sharing_pays(engine, hub, ends):
                 searches.append(
-                    (_Search(array("i", (hub,)), ends, True, reverse), [first + n for n in numbers])
+                    (
+                        _Search(array(kind, (hub,)), ends, True, reverse),
+                        [first + n for n in numbers],
+                    )
                 )
                 for number in numbers:
                     del alone[number]
@@ -141,30 +139,29 @@ def _share(engine: Engine, window: list[_Search], first: int) -> list[tuple[_Sea
     return sorted(searches, key=lambda search: search[1][0])
 
 
-def _sharing_pays(engine: Engine, start: int, goals: Cells) -> bool:
+def _sharing_pays(engine: Searches, start: int, goals: Cells) -> bool:
     width = engine.grid.placement.width
     x0, y0 = point_of(start, width)
     areas = [(x - x0) ** 2 + (y - y0) ** 2 for x, y in (point_of(g, width) for g in goals)]
-    return sum(areas) * engine.strategy.route_effort >= max(areas)
+    return sum(areas) * engine.route_effort >= max(areas)
 
 
-def packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
+def packs(items: Any, engine: Searches, runner: TaskRunner) -> Iterator[Any]:
     """Slices large enough to be worth a task, and small enough to keep every worker busy."""
-    worthwhile = _CELLS_A_TASK // (engine.grid.layers.blocked.size)
+    worthwhile = _CELLS_A_TASK // (engine.grid.placement.width * engine.grid.placement.height)
     size = max(1, min(worthwhile, len(items) // (8 * runner.size)))
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
+def _run_searches(engine: Searches, searches: list[_Search]) -> list[Path | None]:
     found: list[Path | None] = []
-    blocked = engine.grid.layers.blocked
     for starts, goals, shared, reverse in searches:
         report(0, 0)
         if shared:
             found += engine.routes_from(
                 starts, [goals[n : n + 1] for n in range(len(goals))], reverse
             )
-        elif any_open(starts, blocked) and any_open(goals, blocked):
+        elif engine.grid.has_open(starts) and engine.grid.has_open(goals):
             found.append(engine.route(starts, goals))
         else:
             found.append(None)

@@ -6,10 +6,10 @@ from gridwalk.arrays import Array, Cells, Floats, Mask
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 from gridwalk.search.changes import Changes
-from gridwalk.search.engine import Engine
+from gridwalk.search.searches import Searches
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.places import from_numbers, point_of
+from gridwalk.terrain.places import cell_type, from_numbers, point_of
 
 # Open cells are sought this many cells around a blocked goal, before the map is flooded.
 _NEARBY = 8
@@ -17,21 +17,25 @@ _PAIRS_AT_ONCE = 1 << 20
 _TOLERANCE = 1 + 1e-12
 
 
-def closest_path(engine: Engine, starts: Cells, goals: Cells, changes: Changes | None) -> Path:
+def closest_path(engine: Searches, starts: Cells, goals: Cells, changes: Changes | None) -> Path:
     grid = engine.grid
     if len(goals) == 1 and (near := _nearest_open(goals[0], grid)):
         # No cell is nearer than these, so a route to any of them is the answer.
         if path := engine.route(starts, near, changes):
             return path
-    reached = engine.reached(starts, changes)
-    # From any other cell, one step leads to a reachable one that is nearer.
-    cells = np.flatnonzero(_rim(reached))
-    is_goal = np.zeros_like(reached)
-    is_goal.put(goals, True)
-    distances = _distances(cells, np.flatnonzero(_rim(is_goal)), grid)
-    path = engine.route(
-        starts, from_numbers(cells[distances <= distances.min() * _TOLERANCE]), changes
-    )
+    goals_rim = _rim_of_cells(np.unique(goals), grid.placement.width)
+    cells, distances = np.zeros(0, np.int64), np.zeros(0)
+    for window, reached in engine.reached(starts, changes):
+        # From any other cell, one step leads to a reachable one that is nearer.
+        ys, xs = np.nonzero(_rim(reached))
+        more = (ys + window.top) * grid.placement.width + xs + window.left
+        cells, distances = (
+            np.append(cells, more),
+            np.append(distances, _distances(more, goals_rim, grid)),
+        )
+        is_nearest = distances <= distances.min(initial=np.inf) * _TOLERANCE
+        cells, distances = cells[is_nearest], distances[is_nearest]
+    path = engine.route(starts, from_numbers(cells, starts.typecode), changes)
     assert path is not None
     return path
 
@@ -46,15 +50,22 @@ def _nearest_open(goal: int, grid: Grid) -> "Cells | None":
     distances = _distances(cells, np.array([goal]), grid)
     if not 0 < (least := distances.min(initial=np.inf)) <= _NEARBY * grid.runs[:, :4].min():
         return None
-    return from_numbers(cells[distances <= least * _TOLERANCE])
+    return from_numbers(cells[distances <= least * _TOLERANCE], cell_type(*placement[:2]))
 
 
 def _rim(mask: Mask) -> Mask:
-    """The true cells that lie beside a false one."""
-    around = np.pad(mask, 1, mode="edge")
+    """The true cells that lie beside a false one, or at the edge."""
+    around = np.pad(mask, 1)
     rim: Mask = mask & ~(
         around[2:, 1:-1] & around[:-2, 1:-1] & around[1:-1, 2:] & around[1:-1, :-2]
     )
+    return rim
+
+
+def _rim_of_cells(cells: Array, width: int) -> Array:
+    """The same for distinct cells by number."""
+    is_inner = np.isin(np.add.outer(cells, (1, -1, width, -width)), cells).all(axis=1)
+    rim: Array = cells[~is_inner]
     return rim
 
 

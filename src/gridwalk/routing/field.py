@@ -13,19 +13,21 @@ from gridwalk.arrays import Floats
 from gridwalk.errors import NoRouteError
 from gridwalk.formats.files import FilePath, save_bytes
 from gridwalk.formats.rasters.labelled import as_data_array
+from gridwalk.geo.polygons import window_around
+from gridwalk.geo.window import Window
 from gridwalk.geometry import Point, PointLike, as_cell
+from gridwalk.native.interrupts import report
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Map
 from gridwalk.routing import access
 from gridwalk.routing.route import Route
 from gridwalk.search.engine import Engine
-from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.kinds import Layer
 from gridwalk.terrain.place_sets import PlaceSet, spots_of
 from gridwalk.terrain.places import point_of
 from gridwalk.terrain.population import Population
-from gridwalk.terrain.saving import RASTER_SUFFIXES, as_raster, check_output, save_array
+from gridwalk.terrain.saving import RASTER_SUFFIXES, as_raster, check_output, save_values
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -51,11 +53,12 @@ class Query(NamedTuple):
 class Field:
     """The result of `Router.field`."""
 
-    __slots__ = ("_grid", "_nearest", "_query", "_rules", "_tree")
+    __slots__ = ("_extent", "_grid", "_nearest", "_query", "_rules", "_tree")
 
-    def __init__(self, grid: Grid, rules: Rules, tree: Tree, query: Query) -> None:
+    def __init__(self, grid: Grid, rules: Rules, tree: Any, query: Query) -> None:
         self._grid, self._rules, self._tree, self._query = grid, rules, tree, query
         self._nearest: Any = None
+        self._extent: Extent | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Field, (self._grid, self._rules, self._tree, self._query)
@@ -106,13 +109,16 @@ class Field:
 
         Raises InputError for a level above the field's limit.
         """
-        return access.isochrones(
-            self._grid, self.costs, access.as_levels(levels, self._query.limit)
-        )
+        wanted = access.as_levels(levels, self._query.limit)
+        window = self._window_to_trace("isochrones")
+        return access.isochrones(self._grid, self._cost_layer()[window.slices], wanted, window)
 
     def catchments(self) -> "GeoDataFrame":
         """The `source`, `name` and `geometry` of the cells that each source is nearest to."""
-        return access.catchments(self._grid, self.nearest, self._query.sources)
+        window = self._window_to_trace("catchments")
+        return access.catchments(
+            self._grid, self._nearest_layer()[window.slices], self._query.sources, window
+        )
 
     def coverage(self, population: Layer, levels: Iterable[float]) -> "DataFrame":
         """For each source and level, the people at or below it whose nearest source that is.
@@ -121,18 +127,22 @@ class Field:
         keeps its total if it is resampled. Raises InputError if it cannot be laid over the terrain.
         """
         wanted = access.as_levels(levels, self._query.limit)
-        people = (
-            population if isinstance(population, Population) else Population(population, self._grid)
-        )
-        bands = self._grid.placement.whole.bands(_CELLS_AT_ONCE)
-        parts = (
-            (self.costs[band.slices], self.nearest[band.slices], people.read(band))
-            for band in bands
-        )
-        return access.coverage(parts, self._query.sources, wanted)
+        with self._grid.in_parts():
+            people = (
+                population
+                if isinstance(population, Population)
+                else Population(population, self._grid)
+            )
+            costs, nearest = self._cost_layer(), self._nearest_layer()
+            parts = (
+                (costs[piece.slices], nearest[piece.slices], people.read(piece))
+                for piece in self._pieces()
+            )
+            return access.coverage(parts, self._query.sources, wanted)
 
     def to_xarray(self) -> "DataArray":
         """The costs with their coordinates and system, and NaN where out of reach."""
+        self._grid.check_whole("to_xarray")
         costs = np.where(self.costs < math.inf, self.costs, np.nan)
         array: DataArray = as_data_array(
             as_raster(costs, self._grid, self._rules.shown_unit), "cost"
@@ -152,7 +162,7 @@ class Field:
 
             save_bytes(path, picture(suffix, self.__scene__()))
         else:
-            save_array(path, self.costs, self._grid, self._rules.shown_unit)
+            save_values(path, self._cost_layer(), self._grid, self._rules.shown_unit, None)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the costs on matplotlib axes, or on new ones, in map coordinates. Returns them."""
@@ -173,10 +183,22 @@ class Field:
         whence = f"the nearest of {len(found):,} {'cells' if sources.is_mask else 'places'}"
         whence = sources.label(found[0], width) if len(found) == 1 else whence
         title = f"{figure} {'to' if self._query.reverse else 'from'} {whence}"
-        return Map(self._grid.landscape(), title, costs=Costs(self.costs, unit), spots=spots)
+        return self._grid.scene(
+            title, self.__extent__().window, costs=Costs(self._cost_layer(), unit), spots=spots
+        )
+
+    def __extent__(self) -> "Extent":
+        """How far the field reaches, for the rest of the package."""
+        if self._extent is None:
+            self._extent = _measure_extent(self._cost_layer(), self._pieces())
+        return self._extent
+
+    def __save_nearest__(self, path: FilePath) -> None:
+        """Save `nearest` as a raster, for the command line."""
+        save_values(path, self._nearest_layer(), self._grid, None, -1)
 
     def __repr__(self) -> str:
-        extent, placement = measure_extent(self.costs), self._grid.placement
+        extent, placement = self.__extent__(), self._grid.placement
         most = humanize.figure(extent.cost if extent.reached else 0, self._rules.shown_unit)
         size = f"{placement.width} x {placement.height}"
         return f"<Field {size}: {extent.reached:,} cells reached, up to {most}>"
@@ -186,7 +208,22 @@ class Field:
 
         return still(self.__scene__())
 
-    def _complete_tree(self) -> Tree:
+    # A field on the disk overrides these four, so that the rest goes over it a piece at a time.
+
+    def _cost_layer(self) -> Any:
+        return self.costs
+
+    def _nearest_layer(self) -> Any:
+        return self.nearest
+
+    def _pieces(self) -> Iterable[Window]:
+        """Windows that do not overlap, and hold all cells that are reached."""
+        return self._grid.placement.whole.bands(_CELLS_AT_ONCE)
+
+    def _window_to_trace(self, purpose: str) -> Window:
+        return self._grid.placement.whole
+
+    def _complete_tree(self) -> Any:
         """Most fields are wanted for their costs, so the directions wait until they are needed."""
         if not self._tree.has_arrivals:
             with _COMPLETING:
@@ -202,14 +239,19 @@ class Extent(NamedTuple):
     # The dearest of the cells that are reached.
     farthest: Point
     cost: float
+    # Around all cells that are reached.
+    window: Window | None
 
 
-def measure_extent(costs: Floats) -> Extent:
-    reached, farthest, most = 0, 0, -math.inf
-    for start in range(0, costs.size, _CELLS_AT_ONCE):
-        part = costs.ravel()[start : start + _CELLS_AT_ONCE]
-        part = np.where(part < math.inf, part, -math.inf)
-        reached += int(np.count_nonzero(part > -math.inf))
-        if part.max() > most:
-            farthest, most = start + int(part.argmax()), float(part.max())
-    return Extent(reached, point_of(farthest, costs.shape[1]), most)
+def _measure_extent(costs: Any, pieces: Iterable[Window]) -> Extent:
+    reached, windows, best = 0, [], (-math.inf, 0, 0)
+    for piece in pieces:
+        report(piece.top, len(costs))
+        part = costs[piece.slices]
+        if window := window_around(is_reached := part < math.inf):
+            reached += int(np.count_nonzero(is_reached))
+            windows.append(window.moved(piece.left, piece.top))
+            y, x = divmod(int(np.where(is_reached, part, -math.inf).argmax()), piece.width)
+            # Of equals, the first in reading order is taken.
+            best = max(best, (float(part[y, x]), -piece.top - y, -piece.left - x))
+    return Extent(reached, Point(-best[2], -best[1]), best[0], Window.around(windows))

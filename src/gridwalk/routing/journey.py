@@ -8,7 +8,7 @@ from gridwalk.errors import InputError, NoRouteError
 from gridwalk.routing.closest import closest_path
 from gridwalk.routing.route import Route, Stop
 from gridwalk.search.changes import Changes
-from gridwalk.search.engine import Engine
+from gridwalk.search.searches import Searches
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.place_sets import PlaceSet, check_open
 
@@ -35,7 +35,7 @@ def no_route(starts: PlaceSet, goals: PlaceSet, width: int) -> NoRouteError:
 
 
 def find_journey(
-    engine: Engine, places: Sequence[PlaceSet], changes: Changes | None, closest: bool
+    engine: Searches, places: Sequence[PlaceSet], changes: Changes | None, closest: bool
 ) -> Route:
     """With `closest`, the last leg ends as near to its goal as it can."""
     grid, width = engine.grid, engine.grid.placement.width

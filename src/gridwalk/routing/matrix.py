@@ -12,9 +12,10 @@ from gridwalk.errors import prefix_errors
 from gridwalk.limits import max_cells, over_limit
 from gridwalk.native.interrupts import report
 from gridwalk.progress import Progress
-from gridwalk.routing.batch import packs, start_runner
+from gridwalk.routing.batch import packs
 from gridwalk.routing.route import Route
-from gridwalk.search.engine import Engine
+from gridwalk.routing.workers import start_runner
+from gridwalk.search.searches import Searches
 from gridwalk.terrain.place_sets import PlaceSet
 
 
@@ -26,7 +27,7 @@ def new_matrix(rows: int, columns: int) -> Floats:
 
 
 def find_matrix(
-    engine: Engine,
+    engine: Searches,
     origins: PlaceSet,
     destinations: PlaceSet,
     limit: float,
@@ -46,7 +47,7 @@ def find_matrix(
 
 
 def find_network(
-    engine: Engine, places: PlaceSet, limit: float, executor: Executor | None, progress: bool
+    engine: Searches, places: PlaceSet, limit: float, executor: Executor | None, progress: bool
 ) -> Generator[list[Route | None], None, None]:
     """For each place, its route to each place; None where there is none within the limit."""
     with closing(
@@ -57,7 +58,7 @@ def find_network(
 
 
 def _each_row(
-    engine: Engine,
+    engine: Searches,
     sources: PlaceSet,
     work: Any,
     arguments: tuple[Any, ...],
@@ -74,7 +75,7 @@ def _each_row(
 
 
 def _find_costs(
-    engine: Engine,
+    engine: Searches,
     sources: list[Cells],
     targets: Cells,
     owners: Array | None,
@@ -93,7 +94,7 @@ def _find_costs(
 
 
 def _find_paths(
-    engine: Engine, sources: list[Cells], areas: list[Cells], limit: float
+    engine: Searches, sources: list[Cells], areas: list[Cells], limit: float
 ) -> list[Any]:
     rows = []
     for source in sources:

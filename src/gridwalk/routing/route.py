@@ -80,7 +80,10 @@ class Route:
     def points(self) -> tuple[Point, ...]:
         """Every cell, both ends included."""
         if self._points is None:
-            self._points = as_points(self._cells, self._grid.placement.width)
+            if self._cells.typecode == "i":
+                self._points = as_points(self._cells, self._grid.placement.width)
+            else:
+                self._points = tuple(map(Point, self.xs.tolist(), self.ys.tolist()))
         return self._points
 
     @property
@@ -163,12 +166,19 @@ class Route:
         """The record of the route's terrain, for the rest of the package."""
         return self._grid
 
+    def __labels__(self) -> list[str]:
+        """What people call its start, its stops and its goal, for the rest of the package."""
+        return [stop.label for stop in self._stops] or [
+            str(tuple(self.start)),
+            str(tuple(self.goal)),
+        ]
+
     def __scene__(self) -> Map:
         """What there is to draw, for the rest of the package."""
         xs, ys, profile = self.xs, self.ys, None
         if (heights := self._grid.heights_at(xs, ys)) is not None:
             profile = Profile(np.append(0, self._grid.runs_along(xs, ys).cumsum()), heights)
-        return Map(self._grid.landscape(), self._title(), Line(xs, ys, profile, self._stops))
+        return self._grid.scene(self._title(), line=Line(xs, ys, profile, self._stops))
 
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
@@ -190,6 +200,7 @@ class Route:
             self._rules.cost.function is None
             and not self._rules.is_overlaid
             and len(self._stops) < 3
+            and self._grid.blocked_in_memory is not None
         ):
             # A starting cost may be part of the route's, at either end.
             engine = Engine(self._grid, self._rules)
@@ -224,11 +235,9 @@ class Route:
         facts = [cost]
         if unit != "steps" and cost != length:
             facts = [cost if unit == "s" else f"cost {cost}", f"{length} long"]
-        if self._grid.layers.heights is not None:
+        if self._grid.has_heights:
             facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
-        ends = [stop.label for stop in self._stops] or [
-            str(tuple(end)) for end in (self.start, self.goal)
-        ]
+        ends = self.__labels__()
         return f"{ends[0]} to {ends[-1]}: {', '.join(facts)}"
 
 

@@ -16,7 +16,9 @@ from gridwalk.search.changes import Changes, read_changes
 from gridwalk.search.costs import CostFunction
 from gridwalk.search.engine import Engine
 from gridwalk.search.rules import as_limit, check_rules
+from gridwalk.search.searches import Searches
 from gridwalk.terrain.kinds import Extra, Places
+from gridwalk.terrain.open_grid import OpenGrid
 from gridwalk.terrain.place_sets import (
     PlaceSet,
     as_starting_costs,
@@ -74,20 +76,12 @@ class Router:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
         grid = grid_of(terrain)
-        has_heights = grid.layers.heights is not None
+        has_heights = grid.has_heights
         if cost is None:
             cost = "tobler" if has_heights or grid.has_speeds else "distance"
         bounds = max_climb, max_drop, max_slope
         rules = check_rules(
-            neighbors,
-            cost,
-            *bounds,
-            cut_corners,
-            unit,
-            grid.layers.is_weighted,
-            threads,
-            snap,
-            charge,
+            neighbors, cost, *bounds, cut_corners, unit, grid.is_weighted, threads, snap, charge
         )
         if grid.has_speeds and rules.cost.name != "tobler":
             raise InputError(
@@ -97,9 +91,14 @@ class Router:
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not grid.has_metres:
             warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
-        self._engine = Engine(grid, rules)
+        if isinstance(grid, OpenGrid):
+            from gridwalk.routing.chunks.engine import ChunkedEngine
 
-    def __engine__(self) -> Engine:
+            self._engine: Engine | ChunkedEngine = ChunkedEngine(grid, rules)
+        else:
+            self._engine = Engine(grid, rules)
+
+    def __engine__(self) -> Searches:
         """The searches behind this router, for the rest of the package."""
         return self._engine
 
@@ -127,7 +126,7 @@ class Router:
         engine, grid = self._engine, self._engine.grid
         is_changed = extra is not None or avoid is not None
         # Games ask this of two plain points many times a turn, so those take a short way.
-        starts, goals = open_cell(start, grid.layers.blocked), open_cell(goal, grid.layers.blocked)
+        starts, goals = open_cell(start, engine.blocked), open_cell(goal, engine.blocked)
         if starts and goals and via is None and not closest:
             changes = read_changes(extra, avoid, starts + goals, grid) if is_changed else None
             if (path := engine.route(starts, goals, changes)) is None:
@@ -151,6 +150,7 @@ class Router:
         >>> Router(Terrain.parse("...")).corridor((0, 0), (1, 0)).tolist()
         [[1.0, 1.0, 3.0]]
         """
+        self._engine.grid.check_whole("corridor")
         starts, goals = self._places(start, "start"), self._places(goal, "goal")
         costs = self._field(starts, False).costs + self._field(goals, True).costs
         if costs.min() == math.inf:
@@ -167,12 +167,15 @@ class Router:
         initial: ArrayLike | None = None,
         extra: Extra | None = None,
         avoid: Places | None = None,
+        executor: "Executor | None" = None,
     ) -> Field:
         """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
 
         Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
         may be negative: one for each source as given, or an array of the grid's shape. `extra` and
-        `avoid` are as for `route`.
+        `avoid` are as for `route`. On a terrain from `Terrain.open`, the chunks are searched by the
+        workers of `executor`, which open the same files.
+
         Raises InputError if no source is open.
 
         >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
@@ -186,7 +189,7 @@ class Router:
         changes = None
         if extra is not None or avoid is not None:
             changes = read_changes(extra, avoid, places.cells, self._engine.grid)
-        return self._field(places, bool(reverse), most, costs, changes)
+        return self._field(places, bool(reverse), most, costs, changes, executor)
 
     def routes(
         self,
@@ -245,8 +248,8 @@ class Router:
 
     def _places(self, places: Places, name: str, may_share: bool = False) -> PlaceSet:
         """Places of which at least one is open."""
-        grid = self._engine.grid
-        if cell := open_cell(places, grid.layers.blocked):
+        engine, grid = self._engine, self._engine.grid
+        if cell := open_cell(places, engine.blocked):
             return PlaceSet(name, cell, 1)
         found = self._snapped(places, name, may_share)
         check_open(found, grid)
@@ -259,8 +262,14 @@ class Router:
         limit: float = math.inf,
         initial: Floats | None = None,
         changes: Changes | None = None,
+        executor: "Executor | None" = None,
     ) -> Field:
-        engine = self._engine
+        engine, query = self._engine, Query(sources, reverse, limit, initial)
+        if not isinstance(engine, Engine):
+            return engine.field(query, changes, executor)
+        if executor is not None:
+            warn(
+                "executor is not used, since this terrain is in memory (threads= shares its search)"
+            )
         tree = engine.field(sources.cells, reverse, limit, initial, changes)
-        query = Query(sources, reverse, limit, initial)
         return Field(engine.grid, engine.rules_under(changes), tree, query)

@@ -63,11 +63,10 @@ def read_changes(extra: Any, avoid: Any, own_cells: Cells, grid: Grid) -> Change
     )
 
 
-def bad_extra(cell: int, cost: object, width: int) -> InputError:
+def bad_extra(point: tuple[int, int], cost: object) -> InputError:
     shown = quoted(cost.item() if isinstance(cost, np.generic) else cost)
     return InputError(
-        f"extra at {tuple(point_of(cell, width))} is {shown} "
-        "(expected zero or more, or inf to close the cell)"
+        f"extra at {tuple(point)} is {shown} (expected zero or more, or inf to close the cell)"
     )
 
 
@@ -75,7 +74,7 @@ def _as_cost(cell: int, cost: Any, width: int) -> float:
     with suppress(TypeError, ValueError, OverflowError):
         if cost >= 0:
             return float(cost)
-    raise bad_extra(cell, cost, width)
+    raise bad_extra(point_of(cell, width), cost)
 
 
 def _as_array(extra: Any, grid: Grid) -> Array:

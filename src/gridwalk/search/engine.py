@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from sys import float_info
 from threading import RLock
@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from gridwalk.arrays import Cells, Floats, Mask
+from gridwalk.geo.window import Window
 from gridwalk.search.changes import Changes, bad_extra
 from gridwalk.search.cost_table import tabulate
 from gridwalk.search.kernels.arrivals import find_arrivals
@@ -21,9 +22,10 @@ from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Rules
+from gridwalk.search.searches import Searches
 from gridwalk.search.strategies import Dijkstra, Path, choose_strategy, path_to
-from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.places import any_open, from_numbers
+from gridwalk.terrain.grid import Grid, Part
+from gridwalk.terrain.places import from_numbers
 
 Spare = TypeVar("Spare")
 
@@ -31,11 +33,11 @@ _NO_CELLS = array("i")
 _MOST_PROBED = 100_000
 
 
-class Engine:
+class Engine(Searches):
     """Each table is built when it is first needed, so a game can afford a new engine each turn."""
 
     def __init__(self, grid: Grid, rules: Rules) -> None:
-        self.grid, self.rules = grid, rules
+        self.grid, self.rules, self.blocked = grid, rules, grid.layers.blocked
         # Measured now, so that a raster whose cells have no usable size is refused at once.
         self._runs = grid.runs
         self.strategy = choose_strategy(grid, rules)
@@ -47,19 +49,9 @@ class Engine:
         self._spare: list[Workspace] = []
         self._spare_overlays: list[OverlaidGraph] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Grid, Rules]]:
-        return Engine, (self.grid, self.rules)
-
-    def rules_under(self, changes: Changes | None) -> Rules:
-        """The rules that a result keeps."""
-        return self.rules if changes is None else self._overlaid_rules[changes.has_extra]
-
-    @cached_property
-    def _overlaid_rules(self) -> tuple[Rules, Rules]:
-        """Without extra costs, and with them, when metres and steps are those no longer."""
-        rules = self.rules._replace(is_overlaid=True)
-        unit = rules.shown_unit
-        return rules, rules._replace(shown_unit="" if unit in ("m", "steps") else unit)
+    @property
+    def route_effort(self) -> float:
+        return self.strategy.route_effort
 
     @cached_property
     def _overlaid_strategy(self) -> Dijkstra:
@@ -72,17 +64,25 @@ class Engine:
         limit: float,
         initial: Floats | None = None,
         changes: Changes | None = None,
+        known: Floats | None = None,
     ) -> Tree:
-        """The tree may lack its directions of arrival, which `complete` adds."""
+        """The tree may lack its directions of arrival, which `complete` adds.
+
+        `known` are the costs of an earlier field. The tree then has only the cells that beat them.
+        """
         graph, strategy = self._graph(reverse), self.strategy
         if changes is not None:
             (overlaid := OverlaidGraph(graph)).lay(changes)
             graph, strategy = overlaid.graph, self._overlaid_strategy
         space = Workspace(graph, False)
+        if known is not None:
+            space.tree.start_from(known)
         space.seed(graph, sources, _NO_CELLS, initial)
         strategy.spread(graph, space, 0, min(limit, float_info.max))
         tree: Tree = space.tree
         del space
+        if known is not None:
+            tree.keep_below(known)
         # Later a function would have to price the whole map again, and a live array may differ.
         if (changes is not None or self.rules.cost.function is not None) and not tree.has_arrivals:
             find_arrivals(graph, tree)
@@ -90,17 +90,15 @@ class Engine:
             self._lift(overlaid, changes)
         return tree
 
-    def reached(self, starts: Cells, changes: Changes | None) -> Mask:
-        """Where there is a route from any start."""
+    def reached(self, starts: Cells, changes: Changes | None) -> Iterator[tuple[Window, Mask]]:
         costs = np.frombuffer(self.field(starts, False, math.inf, None, changes).cost_memory)
-        return np.isfinite(costs).reshape(self.grid.placement.whole.shape)
+        yield self.grid.placement.whole, np.isfinite(costs).reshape(self.blocked.shape)
 
     def complete(self, tree: Tree, reverse: bool) -> None:
         if not tree.has_arrivals:
             find_arrivals(self._graph(reverse), tree)
 
     def route(self, starts: Cells, goals: Cells, changes: Changes | None = None) -> Path | None:
-        """The cheapest route from any start to any goal. At least one of each must be open."""
         graph = self._graph(False)
         if self._reachabilities and self._reachability(False).keeps_apart(starts, goals):
             return None
@@ -120,13 +118,13 @@ class Engine:
 
     def _lift(self, overlaid: OverlaidGraph, changes: Changes) -> None:
         if (cell := overlaid.lift()) >= 0 and changes.extra is not None:
-            width = self.grid.placement.width
-            raise bad_extra(cell, changes.extra[divmod(cell, width)], width)
+            y, x = divmod(cell, self.grid.placement.width)
+            left, top = self.grid.window[:2] if isinstance(self.grid, Part) else (0, 0)
+            raise bad_extra((left + x, top + y), changes.extra[y, x])
 
     def routes_from(
         self, starts: Cells, areas: Sequence[Cells], reverse: bool, limit: float = math.inf
     ) -> list[Path | None]:
-        """A route to the nearest cell of each area, from one search. In reverse, they lead back."""
         space = self._settle(starts, array("i", b"".join(areas)), reverse, limit)
         ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
         paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
@@ -148,7 +146,7 @@ class Engine:
         sought = from_numbers(np.compress(~blocked.take(goals), goals))
         # What is known of reachability goes by single cells, and areas are rarely cut off.
         is_point = len(starts) == 1 and len(goals) <= _MOST_PROBED
-        if not any_open(starts, blocked):
+        if not self.grid.has_open(starts):
             sought = _NO_CELLS
         elif is_point and sought:
             sought = reachability.worth_seeking(starts[0], sought)

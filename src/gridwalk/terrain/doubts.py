@@ -18,6 +18,7 @@ _HUGE = 1e30
 _HIGHEST_SUMMIT = 8850
 _TOLERATED_DISTORTION = 0.02
 _SAMPLED_LINES = 25
+_WIDEST_BLOCK = 4096
 
 
 def doubt_nodata(name: str, values: Array, role: str) -> None:
@@ -105,14 +106,28 @@ def doubt_friction(name: str) -> None:
     )
 
 
-def doubt_lengths(placement: Placement, runs: Floats, blocked: Mask) -> None:
+def doubt_speed(name: str, block_width: int) -> None:
+    if block_width > _WIDEST_BLOCK:
+        warn(
+            f"{name} is stored in whole rows, so each chunk takes long to read "
+            "(a tiled GeoTIFF is much quicker: gdal_translate -co TILED=YES)"
+        )
+
+
+def doubt_lengths(placement: Placement, runs: Floats, blocked: Mask | None) -> None:
+    """Only open cells count. Without `blocked`, all are taken to be open."""
     assert placement.crs is not None
     if spans_the_globe(placement):
         warn("this grid spans the globe but does not wrap: no route crosses its left or right edge")
     if len(runs) > 1:
         return
-    (xs, ys), (more_ys, more_xs) = _sample_open(blocked), _sample_open(blocked.T)
-    error = worst_distortion(placement, runs, np.append(xs, more_xs), np.append(ys, more_ys))
+    if blocked is None:
+        lines = (np.linspace(0, side - 1, _SAMPLED_LINES).round() for side in placement[:2])
+        xs, ys = map(np.ravel, np.meshgrid(*lines))
+    else:
+        (xs, ys), (more_ys, more_xs) = _sample_open(blocked), _sample_open(blocked.T)
+        xs, ys = np.append(xs, more_xs), np.append(ys, more_ys)
+    error = worst_distortion(placement, runs, xs, ys)
     if error > _TOLERATED_DISTORTION:
         warn(
             f"{map_system(placement.crs).name} distorts lengths here by up to {error:.0%}, and "

@@ -1,18 +1,20 @@
 """The record behind a Terrain, which searches and results read."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Floats, Mask
+from gridwalk.arrays import Array, Cells, Floats, Mask
+from gridwalk.errors import ALREADY_WARNED, holding
 from gridwalk.geo.crs import horizontal, is_in_degrees, name_of
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.runs import CellSize, measure_runs
 from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
-from gridwalk.pictures.scenes import Frame, Landscape
+from gridwalk.pictures.scenes import Frame, Landscape, Map
 from gridwalk.terrain.doubts import doubt_lengths
 from gridwalk.terrain.layers import Layers
 from gridwalk.terrain.travel import FLAT_SPEED
@@ -41,15 +43,40 @@ class Grid:
         """The metres of each direction. Measuring may warn or fail, so it waits until needed."""
         runs = measure_runs(self.cell_size, self.placement)
         if self.cell_size is None and self.placement.crs is not None:
-            doubt_lengths(self.placement, runs, self.layers.blocked)
+            doubt_lengths(self.placement, runs, self.blocked_in_memory)
         return runs
 
     @property
     def has_metres(self) -> bool:
         return self.cell_size is not None or self.placement.transform is not None
 
+    @property
+    def has_heights(self) -> bool:
+        return self.layers.heights is not None
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.layers.is_weighted
+
+    @property
+    def blocked_in_memory(self) -> Mask | None:
+        return self.layers.blocked
+
+    def check_whole(self, purpose: str) -> None:
+        """Refuse what needs all cells at once, if they stay on the disk."""
+
+    def in_parts(self) -> AbstractContextManager[None]:
+        """The context for going over other layers a window at a time."""
+        return holding(ALREADY_WARNED, set())
+
     def blocked_at(self, cells: Any) -> Mask:
         return np.asarray(self.layers.blocked.take(cells))
+
+    def has_open(self, cells: Cells) -> bool:
+        # The first cell nearly always settles it.
+        return bool(cells) and not (
+            self.layers.blocked.item(cells[0]) and self.blocked_at(cells).all()
+        )
 
     def blocked_in(self, window: Window) -> Mask:
         return self.layers.blocked[window.slices]
@@ -86,6 +113,10 @@ class Grid:
         transform = Transform(dx, 0.0, 0.0, 0.0, -dy, self.placement.height * dy)
         return self.placement._replace(transform=transform)
 
+    def scene(self, title: str = "", subject: Window | None = None, **marks: Any) -> Map:
+        """A map with these `marks` on it. `subject` holds all cells that have a cost."""
+        return Map(self.landscape(), title, **marks)
+
     def landscape(self) -> Landscape:
         across, _, down = self.runs[len(self.runs) // 2, :3]
         layers, (_, _, transform, crs) = self.layers, self.placement
@@ -110,4 +141,18 @@ class Grid:
             name,
             flat_speed,
             self.roads,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Part(Grid):
+    """A window of a larger grid. Its runs are that grid's, so that a move costs the same bits."""
+
+    window: Window
+    whole_runs: Floats
+
+    @cached_property
+    def runs(self) -> Floats:
+        return (
+            self.whole_runs[self.window.slices[0]] if len(self.whole_runs) > 1 else self.whole_runs
         )

@@ -43,6 +43,18 @@ class Layers(NamedTuple):
             "toll": self.toll,
         }
 
+    def facts(self) -> list[str]:
+        """What each layer holds, for people."""
+        facts, blocked = [], int(np.count_nonzero(self.blocked))
+        if self.heights is not None and blocked < self.blocked.size:
+            known = self.heights[~self.blocked] if blocked else self.heights
+            facts.append(f"heights {known.min():g} to {known.max():g} m")
+        if self.friction is not None:
+            facts.append(f"friction {self.least_friction:g} to {self.most_friction:g}")
+        if self.toll is not None:
+            facts.append(f"toll up to {self.most_toll:g}")
+        return [*facts, f"{blocked:,} blocked"]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, tuple(self.as_given().values())
 
@@ -52,7 +64,7 @@ def _unpickle(*layers: NDArray[Any] | None) -> Layers:
     return combine(*(None if a is None else np.require(a, None, ["C", "A"]) for a in layers))
 
 
-def as_grid(values: Any, name: str) -> NDArray[Any]:
+def as_grid(values: Any, name: str, is_all_wanted: bool = True) -> NDArray[Any]:
     """`values` as a two-dimensional array of numbers, not yet copied. A mask is kept."""
     try:
         grid = values if type(values) is np.ndarray else _as_array(values)
@@ -63,7 +75,8 @@ def as_grid(values: Any, name: str) -> NDArray[Any]:
     if grid.ndim != 2 or not grid.size:
         what = f"has the shape {grid.shape}" if grid.ndim else f"is {quoted(values)}"
         raise InputError(f"{name} {what} (expected an array with two dimensions, neither empty)")
-    check_size(grid.shape[1], grid.shape[0])
+    if is_all_wanted:
+        check_size(grid.shape[1], grid.shape[0])
     if grid.dtype.kind == "O":
         grid = _from_objects(grid, name)
     if grid.dtype.kind not in "biuf":

@@ -18,7 +18,7 @@ from gridwalk.humanize import MOST_LISTED, some_of
 from gridwalk.pictures.scenes import Spots
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.overlays import in_cell_order, lay_features, refuse_apart
-from gridwalk.terrain.places import as_cells, from_numbers, is_mask, point_of
+from gridwalk.terrain.places import as_cells, cell_type, from_numbers, is_mask, point_of
 
 # Up to this many lines and areas are quicker to burn one at a time than all together.
 _FEW_FEATURES = 200
@@ -103,7 +103,13 @@ def _from_features(source: Any, grid: Grid, name: str, may_share: bool) -> Place
     if not len(cells):
         raise refuse_apart(features, grid.placement)
     return PlaceSet(
-        features.name, from_numbers(cells), shapes.count, owners, features.names(), None, are_points
+        features.name,
+        from_numbers(cells, cell_type(*grid.placement[:2])),
+        shapes.count,
+        owners,
+        features.names(),
+        None,
+        are_points,
     )
 
 
@@ -118,7 +124,7 @@ def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
     ]
     return PlaceSet(
         origin,
-        from_numbers(np.concatenate([part.cells for part in parts])),
+        from_numbers(np.concatenate([part.cells for part in parts]), parts[0].cells.typecode),
         int(firsts[-1]),
         np.concatenate(owners),
         [name for part in parts for name in part.names or [None] * part.total],

@@ -17,11 +17,6 @@ def point_of(cell: int, width: int) -> Point:
     return Point(cell % width, cell // width)
 
 
-def any_open(cells: Cells, blocked: Mask) -> bool:
-    # The first cell nearly always settles it.
-    return bool(cells) and not (blocked.item(cells[0]) and blocked.take(cells).all())
-
-
 def open_cell(place: Any, blocked: Mask) -> "Cells | None":
     """The one cell of a plain point that is open; None for any other place."""
     if type(place) in (tuple, Point) and len(place) == 2:
@@ -36,7 +31,7 @@ def as_cells(places: Any, width: int, height: int, name: str) -> Cells:
     if type(places) in (tuple, Point) and len(places) == 2:
         x, y = places
         if type(x) is int and type(y) is int and 0 <= x < width and 0 <= y < height:
-            return array("i", (y * width + x,))
+            return array(cell_type(width, height), (y * width + x,))
     try:
         return _as_cells(places, width, height)
     except InputError as error:
@@ -59,7 +54,7 @@ def _as_cells(places: Any, width: int, height: int) -> Cells:
             )
         if type(places) is np.ndarray and places.ndim == 2 and places.dtype.kind in "iu":
             if ((places >= 0) & (places < (width, height))).all():
-                return from_numbers(places.astype(np.int64) @ (1, width))
+                return from_numbers(places.astype(np.int64) @ (1, width), cell_type(width, height))
         points = places.tolist()
     else:
         points = list(places)
@@ -68,7 +63,7 @@ def _as_cells(places: Any, width: int, height: int) -> Cells:
     elif points and _is_row_of_booleans(points[0]) and all(map(_is_row_of_booleans, points)):
         if len({len(row) for row in points}) == 1:
             return _from_mask(np.array(points), width, height)
-    return array("i", (as_cell(point, width, height) for point in points))
+    return array(cell_type(width, height), (as_cell(point, width, height) for point in points))
 
 
 def is_mask(places: Any) -> bool:
@@ -87,11 +82,18 @@ def _from_mask(mask: Any, width: int, height: int) -> Cells:
     if mask.shape != (height, width):
         raise InputError(f"this mask has the shape {mask.shape} (expected {(height, width)})")
     # In bands, so that a huge mask does not keep Ctrl-C waiting.
-    cells, rows = array("i"), max(1, _CELLS_AT_ONCE // width)
+    cells, rows = array(cell_type(width, height)), max(1, _CELLS_AT_ONCE // width)
     for y in range(0, height, rows):
-        cells += from_numbers(np.flatnonzero(np.ma.filled(mask[y : y + rows], False)) + y * width)
+        cells += from_numbers(
+            np.flatnonzero(np.ma.filled(mask[y : y + rows], False)) + y * width, cells.typecode
+        )
     return cells
 
 
-def from_numbers(cells: Any) -> Cells:
-    return array("i", cells.astype(np.intc).tobytes())
+def cell_type(width: int, height: int) -> str:
+    """The type code of a grid's `Cells`. The kernels take 32 bits, and never see a larger grid."""
+    return "i" if width * height < 2**31 else "q"
+
+
+def from_numbers(cells: Any, type_code: str = "i") -> Cells:
+    return array(type_code, cells.astype(type_code).tobytes())

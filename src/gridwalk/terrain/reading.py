@@ -163,6 +163,12 @@ class LayerReader:
     def has_speeds(self) -> bool:
         return self._model is not None
 
+    @property
+    def roles(self) -> list[str]:
+        """One for each layer that a reading takes in."""
+        walls = ["blocked"] * (len(self._wall_rasters) + len(self._wall_shapes))
+        return [*self._rasters, *walls, *["roads"] * (self._roads is not None)]
+
     def read(self, window: Window) -> Reading:
         grids: dict[str, Any] = {
             role: overlay.read(window) for role, overlay in self._rasters.items()
@@ -171,6 +177,8 @@ class LayerReader:
             if (source := self._rasters[role].source).name != role:
                 with prefix_errors(source.name):
                     refuse_negative(grids[role], role, window.left, window.top)
+            elif window.left or window.top:
+                refuse_negative(grids[role], role, window.left, window.top)
         if "friction" in grids and not grids.keys() & {"toll"} and window == self.placement.whole:
             if (source := self._rasters["friction"].source).files and not np.ma.filled(
                 grids["friction"] > 0, False

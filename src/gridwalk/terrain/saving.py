@@ -51,10 +51,17 @@ def save_array(
             values = np.where(np.isfinite(values), values, np.inf)
     elif nodata is None:
         values, nodata = _whole_numbers(values)
-    raster = as_raster(np.ascontiguousarray(values), grid, unit)._replace(
-        nodata=() if nodata is None else (nodata,)
-    )
-    registry.save_raster(os.fsdecode(path), raster, grid.files)
+    save_values(path, values, grid, unit, nodata)
+
+
+def save_values(
+    path: FilePath, values: Any, grid: Grid, unit: str | None, nodata: int | None
+) -> None:
+    """The values are as writers take them: an array, or one on the disk that gives windows."""
+    check_output(path, RASTER_SUFFIXES, grid)
+    raster = as_raster(values, grid, unit)._replace(nodata=() if nodata is None else (nodata,))
+    with grid.in_parts():
+        registry.save_raster(os.fsdecode(path), raster, grid.files)
 
 
 def _whole_numbers(values: Array) -> tuple[Array, int | None]:

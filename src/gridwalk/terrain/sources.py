@@ -6,11 +6,13 @@ A source is a file, an array, a DataArray, an open dataset, or tiles of those.
 import os
 from collections.abc import Sequence
 from functools import partial
+from threading import RLock
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridwalk.arrays import Array
+from gridwalk.budget import BUDGET
 from gridwalk.errors import InputError, prefix_errors
 from gridwalk.formats.files import as_path
 from gridwalk.formats.rasters.gdal import is_dataset, read_open
@@ -24,6 +26,9 @@ from gridwalk.limits import check_size
 from gridwalk.terrain import doubts
 from gridwalk.terrain.layers import as_grid
 from gridwalk.terrain.values import declared_metres, metres_in, scaled, without
+
+# GDAL allows only one thread in an open dataset.
+_ONE_AT_A_TIME = RLock()
 
 
 class Meaning(NamedTuple):
@@ -59,13 +64,17 @@ class Source:
             layer = self.name = as_path(layer)
         elif is_dataset(layer):
             self.name = layer.name
-        self._layer = layer if self.is_described else as_grid(layer, meaning.role)
+        self._layer = layer if self.is_described else as_grid(layer, meaning.role, is_all_wanted)
         first = self._load(None if is_all_wanted else NO_CELLS)
         self._all = first if is_all_wanted else None
         self.placement, self.cell_size = first.placement, first.cell_size
         # A map may turn out to be a maze.
         self.is_walls = meaning.role == "heights" and first.walls is not None
         self.files = (*([self.name] if is_file else ()), *first.side_files)
+        # A window of a VRT may miss the tiles that declare the unit.
+        self._unit = first.unit
+        if is_file and BUDGET.get() is not None:
+            doubts.doubt_speed(self.name, first.block_width or self.placement.width)
 
     def read(self, window: Window) -> Array:
         """The values as they are meant, masked or NaN where there are none."""
@@ -75,6 +84,11 @@ class Source:
             if self._all is None
             else self._all.cropped(None if is_all else window)
         )
+        if raster.placement != self.placement:
+            raise InputError(
+                f"{self.name} has {raster.placement.describe()}, but it had "
+                f"{self.placement.describe()} when it was opened (expected the same file)"
+            )
         if self.is_walls and raster.walls is not None:
             return raster.walls
         values, (role, nodata, z_scale, *_) = raster.values, self._meaning
@@ -85,7 +99,7 @@ class Source:
             doubts.doubt_nodata(self.name, values, role)
             values = scaled(values, raster.scale, raster.offset)
             if role == "heights" and z_scale is None:
-                z_scale = self._metres(raster, values)
+                z_scale = self._metres(raster._replace(unit=self._unit), values)
         return scaled(values, z_scale or 1)
 
     def _metres(self, raster: Raster, heights: Array) -> float | None:
@@ -103,7 +117,7 @@ class Source:
         if not self.is_described:
             return Raster(layer).cropped(window)
         read = partial(read_open if is_dataset(layer) else read_labelled, layer)
-        with prefix_errors(self.name):
+        with prefix_errors(self.name), _ONE_AT_A_TIME:
             return read(Request(self.name, "", band, threshold, window))
 
 
@@ -115,12 +129,7 @@ class Mosaic:
     def __init__(self, layers: Sequence[Any], meaning: Meaning) -> None:
         first, *_ = tiles = [Source(layer, meaning) for layer in layers]
         windows = [_window_of(tile, first) for tile in tiles]
-        left, top = min(w.left for w in windows), min(w.top for w in windows)
-        right, bottom = (
-            max(w.left + w.width for w in windows),
-            max(w.top + w.height for w in windows),
-        )
-        whole = Window(left, top, right - left, bottom - top)
+        whole = Window.around(windows) or NO_CELLS
         self._tiles = [
             (tile, window.within(whole)) for tile, window in zip(tiles, windows, strict=True)
         ]

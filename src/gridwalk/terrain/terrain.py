@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gridwalk.budget import as_budget
 from gridwalk.errors import InputError
 from gridwalk.formats.files import FilePath
 from gridwalk.formats.rasters.drawn import are_among, parse_characters
 from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Placement, Transform, as_place
-from gridwalk.geo.runs import CellSize, as_cell_size
+from gridwalk.geo.runs import as_cell_size
 from gridwalk.geometry import Point, PointLike, as_point
-from gridwalk.pictures.scenes import Map
-from gridwalk.terrain import doubts
 from gridwalk.terrain.density import count_routes
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.kinds import Layer, SpeedTable
 from gridwalk.terrain.layers import as_grid, build_layers, friction_by_character
+from gridwalk.terrain.loading import ROLES, open_grid, read_grid
+from gridwalk.terrain.open_grid import OpenGrid
 from gridwalk.terrain.overlays import layer_on
 from gridwalk.terrain.reading import LayerReader, Options, check_options, is_plain
 from gridwalk.terrain.saving import save_array
@@ -68,15 +69,15 @@ class Terrain:
         if isinstance(heights, Grid):
             self._grid = heights
             return
-        size = None if cell_size is None else as_cell_size(cell_size)
         given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
         if transform is None and crs is None and all(map(is_plain, given.values())):
             layers = build_layers(given, {})
             height, width = layers.blocked.shape
+            size = None if cell_size is None else as_cell_size(cell_size)
             self._grid = Grid(layers, Placement(width, height), size)
         else:
             transform, crs = as_place(transform, crs)
-            self._grid = _read_grid(given, Options(transform=transform, crs=crs), size)
+            self._grid = read_grid(given, Options(transform=transform, crs=crs), cell_size)
 
     def __grid__(self) -> Grid:
         """The record behind this terrain, for `grid_of`."""
@@ -115,17 +116,42 @@ class Terrain:
 
         Raises InputError for a file that cannot be used, and LimitError for one that is too large.
         """
-        size = None if cell_size is None else as_cell_size(cell_size)
-        given: dict[str, Any] = {
-            "heights": path,
-            "friction": friction,
-            "toll": toll,
-            "cover": cover,
-        }
-        given |= {"blocked": blocked, "roads": roads, "speeds": speeds}
-        return cls(
-            _read_grid(given, check_options(z_scale, nodata, band, threshold, bounds, align), size)
-        )
+        given = dict(zip(ROLES, (path, friction, toll, cover, blocked, roads, speeds), strict=True))
+        options = check_options(z_scale, nodata, band, threshold, bounds, align)
+        return cls(read_grid(given, options, cell_size))
+
+    @classmethod
+    def open(
+        cls,
+        path: Layer | None = None,
+        *,
+        memory: int | float | str = "1GB",
+        friction: Layer | None = None,
+        blocked: Layer | None = None,
+        cell_size: float | tuple[float, float] | None = None,
+        z_scale: float | None = None,
+        nodata: float | None = None,
+        band: int | str | None = None,
+        threshold: float | None = None,
+        toll: Layer | None = None,
+        bounds: tuple[float, float, float, float] | None = None,
+        align: bool = False,
+        cover: Layer | None = None,
+        roads: Layer | None = None,
+        speeds: SpeedTable | None = None,
+    ) -> Self:
+        """Terrain that stays on the disk. A search loads only the chunks that it reaches.
+
+        What it holds stays within `memory`: bytes, or text like "500MB". The other arguments are
+        those of `read`, and a `Router` gives the same costs. Whatever needs a whole layer at once,
+        such as `heights`, is an InputError.
+
+        Raises InputError for a file that cannot be used, and LimitError for one above 100 billion
+        cells or for too little memory. A fault in a file's cells is raised when a search meets it.
+        """
+        given = dict(zip(ROLES, (path, friction, toll, cover, blocked, roads, speeds), strict=True))
+        options = check_options(z_scale, nodata, band, threshold, bounds, align)
+        return cls(open_grid(given, options, cell_size, as_budget(memory)))
 
     @classmethod
     def parse(
@@ -162,6 +188,7 @@ class Terrain:
         """
         given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
         old = self._grid
+        old.check_whole("replace")
         kept = {
             name: layer
             for name, layer in old.layers.as_given().items()
@@ -186,6 +213,7 @@ class Terrain:
         `resampling` takes rasterio's names, of which "sum" keeps the total. Features give their
         values in `column`, or 1. Raises InputError if the source cannot be read or lies elsewhere.
         """
+        self._grid.check_whole("layer")
         values = layer_on(
             self._grid.placement,
             source,
@@ -201,6 +229,7 @@ class Terrain:
 
         Cells that are masked or not finite get no value. Raises InputError or OSError.
         """
+        self._grid.check_whole("save_layer")
         array = as_grid(values, "values") if is_plain(values) else self.layer(values)
         if array.shape != (expected := (self.height, self.width)):
             raise InputError(f"values has the shape {array.shape} (expected {expected})")
@@ -211,13 +240,14 @@ class Terrain:
 
         None counts as no route. Raises InputError for a route from another grid.
         """
+        self._grid.check_whole("density")
         return count_routes(routes, self._grid.placement)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the ground on matplotlib axes, or on new ones, in map coordinates. Returns them."""
         from gridwalk.pictures.maps import plot
 
-        return plot(ax, Map(self._grid.landscape()))
+        return plot(ax, self._grid.scene())
 
     @property
     def width(self) -> int:
@@ -267,38 +297,23 @@ class Terrain:
         return float(xs[0]), float(ys[0])
 
     def __repr__(self) -> str:
-        layers, facts = self._grid.layers, []
-        blocked = int(np.count_nonzero(layers.blocked))
-        if layers.heights is not None and blocked < layers.blocked.size:
-            known = layers.heights[~layers.blocked] if blocked else layers.heights
-            facts.append(f"heights {known.min():g} to {known.max():g} m")
-        if layers.friction is not None:
-            facts.append(f"friction {layers.least_friction:g} to {layers.most_friction:g}")
-        if layers.toll is not None:
-            facts.append(f"toll up to {layers.most_toll:g}")
-        facts.append(f"{blocked:,} blocked")
+        grid = self._grid
+        facts = (
+            [f"open within {grid.budget}"] if isinstance(grid, OpenGrid) else grid.layers.facts()
+        )
         if self.crs is not None:
             facts.append(self.crs if self.crs.startswith("EPSG:") else "georeferenced")
         return f"<Terrain {self.width} x {self.height}: {', '.join(facts)}>"
 
-    def _repr_png_(self) -> bytes:
+    def _repr_png_(self) -> bytes | None:
         from gridwalk.pictures.maps import still
 
-        return still(Map(self._grid.landscape(), f"{self.width} x {self.height} cells"))
+        # A notebook asks for this unbidden, and must not set off a pass over a whole country.
+        if isinstance(self._grid, OpenGrid):
+            return None
+        return still(self._grid.scene(f"{self.width} x {self.height} cells"))
 
 
 def grid_of(terrain: Terrain) -> Grid:
     """How the rest of the package reads a terrain, without adding to what Terrain promises."""
     return terrain.__grid__()
-
-
-def _read_grid(given: dict[str, Any], options: Options, size: CellSize | None) -> Grid:
-    reader = LayerReader(given, options)
-    if size is None and reader.cell_size:
-        size = as_cell_size(reader.cell_size)
-    grids, made, roads = reader.read(reader.placement.whole)
-    layers = build_layers(grids, made)
-    if size is None and reader.is_described:
-        doubts.doubt_degrees(reader.name, reader.placement)
-    files = tuple(map(os.path.abspath, reader.files))
-    return Grid(layers, reader.placement, size, files, options.nodata, reader.has_speeds, roads)

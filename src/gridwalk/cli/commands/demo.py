@@ -28,5 +28,5 @@ def command() -> None:
     terrain = gw.Terrain(examples.mountains(), cell_size=examples.CELL_SIZE)
     walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
     output.draw(walk.__scene__())
-    route.print_route(walk, walk.unit, has_heights=True)
+    route.print_route(walk, walk.unit)
     print("\nNext, try your own file: gridwalk --help")

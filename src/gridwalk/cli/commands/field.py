@@ -10,7 +10,7 @@ import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
 from gridwalk.cli.inputs import PLACE, Place
-from gridwalk.cli.jobs import cores, jobs_option
+from gridwalk.cli.jobs import cores, job_options, open_executor
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.cli.units import parse_levels
 from gridwalk.formats.sheets import as_text
@@ -40,7 +40,7 @@ from gridwalk.progress import working
 @click.option("--nearest", metavar="RASTER", help="Save the number of each cell's nearest source.")
 @click.option("--population", metavar="RASTER", help="Count these people within each isochrone.")
 @ground_options
-@jobs_option
+@job_options
 @output.result_options(
     ".tif, .asc or .npy (costs), .gpkg (isochrones and catchments), .geojson (isochrones), "
     ".csv (coverage), .png or .gif"
@@ -56,6 +56,7 @@ def command(
     draw: bool,
     as_json: bool,
     jobs: int | None,
+    scheduler: str | None,
     **flags: Any,
 ) -> None:
     """Map the cost from the nearest source to every cell.
@@ -63,7 +64,7 @@ def command(
     MAP, and a FILE of places, are any that `gridwalk route` reads.
     """
     from gridwalk.routing.access import as_levels
-    from gridwalk.routing.field import FIELD_SUFFIXES, measure_extent
+    from gridwalk.routing.field import FIELD_SUFFIXES
     from gridwalk.search.rules import as_limit
     from gridwalk.terrain.population import Population
     from gridwalk.terrain.saving import RASTER_SUFFIXES, VECTOR_SUFFIXES, check_output
@@ -76,6 +77,9 @@ def command(
         *([(nearest, RASTER_SUFFIXES)] if nearest else []),
     ]
     check_outputs(wanted, flags, *sources, population)
+    if scheduler is not None and flags["memory"] is None:
+        # Workers open the files for themselves, which is what a terrain on the disk lets them do.
+        flags["memory"] = "1GB"
     with working("Reading"):
         setting = Setting(**flags, threads=jobs or cores())
         suffixes = [check_output(path, some, setting.grid) for path, some in wanted]
@@ -86,9 +90,9 @@ def command(
             )
         people: Any = population and Population(population, setting.grid)
         places: Any = setting.coordinates.places("--from", sources)
-    with working("Searching"):
-        field = setting.router.field(places, reverse=reverse, limit=most)
-        reached, farthest, cost = measure_extent(field.costs)
+    with open_executor(1, scheduler) as executor, working("Searching"):
+        field = setting.router.field(places, reverse=reverse, limit=most, executor=executor)
+        reached, farthest, cost, _ = field.__extent__()
     with working("Counting people"):
         coverage = field.coverage(people, levels) if people else None
     with working("Saving"):
@@ -96,7 +100,7 @@ def command(
         for path, suffix in zip(outputs, suffixes, strict=False):
             save(path, suffix)
         if nearest:
-            _save_nearest(setting, field, nearest)
+            field.__save_nearest__(nearest)
     if draw:
         output.draw(field.__scene__())
     if as_json:
@@ -109,7 +113,8 @@ def command(
             record if coverage is None else record | {"coverage": coverage.to_dict("records")}
         )
         return
-    print(f"Reached {reached:,} of {humanize.counted(field.costs.size, 'cell')}")
+    cells = humanize.counted(setting.terrain.width * setting.terrain.height, "cell")
+    print(f"Reached {reached:,} of {cells}")
     print(f"Farthest is {setting.coordinates.show(farthest)}: {humanize.cost(cost, unit)}")
     if coverage is not None:
         for level, count in (
@@ -156,9 +161,3 @@ def _saver(
             field.save(path)
 
     return save
-
-
-def _save_nearest(setting: Setting, field: "gw.Field", path: str) -> None:
-    from gridwalk.terrain.saving import save_array
-
-    save_array(path, field.nearest, setting.grid, nodata=-1)

@@ -64,6 +64,7 @@ def command(
             Lines(outputs, ["from", "to", "cost"], setting.grid),
         )
         if density:
+            setting.grid.check_whole("--density")
             check_output(density, RASTER_SUFFIXES, setting.grid)
         places: Any = setting.coordinates.places("--points", [points], is_matrix=True)
     with open_executor(jobs, scheduler) as executor:
@@ -91,7 +92,7 @@ def _save_network(
     pictures: list[str],
 ) -> "Floats":
     """Save all that needs the routes themselves. Returns their costs."""
-    from gridwalk.pictures.scenes import Line, Map
+    from gridwalk.pictures.scenes import Line
     from gridwalk.routing.matrix import find_network, new_matrix
     from gridwalk.search.rules import as_limit
     from gridwalk.terrain.place_sets import check_open, snapped, spots_of
@@ -126,6 +127,6 @@ def _save_network(
         )
         for path in pictures:
             output.save_picture(
-                path, Map(grid.landscape(), title, spots=spots_of(places, grid), network=drawn)
+                path, grid.scene(title, spots=spots_of(places, grid), network=drawn)
             )
     return matrix

@@ -15,13 +15,8 @@ from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
 
 
-def print_route(route: "gw.Route", unit: str, has_heights: bool) -> None:
-    line = route.__scene__().line
-    labels = (
-        [label for _, label in line.stops]
-        if line and line.stops
-        else [tuple(route.start), tuple(route.goal)]
-    )
+def print_route(route: "gw.Route", unit: str) -> None:
+    labels = route.__labels__()
     via = "".join(f" via {label}" for label in labels[1:-1])
     print(f"Route from {labels[0]}{via} to {labels[-1]}, {humanize.counted(route.steps, 'step')}")
     facts = {"Length": humanize.distance(route.length)}
@@ -29,7 +24,7 @@ def print_route(route: "gw.Route", unit: str, has_heights: bool) -> None:
         facts = {"Time": humanize.duration(route.cost), **facts}
     elif (cost := humanize.cost(route.cost, unit)) != facts["Length"]:
         facts = {"Cost": cost, **facts}
-    if has_heights:
+    if route.__grid__().has_heights:
         facts |= {
             "Ascent": humanize.metres(route.ascent),
             "Descent": humanize.metres(route.descent),
@@ -120,6 +115,7 @@ def command(
         setting = Setting(**flags, threads=jobs or cores())
         suffixes = [check_route_target(path, setting.grid) for path in outputs]
         if corridor:
+            setting.grid.check_whole("--corridor")
             check_output(corridor, RASTER_SUFFIXES, setting.grid)
         departure = departure and as_start_time(departure, setting.rules.unit)
         ends: Any = [
@@ -142,7 +138,7 @@ def command(
     if as_json:
         output.print_json(route_record(route))
         return
-    print_route(route, setting.rules.shown_unit, setting.terrain.heights is not None)
+    print_route(route, setting.rules.shown_unit)
     if departure is not None:
         with suppress(OverflowError):
             arrival = departure + timedelta(seconds=route.cost + 30)

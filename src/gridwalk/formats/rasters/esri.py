@@ -24,6 +24,7 @@ from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.limits import check_size
 from gridwalk.native.interrupts import report
 
+_CELLS_A_WRITE = 1 << 18
 NODATA = -9999
 _KEYS = (
     *("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter"),
@@ -249,6 +250,8 @@ def _write(stream: BinaryIO, raster: Raster, transform: Transform) -> None:
         f"ncols {width}\nnrows {height}\nxllcorner {min(c, c + a * width)!r}\n"
         f"yllcorner {min(f, f + e * height)!r}\n{size}\nNODATA_value {nodata}\n".encode()
     )
-    for row in values[:: 1 if e < 0 else -1, :: 1 if a > 0 else -1]:
-        line = " ".join(map(repr, row.tolist())).replace("inf", str(nodata))
-        stream.write(f"{line}\n".encode())
+    down, across = 1 if e < 0 else -1, 1 if a > 0 else -1
+    for band in list(raster.placement.whole.bands(_CELLS_A_WRITE))[::down]:
+        for row in values[band.slices][::down, ::across]:
+            line = " ".join(map(repr, row.tolist())).replace("inf", str(nodata))
+            stream.write(f"{line}\n".encode())

@@ -34,7 +34,7 @@ def read(stream: BinaryIO, request: Request) -> Raster:
         with open(request.path, "wb") as unpacked:
             shutil.copyfileobj(stream, unpacked)
     with sandbox() as box:
-        dataset, band = _choose_band(box, box.open(request.path), request)
+        dataset, band = _choose_band(box, box.open(request.path, request.window), request)
         check_whole(dataset, request.path)
         raster = _read_raster(dataset, band, request)
         if raster.unit is None and len(box.source_units) > 1:
@@ -63,7 +63,9 @@ def _read_raster(dataset: Any, band: int, request: Request) -> Raster:
     raster = _describe(dataset, band, _read_band(dataset, band, request.window))
     if request.threshold is not None:
         raster = raster._replace(walls=_darker(dataset, raster.values, request))
-    return raster._replace(whole_shape=request.window and dataset.shape)
+    return raster._replace(
+        whole_shape=request.window and dataset.shape, block_width=dataset.block_shapes[band - 1][1]
+    )
 
 
 def with_side_files(raster: Raster, request: Request) -> Raster:
@@ -108,6 +110,7 @@ def with_side_files(raster: Raster, request: Request) -> Raster:
         cell_size=raster.cell_size,
         side_files=tuple(found.values()),
         whole_shape=raster.whole_shape,
+        block_width=raster.block_width,
     )
 
 

@@ -13,6 +13,7 @@ from gridwalk.formats.rasters.raster import Raster, Request
 from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.limits import check_size
+from gridwalk.native.interrupts import report
 
 _CELLS_AT_ONCE = 1 << 18
 
@@ -35,7 +36,9 @@ def read(stream: BinaryIO, request: Request) -> Raster:
     if fortran_order:
         whole, window = (Window(w.top, w.left, w.height, w.width) for w in (whole, window))
     values = _read_rows(stream, dtype, whole, window)
-    return Raster(values.T if fortran_order else values, whole_shape=request.window and shape)
+    return Raster(
+        values.T if fortran_order else values, whole_shape=request.window and shape, block_width=1
+    )
 
 
 def _read_rows(stream: BinaryIO, dtype: Any, whole: Window, window: Window) -> Array:
@@ -63,7 +66,12 @@ def check_writable(path: str, placement: Placement, inputs: tuple[str, ...]) -> 
 def save(path: str, raster: Raster, inputs: tuple[str, ...] = ()) -> None:
     # `numpy.save` writes through C's stdio, and can lose the error of its last flush.
     with atomic_write(path) as stream:
-        np.lib.format.write_array_header_1_0(
-            stream, np.lib.format.header_data_from_array_1_0(raster.values)
-        )
-        stream.writelines(row.tobytes() for row in raster.values)
+        header = {
+            "descr": raster.values.dtype.str,
+            "fortran_order": False,
+            "shape": raster.values.shape,
+        }
+        np.lib.format.write_array_header_1_0(stream, header)
+        for band in raster.placement.whole.bands(_CELLS_AT_ONCE):
+            report(band.top, len(raster.values))
+            stream.write(raster.values[band.slices].tobytes())

@@ -40,6 +40,8 @@ class Raster(NamedTuple):
     side_files: tuple[str, ...] = ()
     # The whole file's shape, if the values are a window of it. The transform is still the file's.
     whole_shape: tuple[int, ...] | None = None
+    # How many columns must be decoded to read one, if not all.
+    block_width: int | None = None
 
     @property
     def placement(self) -> Placement:

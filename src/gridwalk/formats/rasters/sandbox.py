@@ -16,8 +16,10 @@ from typing import Any
 from gridwalk.errors import InputError, import_extra, prefix_errors, warn
 from gridwalk.formats.files import link_or_copy, temporary_folder
 from gridwalk.formats.rasters import side_files, vrt
+from gridwalk.formats.rasters.block_cache import bounded_cache
 from gridwalk.formats.rasters.cut_off import check_whole
 from gridwalk.formats.rasters.drivers import SOURCE_DRIVERS
+from gridwalk.geo.window import Window
 from gridwalk.limits import check_size
 
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -58,13 +60,14 @@ class Sandbox:
         # A VRT does not take over the units that its sources declare.
         self.source_units: set[str] = set()
 
-    def open(self, path: str) -> Any:
+    def open(self, path: str, window: Window | None = None) -> Any:
+        """If only a window will be read, the rest of a VRT is left out."""
         is_alone = not side_files.find_all(path) and side_files.suffix_of(path) != ".vrt"
         siblings = "EMPTY_DIR" if is_alone else "FALSE"
         self._stack.enter_context(
             self._rasterio.Env(**_SETTINGS, GDAL_DISABLE_READDIR_ON_OPEN=siblings)
         )
-        local = os.path.realpath(path) if is_alone else self._stage(path, 0)
+        local = os.path.realpath(path) if is_alone else self._stage(path, 0, window)
         # GDAL takes a name that begins with /vsi for an address.
         name = f"/.{local}" if local.startswith("/vsi") else local
         return self.open_part(name, SOURCE_DRIVERS[side_files.suffix_of(path)])
@@ -84,7 +87,7 @@ class Sandbox:
                 raise InputError(f"it names another file for its overviews: {overviews!r}")
         return dataset
 
-    def _stage(self, path: str, depth: int) -> str:
+    def _stage(self, path: str, depth: int, window: Window | None = None) -> str:
         if (key := os.path.abspath(path)) in self._staged:
             return self._staged[key]
         self._folder = self._folder or self._stack.enter_context(temporary_folder())
@@ -93,7 +96,9 @@ class Sandbox:
         if side_files.suffix_of(path) == ".vrt":
             if depth > _DEEPEST_VRT:
                 raise InputError("its VRTs name each other in a circle")
-            vrt.rewrite(path, staged, lambda source, part: self._source(source, part, depth + 1))
+            vrt.rewrite(
+                path, staged, lambda source, part: self._source(source, part, depth + 1), window
+            )
         else:
             link_or_copy(path, staged)
         self.files.append(path)
@@ -141,7 +146,7 @@ def sandbox() -> Iterator[Sandbox]:
     from rasterio._err import CPLE_BaseError
 
     try:
-        with ExitStack() as stack:
+        with bounded_cache(), ExitStack() as stack:
             yield Sandbox(stack)
     except (errors.RasterioError, errors.CRSError, CPLE_BaseError, UnicodeError) as error:
         cause = " ".join(str(error.__cause__ or error).split())

@@ -27,7 +27,7 @@ def read(stream: BinaryIO, request: Request) -> Raster:
         expected = " or ".join(f"{count:,}" for count in _SHAPES)
         raise InputError(f"the file has {size} bytes (expected {expected} for an SRTM tile)")
     rows, columns = _SHAPES[len(content)]
-    check_size(columns, rows)
+    check_size(*(request.window[2:] if request.window else (columns, rows)))
     south, west = _corner(os.path.basename(request.path))
     dx, dy = 1 / (columns - 1), 1 / (rows - 1)
     transform = Transform(dx, 0.0, west - dx / 2, 0.0, -dy, south + 1 + dy / 2)

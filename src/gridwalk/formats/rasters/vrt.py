@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from gridwalk.errors import InputError, quoted
 from gridwalk.geo.crs import is_network_on
+from gridwalk.geo.window import NO_CELLS, Window
 
 _SOURCES = {"sourcefilename", "sourcedataset"}
 # GDAL reads names in any letter case, and an attribute in place of an element.
@@ -30,12 +31,18 @@ _DROPPED |= {"gdalrasterattributetable"}
 _WARPED = {"vrtwarpeddataset", "vrtwarpedrasterband"}
 
 
-def rewrite(path: str, target: str, safe_name: Callable[[str, str | None], str]) -> None:
+def rewrite(
+    path: str, target: str, safe_name: Callable[[str, str | None], str], window: Window | None
+) -> None:
     """`safe_name(file, variable)` checks a source, and gives the name to use in its place."""
     try:
         root = ElementTree.parse(path).getroot()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"it is not XML: {error} (expected a VRT)") from None
+    if window is not None and window != NO_CELLS:
+        # Checking thousands of tiles would take much longer than reading a few.
+        for band in root.iter("VRTRasterBand"):
+            band[:] = [child for child in band if _may_touch(child, window)]
     for element in root.iter():
         element[:] = [child for child in element if child.tag.lower() not in _DROPPED]
         attributes = {key.lower(): value for key, value in element.attrib.items()}
@@ -49,6 +56,20 @@ def rewrite(path: str, target: str, safe_name: Callable[[str, str | None], str])
             element.clear()
             element.text = safe_name(name, variable)
     ElementTree.ElementTree(root).write(target, "utf-8")
+
+
+def _may_touch(source: ElementTree.Element, window: Window) -> bool:
+    if (place := source.find("DstRect")) is None:
+        return True
+    try:
+        x, y, width, height = (
+            float(place.attrib[key]) for key in ("xOff", "yOff", "xSize", "ySize")
+        )
+    except (KeyError, ValueError):
+        return True
+    left, top, columns, rows = window.grown(1)
+    is_apart = x > left + columns or y > top + rows or x + width < left or y + height < top
+    return not (is_apart and width > 0 and height > 0)
 
 
 def _check(tag: str, attributes: dict[str, str]) -> None:

@@ -19,6 +19,7 @@ from cython import (
     inline,
     nogil,
     p_char,
+    p_void,
     pointer,
     sizeof,
     void,
@@ -73,7 +74,7 @@ class Tree:
 
     def __reduce__(self) -> tuple:
         marks = cast(p_char, self.marks)[: self.size]
-        return _restore, (self.width, bytes(self.cost_memory), marks, self.has_arrivals)
+        return restore, (self.width, bytes(self.cost_memory), marks, self.has_arrivals)
 
     @cfunc
     @exceptval(-1, check=False)
@@ -94,6 +95,31 @@ class Tree:
 
     def cost_at(self, cell: Index) -> float:
         return self.costs[cell]
+
+    def start_from(self, known: object) -> None:
+        """Take an earlier search's costs as bounds, so that the next visits only what it beats."""
+        bounds: p_void = data_of(known, self.cost_memory.size)
+        with nogil:
+            memcpy(self.costs, bounds, self.size * sizeof(double))
+
+    def keep_below(self, known: object) -> None:
+        """Put the cells that have not beaten these costs out of reach."""
+        bounds = cast(pointer[double], data_of(known, self.cost_memory.size))
+        costs: pointer[double] = self.costs
+        cell: Index
+        with nogil:
+            for cell in range(self.size):
+                costs[cell] = costs[cell] if costs[cell] < bounds[cell] else INFINITY
+
+    def arrivals(self) -> Block:
+        """Each cell's mark without flags: 0, SOURCE, or its direction of arrival plus 1."""
+        block: Block = allocate(self.size, 1)
+        arrivals = cast(pointer[uint8_t], block.data)
+        cell: Index
+        with nogil:
+            for cell in range(self.size):
+                arrivals[cell] = self.marks[cell] & ARRIVAL if self.costs[cell] < INFINITY else 0
+        return block
 
     def path(self, end: Index, towards_source: bint) -> tuple[array, array]:
         """The cells between a source and a reached cell, and the running cost at each."""
@@ -190,9 +216,11 @@ def _parent(tree: Tree, cell: Index) -> Index:
     return cell - tree.offsets[(tree.marks[cell] & ARRIVAL) - 1]
 
 
-def _restore(width: Index, costs: bytes, marks: bytes, has_arrivals: bint) -> Tree:
+def restore(width: Index, costs: object, marks: object, has_arrivals: bint) -> Tree:
+    """A tree from flat buffers. Without costs, it can still tell each cell's source."""
     tree: Tree = Tree(width, len(marks) // width)
-    memcpy(tree.costs, data_of(costs, tree.cost_memory.size), tree.cost_memory.size)
+    if costs is not None:
+        tree.start_from(costs)
     memcpy(tree.marks, data_of(marks, tree.size), tree.size)
     tree.has_arrivals = has_arrivals
     return tree

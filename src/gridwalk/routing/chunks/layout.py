@@ -1,0 +1,85 @@
+"""How a grid is cut into chunks, which are numbered row by row."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridwalk.arrays import Array
+from gridwalk.geo.window import Window
+from gridwalk.geometry import MOVES
+
+# An arrival is 0 out of reach, or a move's direction plus 1. A tree marks its sources as SEED.
+SEED = len(MOVES) + 1
+# In a record, a seed's arrival tells whose offer it was: SOURCE, plus 3 dy + dx to that chunk.
+SOURCE = SEED + 4
+
+
+class Layout(NamedTuple):
+    """Each cell lies in the core of one chunk.
+
+    A chunk's window reaches `overlap` cells beyond its core, to the right and below. That is the
+    length of the longest move, so each move, with the cells beside it, lies wholly in some window.
+    """
+
+    width: int
+    height: int
+    side: int
+    overlap: int
+
+    @property
+    def across(self) -> int:
+        return -(-self.width // self.side)
+
+    @property
+    def down(self) -> int:
+        return -(-self.height // self.side)
+
+    def core(self, chunk: int) -> Window:
+        return self._square(chunk, self.side)
+
+    def window(self, chunk: int) -> Window:
+        return self._square(chunk, self.side + self.overlap)
+
+    def owners(self, cells: Any) -> Any:
+        """The chunk of each cell."""
+        return cells // self.width // self.side * self.across + cells % self.width // self.side
+
+    def under(self, window: Window) -> Iterator[int]:
+        """The chunks whose cores reach into a window."""
+        for square in window.aligned(self.side, self.side).squares(self.side):
+            yield self.owners(square.top * self.width + square.left)
+
+    def neighbours(self, chunk: int) -> dict[int, int]:
+        """The chunks around one, by the arrival that their offers have in its record."""
+        y, x = divmod(chunk, self.across)
+        return {
+            SOURCE + 3 * dy + dx: chunk + dy * self.across + dx
+            for dx, dy in MOVES[:8]
+            if 0 <= x + dx < self.across and 0 <= y + dy < self.down
+        }
+
+    def inside(self, cells: Any, chunk: int) -> Any:
+        """Cells of the grid, as a chunk's window numbers them."""
+        left, top, width, _ = self.window(chunk)
+        return (cells // self.width - top) * width + cells % self.width - left
+
+    def outside(self, cells: Any, chunk: int) -> Any:
+        """Cells of a chunk's window, as the grid numbers them."""
+        left, top, width, _ = self.window(chunk)
+        return (cells // width + top) * self.width + cells % width + left
+
+    def holds(self, cells: Array, chunk: int) -> Array:
+        """Which cells of the grid lie in a chunk's window."""
+        left, top, width, height = self.window(chunk)
+        ys, xs = np.divmod(cells, self.width)
+        return np.asarray((xs >= left) & (xs < left + width) & (ys >= top) & (ys < top + height))
+
+    def _square(self, chunk: int, side: int) -> Window:
+        left, top = chunk % self.across * self.side, chunk // self.across * self.side
+        return Window(left, top, min(side, self.width - left), min(side, self.height - top))
+
+
+def opposite(arrival: int) -> int:
+    """What a chunk's own offers are marked with in the neighbour that has this arrival."""
+    return 2 * SOURCE - arrival
