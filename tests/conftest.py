@@ -114,3 +114,13 @@ def valley(valley_files, tmp_path, monkeypatch):
     """Work in a folder with the guides' made-up data."""
     shutil.copytree(valley_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def client():
+    """A Dask cluster of two worker processes, on loopback."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        yield client

@@ -194,3 +194,22 @@ def patrol(size, seed):
                 return as_text(codes, ".#^")
         codes[y + dy, x + dx] = 1
         dx, dy, length = -dy, dx, length + 1 + (rng.random() < 0.4)
+
+
+def repeated_vrt(name, side, repeats, total=None):
+    """A square file many times over. With `total`, in the far corner of so wide a raster."""
+    total = total or side * repeats
+    starts = range(total - side * repeats, total, side)
+    size = f'xSize="{side}" ySize="{side}"'
+    sources = "".join(
+        f'<SimpleSource><SourceFilename relativeToVRT="1">{name}</SourceFilename>'
+        f'<SrcRect xOff="0" yOff="0" {size}/><DstRect xOff="{x}" yOff="{y}" {size}/></SimpleSource>'
+        for y in starts
+        for x in starts
+    )
+    return (
+        f'<VRTDataset rasterXSize="{total}" rasterYSize="{total}"><SRS>EPSG:32632</SRS>'
+        f"<GeoTransform>{5e5 - 15 * total}, 30, 0, {15 * total}, 0, -30</GeoTransform>"
+        f'<VRTRasterBand dataType="Float32" band="1"><NoDataValue>nan</NoDataValue>{sources}'
+        "</VRTRasterBand></VRTDataset>"
+    )

@@ -23,7 +23,8 @@ class Budget(NamedTuple):
 
     @property
     def for_gdal(self) -> int:
-        return self.total // 8
+        # With less, GDAL would burn features in strips, and round them differently.
+        return max(self.total // 8, 5_000_000)
 
     @property
     def for_recent_layers(self) -> int:

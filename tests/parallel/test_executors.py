@@ -19,7 +19,6 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 
 import gridwalk as gw
 from gridwalk.parallel import runner as workers
@@ -50,13 +49,6 @@ def assert_same_as_one_thread(router, executor):
     assert summary(router.routes(PAIRS, executor=executor)) == summary(router.routes(PAIRS))
     for ends in (POINTS[:20], POINTS[20:45]), (POINTS[:20], POINTS[20:25]):
         np.testing.assert_array_equal(router.matrix(*ends, executor=executor), router.matrix(*ends))
-
-
-@pytest.fixture
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        yield client
 
 
 @pytest.mark.parametrize("kind", ["tobler", "distance", "steps"])

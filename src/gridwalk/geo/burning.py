@@ -9,10 +9,14 @@ import numpy as np
 from gridwalk.arrays import Array
 from gridwalk.errors import import_extra
 from gridwalk.geo.crs import convert_pairs, is_in_degrees
+from gridwalk.geo.locks import WRAPPING_ARRAYS
 from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 
+# Where a line runs through a cell's corner, GDAL's choice of cells depends on the window. It is
+# always given the same blocks, so that a cell's value does not.
+_BLOCK = 1024
 _PARTS_AT_ONCE = 20_000
 _CELLS_AT_ONCE = 1 << 24
 # In shapely's numbering, the types from this one on hold several parts.
@@ -45,13 +49,17 @@ class Shapes:
 
     def burn(self, window: Window, values: Array) -> Array:
         """Each cell's value: the highest of the features that touch it, else 0."""
-        chosen = np.flatnonzero(_touching(self._boxes, window))
-        chosen = chosen[np.argsort(values[self._owners[chosen]], kind="stable")]
-        burnt = np.zeros(window.shape, values.dtype)
-        for start in range(0, len(chosen), _PARTS_AT_ONCE):
-            report(start, len(chosen))
-            some = chosen[start : start + _PARTS_AT_ONCE]
-            _rasterize(self._parts[some], values[self._owners[some]], window, burnt)
+        near = np.flatnonzero(_touching(self._boxes, window))
+        near = near[np.argsort(values[self._owners[near]], kind="stable")]
+        burnt, blocks = np.zeros(window.shape, values.dtype), window.aligned(_BLOCK, _BLOCK)
+        for block in (blocks.overlap(self._whole) or blocks).squares(_BLOCK):
+            wanted, canvas = block.overlap(window) or block, np.zeros(block.shape, values.dtype)
+            chosen = near[_touching(self._boxes[near], wanted)]
+            for start in range(0, len(chosen), _PARTS_AT_ONCE):
+                report(wanted.top - window.top, window.height)
+                some = chosen[start : start + _PARTS_AT_ONCE]
+                _rasterize(self._parts[some], values[self._owners[some]], block, canvas)
+            burnt[wanted.within(window).slices] = canvas[wanted.within(block).slices]
         return burnt
 
     def are_on_grid(self) -> Array:
@@ -96,11 +104,11 @@ class Shapes:
         """The same, but a shared cell goes to its first feature. One pass serves all of them."""
         ranks = np.arange(self.count, 0, -1, dtype=np.int32)
         cells, owners = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        for band in self._whole.bands(_CELLS_AT_ONCE):
-            if _touching(self._boxes, band).any():
-                found = np.flatnonzero(burnt := self.burn(band, ranks))
-                cells.append(found + band.top * band.width)
-                owners.append(self.count - burnt.take(found))
+        for block in self._whole.squares(_BLOCK):
+            if _touching(self._boxes, block).any():
+                ys, xs = np.nonzero(burnt := self.burn(block, ranks))
+                cells.append((ys + block.top) * self._whole.width + xs + block.left)
+                owners.append(self.count - burnt[ys, xs])
         return distinct_pairs(np.concatenate(cells), np.concatenate(owners))
 
     def _cells_of(self, part: int) -> Iterator[Array]:
@@ -202,6 +210,10 @@ def _rasterize(parts: Array, values: Array, window: Window, out: Any) -> None:
     doubled = shapely.transform(parts, lambda xy: 2 * xy)
     shapes = json.loads(f"[{','.join(shapely.to_geojson(doubled))}]")
     transform = Affine(2, 0, 2 * window.left, 0, 2, 2 * window.top)
-    features.rasterize(
-        zip(shapes, values.tolist(), strict=True), out=out, transform=transform, all_touched=True
-    )
+    with WRAPPING_ARRAYS:
+        features.rasterize(
+            zip(shapes, values.tolist(), strict=True),
+            out=out,
+            transform=transform,
+            all_touched=True,
+        )

@@ -11,6 +11,7 @@ import numpy as np
 from gridwalk.arrays import Array, all_masked
 from gridwalk.errors import InputError, import_extra, quoted
 from gridwalk.geo.crs import horizontal, is_in_degrees, is_network_on, may_need_grids, name_of
+from gridwalk.geo.locks import WRAPPING_ARRAYS
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
@@ -137,22 +138,23 @@ def _warp(
         source_transform = rasterio.Affine.translation(-360, 0) @ source_transform
     # Without nodata the warper has a much quicker loop, and nearest neighbour copies the marker.
     nodata = nothing if has_gaps and method.name != "nearest" else None
-    rasterio.warp.reproject(
-        np.ascontiguousarray(values),
-        warped,
-        src_transform=source_transform,
-        src_crs=horizontal(source.crs or _PLANE),
-        src_nodata=nodata,
-        dst_transform=target_transform,
-        dst_crs=horizontal(target.crs or _PLANE),
-        dst_nodata=nodata,
-        init_dest_nodata=False,
-        resampling=method,
-        num_threads=os.cpu_count() or 1,
-        # Left alone, GDAL cuts the target into chunks, and sums go wrong at their edges too.
-        warp_mem_limit=_UNCUT_MEGABYTES,
-        SRC_FILL_RATIO_HEURISTICS="NO",
-    )
+    with WRAPPING_ARRAYS:
+        rasterio.warp.reproject(
+            np.ascontiguousarray(values),
+            warped,
+            src_transform=source_transform,
+            src_crs=horizontal(source.crs or _PLANE),
+            src_nodata=nodata,
+            dst_transform=target_transform,
+            dst_crs=horizontal(target.crs or _PLANE),
+            dst_nodata=nodata,
+            init_dest_nodata=False,
+            resampling=method,
+            num_threads=os.cpu_count() or 1,
+            # Left alone, GDAL cuts the target into chunks, and sums go wrong at their edges too.
+            warp_mem_limit=_UNCUT_MEGABYTES,
+            SRC_FILL_RATIO_HEURISTICS="NO",
+        )
     return warped[:, extra:]
 
 
