@@ -2,8 +2,12 @@
 
 import doctest
 import importlib
+import io
 import re
 import shlex
+import shutil
+import subprocess
+import tarfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,6 +30,23 @@ def test_examples_in_pages(page, valley):
     assert attempted > failed == 0
 
 
+def test_the_examples_of_the_last_release_still_run(valley):
+    release = re.findall(r"^RELEASE := (\w+)", (ROOT / "Makefile").read_text(), re.M)[0]
+    git = ["git", "-C", ROOT, "archive", release, "README.md", "docs"]
+    if not shutil.which("git") or (done := subprocess.run(git, capture_output=True)).returncode:
+        pytest.skip("this copy has no history")
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        pages = {
+            name: archive.extractfile(name).read().decode()
+            for name in archive.getnames()
+            if name.endswith(".md")
+        }
+    runner = doctest.DocTestRunner(verbose=False)
+    for name, text in pages.items():
+        runner.run(doctest.DocTestParser().get_doctest(text, {}, name, name, 0))
+    assert runner.tries > runner.failures == 0
+
+
 @pytest.mark.parametrize("path", with_examples(sorted(PACKAGE.rglob("*.py"))))
 def test_examples_in_docstrings(path):
     name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
@@ -42,6 +63,7 @@ def test_commands_in_pages(page, valley, cli):
     text = page.read_text("utf-8").replace("\\\n", "")
     sessions = re.findall(r"^\$ gridwalk (.*)\n([^$`]*)", text, re.M)
     assert sessions
+    shutil.copytree(PACKAGE / "examples", "src/gridwalk/examples")
     for command, shown in sessions:
         status, out, error = cli(*(words := shlex.split(command)))
         assert (status, error) == (0, "")
@@ -56,4 +78,4 @@ def test_links():
             assert path.exists(), f"{page.name}: {target}"
             assert not anchor or f"#-{anchor}\n" in path.read_text("utf-8").lower().replace(
                 " ", "-"
-            )
+            ).replace(".", "")

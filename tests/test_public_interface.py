@@ -78,3 +78,21 @@ def extends(now, then):
     return now == then or (
         is_flag and words[0] >= words[1] and "required" not in words[0] - words[1]
     )
+
+
+def public_functions():
+    for name in gw.__all__:
+        for member, value in vars(getattr(gw, name)).items():
+            function = getattr(value, "fget", None) or getattr(value, "__func__", value)
+            if inspect.isfunction(function) and not member.startswith("_"):
+                yield function
+
+
+def test_docstrings_tell_of_every_argument_and_of_errors():
+    for function in public_functions():
+        text = (inspect.getdoc(function) or "").partition(">>>")[0]
+        assert text, function
+        names = list(inspect.signature(function).parameters)[1:]
+        if "other arguments are those of" not in " ".join(text.split()):
+            assert [name for name in names if not re.search(rf"`{name}\b", text)] == [], function
+        assert not names or "raises" in text.lower(), function

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gridwalk.errors import GridwalkError, GridwalkWarning, InputError, LimitError, NoRouteError
 from gridwalk.geometry import Beam, Direction, Point
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AStar",
     "Beam",

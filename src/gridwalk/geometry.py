@@ -1,8 +1,8 @@
 """Points, directions and beams, and the checks that turn a user's values into them."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, SupportsInt, TypeAlias
 
 from gridwalk.errors import InputError, quoted
 
@@ -30,14 +30,17 @@ class Direction(StrEnum):
 
     @property
     def dx(self) -> int:
+        """The step in x: -1, 0 or 1."""
         return (self is Direction.RIGHT) - (self is Direction.LEFT)
 
     @property
     def dy(self) -> int:
+        """The step in y: -1, 0 or 1."""
         return (self is Direction.DOWN) - (self is Direction.UP)
 
     @property
     def opposite(self) -> "Direction":
+        """The heading after turning round."""
         return _OPPOSITE[self]
 
     @property
@@ -78,7 +81,7 @@ class Point(NamedTuple):
         return self.y, self.x
 
     def step(self, heading: Direction | str, n: int = 1) -> "Point":
-        """The point `n` cells on."""
+        """The point `n` cells on towards `heading`. Raises InputError for a bad argument."""
         direction = Direction(heading)
         if (cells := _whole(n)) is None:
             raise InputError(f"cannot step {quoted(n)} cells (expected a whole number)")
@@ -92,8 +95,14 @@ class Beam(NamedTuple):
     heading: Direction
 
 
-# Any two whole numbers: a Point, a tuple, a list or an array.
-PointLike: TypeAlias = Any
+class HasArray(Protocol):
+    """A NumPy array, or the like. It is named this way so that a cave need not import NumPy."""
+
+    def __array__(self) -> Any: ...
+
+
+# Two whole numbers, x and y: a Point, a tuple, a list or an array.
+PointLike: TypeAlias = Sequence[SupportsInt] | HasArray
 
 
 def _whole(value: Any) -> int | None:
@@ -108,7 +117,7 @@ def _whole(value: Any) -> int | None:
         return None
 
 
-def as_pair(point: PointLike) -> tuple[Any, Any]:
+def as_pair(point: Any) -> tuple[Any, Any]:
     try:
         if not isinstance(point, tuple) and isinstance(point, str | bytes | Set | Mapping):
             raise TypeError

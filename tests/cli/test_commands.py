@@ -255,3 +255,21 @@ def test_batch_reads_early_rows_by_the_decimal_mark_of_later_ones(cli, write):
     queries = write("q.csv", "from_x;from_y;to_x;to_y\n0;0;1.000;0\n0;0;1,0;0")
     out = cli("batch", write("m.txt", "." * 1001 + "#"), "--queries", queries)[1]
     assert [row[-1] for row in table(out)] == ["steps", "1000", "1"]
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("gridwalk ro", "plain,route"),
+        ("gridwalk route --mem", "plain,--memory"),
+        ("gridwalk field --cost he", "plain,herzog"),
+        ("gridwalk route al", "file,al"),
+        ("gridwalk field --from hu", "file,hu"),
+        ("gridwalk beam cave.txt -o c", "file,c"),
+    ],
+)
+def test_shell_completion(cli, monkeypatch, line, offered):
+    monkeypatch.setenv("_GRIDWALK_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", line)
+    monkeypatch.setenv("COMP_CWORD", str(line.count(" ")))
+    assert cli() == (0, offered + "\n", "")

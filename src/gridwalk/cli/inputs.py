@@ -36,7 +36,21 @@ class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 POINT = Numbers("X,Y", 2)
 
 
-class PointOrFile(Numbers):
+class FileName(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Any text, which the shell completes as a file's name. Readers and writers check it."""
+
+    name = "file"
+
+    def shell_complete(self, ctx: Any, param: Any, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(incomplete, type="file")]
+
+
+FILE = FileName()
+
+
+class PointOrFile(Numbers, FileName):
     """Two numbers, or else the name of a file of places."""
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:

@@ -16,6 +16,7 @@ from gridwalk.cli.commands import batch, beam, climb, demo, field, info, matrix,
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError, holding
 
+_COMPLETION = "_GRIDWALK_COMPLETE"
 _EXAMPLES = """\b
 Examples:
   gridwalk demo
@@ -40,6 +41,10 @@ def gridwalk() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status."""
+    if instruction := os.environ.get(_COMPLETION):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(gridwalk, {}, "gridwalk", _COMPLETION, instruction)
     try:
         with warnings.catch_warnings(), holding(SPEAKS_OF_FLAGS, True):
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")

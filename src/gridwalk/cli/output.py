@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from gridwalk.cli.inputs import FILE
 from gridwalk.formats.files import atomic_writes, save_bytes
 
 if TYPE_CHECKING:
@@ -39,7 +40,9 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 def output_option(suffixes: str) -> Callable[[Command], Command]:
     text = f"Save the result as {suffixes}. May be repeated."
-    return click.option("-o", "--output", "outputs", metavar="FILE", multiple=True, help=text)
+    return click.option(
+        "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, help=text
+    )
 
 
 def result_options(suffixes: str) -> Callable[[Command], Command]:

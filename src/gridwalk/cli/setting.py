@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import gridwalk as gw
-from gridwalk.cli.inputs import Numbers
+from gridwalk.cli.inputs import FILE, Numbers
 from gridwalk.cli.output import options
 from gridwalk.cli.units import parse_cost
 from gridwalk.errors import prefix_errors
@@ -17,7 +17,7 @@ from gridwalk.search.costs import COST_MODELS
 
 
 def _file(name: str, text: str, **more: Any) -> Any:
-    return click.option(name, metavar="FILE", help=text, **more)
+    return click.option(name, type=FILE, metavar="FILE", help=text, **more)
 
 
 def _number(name: str, metavar: str, text: str) -> Any:
@@ -25,7 +25,7 @@ def _number(name: str, metavar: str, text: str) -> Any:
 
 
 map_options = options(
-    click.argument("path", metavar="[MAP]...", nargs=-1),
+    click.argument("path", type=FILE, metavar="[MAP]...", nargs=-1),
     click.option(
         "--bounds", type=Numbers("W,S,E,N", 4), help="Read only this box of longitude and latitude."
     ),

@@ -19,6 +19,7 @@ class NodePath(Generic[Node]):
 
     @property
     def steps(self) -> int:
+        """The number of moves."""
         return len(self.nodes) - 1
 
 
@@ -60,6 +61,8 @@ class AStar(Generic[Node]):
     ) -> "AStar[Node]":
         """A search in which `edges(node)` gives each neighbour with the cost of moving to it.
 
+        `heuristic` and `identifier` are as for `AStar`. Raises InputError if one is no function.
+
         >>> roads = {"a": {"b": 2, "c": 9}, "b": {"c": 3}}
         >>> AStar.from_edges(lambda town: roads[town].items()).best_path("a", "c").cost
         5
@@ -72,10 +75,10 @@ class AStar(Generic[Node]):
     def best_path(
         self, start: Node, goal: Node | Callable[[Node], bool], *, max_nodes: int | None = None
     ) -> NodePath[Node]:
-        """A cheapest path to `goal`, which is a node or a test for one.
+        """A cheapest path from `start` to `goal`, which is a node or a test for one.
 
-        Raises NoRouteError if there is none, and LimitError rather than expand more than
-        `max_nodes` nodes.
+        Raises NoRouteError if there is none, InputError for a negative or NaN cost, and LimitError
+        rather than expand more than `max_nodes` nodes.
 
         >>> AStar(lambda n: [n + 3]).best_path(1, lambda n: n % 5 == 0).nodes
         (1, 4, 7, 10)

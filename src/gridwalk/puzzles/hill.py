@@ -53,21 +53,27 @@ class Hill:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The hill that `text` draws."""
+        """The hill that `text` draws.
+
+        Raises InputError for an unknown character, rows of different lengths, or other than one S
+        and one E.
+        """
         return cls(parse_hill(text))
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """The hill in a text file."""
+        """The hill in the text file at `path`. Raises what `parse` does, and OSError."""
         with open(name := as_path(path), "rb") as stream, prefix_errors(name):
             return cls.parse(read_grid_text(stream))
 
     @property
     def start(self) -> Point:
+        """Where S is."""
         return point_of(self._text.start, self._text.width)
 
     @property
     def end(self) -> Point:
+        """Where E is."""
         return point_of(self._text.end, self._text.width)
 
     @property
@@ -96,6 +102,9 @@ class Hill:
     ) -> Route:
         """The fewest steps from `start` (by default S) to `goal` (by default E).
 
+        A step goes at most `max_climb` up and `max_drop` down; None is no bound. Raises
+        NoRouteError if there is no way, and InputError for a bad place or bound.
+
         >>> Hill.parse("SmE").climb(max_climb=13).steps
         2
         """
@@ -108,6 +117,8 @@ class Hill:
 
     def best_climb(self, *, max_climb: float | None = 1, max_drop: float | None = None) -> Route:
         """The fewest steps to E from any cell at height `a`.
+
+        `max_climb` and `max_drop` are as for `climb`. Raises NoRouteError if there is no way.
 
         >>> Hill.parse("SzaE").best_climb(max_climb=25).start
         Point(x=2, y=0)

@@ -79,9 +79,11 @@ class Field:
 
     @property
     def unit(self) -> str:
+        """The cost's unit, as for `Route.unit`."""
         return self._rules.unit
 
     def __getitem__(self, point: PointLike) -> float:
+        """The cost at `point`, or inf. Raises InputError for a point outside the grid."""
         placement = self._grid.placement
         cost: float = self._tree.cost_at(as_cell(point, placement.width, placement.height))
         return cost
@@ -89,7 +91,7 @@ class Field:
     def route(self, point: PointLike) -> Route:
         """The route from the source to `point`; in a reverse field, from `point` to the source.
 
-        Raises NoRouteError if the point is out of reach.
+        Raises NoRouteError if the point is out of reach, and InputError if it is outside the grid.
 
         >>> from gridwalk import Router, Terrain
         >>> Router(Terrain.parse("...")).field((0, 0), reverse=True).route((2, 0))
@@ -105,23 +107,26 @@ class Field:
         return Route(self._grid, self._rules, self._complete_tree().path(cell, self._query.reverse))
 
     def isochrones(self, levels: Iterable[float]) -> "GeoDataFrame":
-        """For each level its `cost`, and a `geometry` of all cells at or below it.
+        """A table with the `cost` of each of `levels`, and a `geometry` of all cells within it.
 
-        Raises InputError for a level above the field's limit.
+        Raises InputError for a level above the field's limit, or without the geo extra.
         """
         wanted = access.as_levels(levels, self._query.limit)
         window = self._window_to_trace("isochrones")
         return access.isochrones(self._grid, self._cost_layer()[window.slices], wanted, window)
 
     def catchments(self) -> "GeoDataFrame":
-        """The `source`, `name` and `geometry` of the cells that each source is nearest to."""
+        """The `source`, `name` and `geometry` of the cells that each source is nearest to.
+
+        Raises InputError without the geo extra.
+        """
         window = self._window_to_trace("catchments")
         return access.catchments(
             self._grid, self._nearest_layer()[window.slices], self._query.sources, window
         )
 
     def coverage(self, population: Layer, levels: Iterable[float]) -> "DataFrame":
-        """For each source and level, the people at or below it whose nearest source that is.
+        """For each source and each of `levels`, the people within that cost who are nearest to it.
 
         The columns are `source`, `name`, `cost` and `population`. `population` is any layer, and
         keeps its total if it is resampled. Raises InputError if it cannot be laid over the terrain.
@@ -141,7 +146,10 @@ class Field:
             return access.coverage(parts, self._query.sources, wanted)
 
     def to_xarray(self) -> "DataArray":
-        """The costs with their coordinates and system, and NaN where out of reach."""
+        """The costs with their coordinates and system, and NaN where out of reach.
+
+        Raises InputError without the geo extra, or on a terrain from `Terrain.open`.
+        """
         self._grid.check_whole("to_xarray")
         costs = np.where(self.costs < math.inf, self.costs, np.nan)
         array: DataArray = as_data_array(
@@ -153,7 +161,7 @@ class Field:
         return np.asarray(self.costs, dtype, copy=copy)
 
     def save(self, path: FilePath) -> None:
-        """Save as GeoTIFF (.tif), .asc, .npy, a picture (.png) or an animation (.gif).
+        """Save to `path` as GeoTIFF (.tif), .asc, .npy, a picture (.png) or an animation (.gif).
 
         Raises InputError for a format that cannot hold this field, and OSError.
         """
@@ -165,7 +173,10 @@ class Field:
             save_values(path, self._cost_layer(), self._grid, self._rules.shown_unit, None)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the costs on matplotlib axes, or on new ones, in map coordinates. Returns them."""
+        """Draw the costs in map coordinates, on the matplotlib axes `ax` or on new ones.
+
+        Returns the axes. Raises InputError if `ax` is something else.
+        """
         from gridwalk.pictures.maps import plot
 
         return plot(ax, self.__scene__())

@@ -52,18 +52,22 @@ class Route:
 
     @property
     def start(self) -> Point:
+        """The first cell."""
         return point_of(self._cells[0], self._grid.placement.width)
 
     @property
     def goal(self) -> Point:
+        """The last cell."""
         return point_of(self._cells[-1], self._grid.placement.width)
 
     @property
     def steps(self) -> int:
+        """The number of moves."""
         return len(self._cells) - 1
 
     @property
     def cost(self) -> float:
+        """The total, in `unit`."""
         return self._costs[-1]
 
     @property
@@ -105,10 +109,12 @@ class Route:
 
     @property
     def xs(self) -> NDArray[np.intp]:
+        """The x of each point. This is quicker than `points`."""
         return self._coordinate(np.remainder)
 
     @property
     def ys(self) -> NDArray[np.intp]:
+        """The y of each point."""
         return self._coordinate(np.floor_divide)
 
     @property
@@ -118,10 +124,12 @@ class Route:
 
     @property
     def ascent(self) -> float:
+        """Metres up, over all moves that rise."""
         return float(self._grid.rises_along(self.xs, self.ys).clip(min=0).sum())
 
     @property
     def descent(self) -> float:
+        """Metres down, over all moves that fall."""
         return abs(float(self._grid.rises_along(self.xs, self.ys).clip(max=0).sum()))
 
     @property
@@ -132,7 +140,7 @@ class Route:
         return geojson.geometry(self._track())
 
     def save(self, path: FilePath, *, start_time: "datetime | None" = None) -> None:
-        """Save as .gpx, .geojson, .gpkg, .csv, .json, a picture (.png) or an animation (.gif).
+        """Save to `path` as .gpx, .geojson, .gpkg, .csv, .json, or a picture (.png or .gif).
 
         With `start_time`, a .gpx has a time at every point; the cost must then be in seconds.
         Raises InputError for a format that cannot hold this route, and OSError.
@@ -154,9 +162,10 @@ class Route:
             registry.save_track(os.fsdecode(path), suffix, self._track()._replace(start_time=start))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the route on matplotlib axes, or on new ones, in map coordinates. Returns them.
+        """Draw the route in map coordinates, on the matplotlib axes `ax` or on new ones.
 
-        The ground is drawn beneath it, unless the axes already show an image.
+        The ground is drawn too, unless the axes already show an image. Returns the axes. Raises
+        InputError if `ax` is something else.
         """
         from gridwalk.pictures.maps import plot
 

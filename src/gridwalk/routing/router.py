@@ -112,7 +112,7 @@ class Router:
         avoid: Places | None = None,
         closest: bool = False,
     ) -> Route:
-        """The cheapest route from any start to any goal, through the points `via` in order.
+        """The cheapest route from any `start` to any `goal`, through the points `via` in order.
 
         For this query, entering a cell costs `extra` more (a mapping from point to cost, or an
         array), and the places `avoid` are not entered unless they are its own. With `closest`, a
@@ -143,9 +143,9 @@ class Router:
         return find_journey(engine, places, changes, bool(closest))
 
     def corridor(self, start: Places, goal: Places) -> Floats:
-        """The cost of the cheapest route that passes through each cell; inf where none does.
+        """For each cell, the cost of the cheapest route from `start` to `goal` through it, or inf.
 
-        Raises what `route` does.
+        Raises what `route` does, and InputError on a terrain from `Terrain.open`.
 
         >>> Router(Terrain.parse("...")).corridor((0, 0), (1, 0)).tolist()
         [[1.0, 1.0, 3.0]]
@@ -169,7 +169,7 @@ class Router:
         avoid: Places | None = None,
         executor: "Executor | None" = None,
     ) -> Field:
-        """The cost from the nearest source to every cell; with `reverse`, from every cell to it.
+        """The cost from the nearest of `sources` to every cell; with `reverse`, the way back.
 
         Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
         may be negative: one for each source as given, or an array of the grid's shape. `extra` and
@@ -198,7 +198,7 @@ class Router:
         executor: "Executor | None" = None,
         progress: bool = False,
     ) -> Generator[Route | None, None, None]:
-        """The route for each start and goal, in order; None where there is none.
+        """The route for each of the `pairs` of start and goal, in order; None where there is none.
 
         The searches run on `executor`, if there is one; `progress` shows them on a terminal. A bad
         pair raises InputError when its turn comes.
@@ -220,10 +220,11 @@ class Router:
         progress: bool = False,
         limit: float | None = None,
     ) -> Floats:
-        """The cost from each origin (a row) to each destination; inf where there is no route.
+        """The cost from each of `origins` (a row) to each of `destinations`; inf for no route.
 
         Between areas it is the cost between their closest cells. Costs above `limit` are inf too,
-        and searches stop there. `executor` and `progress` are as for `routes`.
+        and searches stop there. `executor` and `progress` are as for `routes`. Raises InputError
+        for a bad place, and LimitError for more pairs than the limit on cells.
 
         >>> Router(Terrain.parse("..#.")).matrix([(0, 0)], [(1, 0), (3, 0)]).tolist()
         [[1.0, inf]]

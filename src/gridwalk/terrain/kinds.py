@@ -32,12 +32,7 @@ Layer: TypeAlias = _OneLayer | Sequence[_OneLayer]
 SpeedTable: TypeAlias = str | os.PathLike[str] | DataFrame | Mapping[Any, float | tuple[float, str]]
 # One point, any iterable of points, a boolean mask of the grid's shape, or features.
 Places: TypeAlias = (
-    PointLike
-    | Iterable[PointLike]
-    | ArrayLike
-    | os.PathLike[str]
-    | HasGeometry
-    | Iterable[HasGeometry]
+    PointLike | Iterable[PointLike] | str | os.PathLike[str] | HasGeometry | Iterable[HasGeometry]
 )
 
 # A cost for some points, or an array of the grid's shape.

@@ -104,6 +104,8 @@ class Terrain:
     ) -> Self:
         """Terrain whose layers are files, lists of tiles, DataArrays, open datasets or arrays.
 
+        `friction`, `toll`, `blocked` and `cell_size` are as for `Terrain`.
+
         `path` holds heights, or walls if it is a Moving AI map or a maze. `z_scale` converts its
         values to metres, in place of any unit that it declares. `band` picks its band (from 1) or
         NetCDF variable. With `threshold` it is a picture, whose darker pixels are walls. `nodata`
@@ -157,7 +159,7 @@ class Terrain:
     def parse(
         cls, text: str, *, walls: str = "#", friction: Mapping[str, float] | None = None
     ) -> Self:
-        """A maze drawn in characters. All but `walls` are open, with their `friction` or else 1.
+        """The maze that `text` draws. All but `walls` are open, with their `friction` or else 1.
 
         Raises InputError for rows of different lengths, or friction that is not zero or more.
 
@@ -180,7 +182,9 @@ class Terrain:
         blocked: Layer | None = _UNCHANGED,
         toll: Layer | None = _UNCHANGED,
     ) -> Self:
-        """A terrain in the same place with these layers instead. None takes a layer away.
+        """A terrain in the same place with other `heights`, `friction`, `blocked` or `toll`.
+
+        None takes a layer away. Raises InputError for a layer that does not fit the grid.
 
         >>> hill = Terrain([[0, 800, 2000]], cell_size=100)
         >>> hill.replace(friction=np.where(hill.heights > 1500, 2.0, 1.0)).friction.tolist()
@@ -208,7 +212,7 @@ class Terrain:
     def layer(
         self, source: Layer, *, column: str | None = None, resampling: str = "nearest"
     ) -> np.ma.MaskedArray[Any, Any]:
-        """Any raster or features as an array on this grid, masked where they give no value.
+        """The raster or features `source` as an array on this grid, masked where it has no value.
 
         `resampling` takes rasterio's names, of which "sum" keeps the total. Features give their
         values in `column`, or 1. Raises InputError if the source cannot be read or lies elsewhere.
@@ -225,7 +229,7 @@ class Terrain:
         return np.ma.asarray(values)
 
     def save_layer(self, values: Layer, path: FilePath) -> None:
-        """Save an array of the grid's shape in the terrain's place, as .tif, .asc or .npy.
+        """Save `values` of the grid's shape to `path` (.tif, .asc or .npy), in the same place.
 
         Cells that are masked or not finite get no value. Raises InputError or OSError.
         """
@@ -244,17 +248,22 @@ class Terrain:
         return count_routes(routes, self._grid.placement)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the ground on matplotlib axes, or on new ones, in map coordinates. Returns them."""
+        """Draw the ground in map coordinates, on the matplotlib axes `ax` or on new ones.
+
+        Returns the axes. Raises InputError if `ax` is something else.
+        """
         from gridwalk.pictures.maps import plot
 
         return plot(ax, self._grid.scene())
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return self._grid.placement.width
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return self._grid.placement.height
 
     @property
@@ -269,6 +278,7 @@ class Terrain:
 
     @property
     def friction(self) -> NDArray[np.float64] | None:
+        """What each cell multiplies a move's cost by."""
         return None if self._grid.layers.friction is None else self._grid.layers.friction.view()
 
     @property
@@ -287,11 +297,19 @@ class Terrain:
         return self._grid.placement.transform
 
     def locate(self, x: float, y: float, crs: Any = WGS84) -> Point:
-        """The cell that holds a longitude and latitude; with `crs=None`, a map position."""
+        """The cell that holds a position: by default the longitude `x` and the latitude `y`.
+
+        `crs` names another coordinate system, and None the terrain's own. Raises InputError for a
+        position outside the terrain, or if the terrain has no such coordinates.
+        """
         return self._grid.placement.locate(x, y, crs)
 
     def position(self, point: PointLike, crs: Any = WGS84) -> tuple[float, float]:
-        """A cell's centre as longitude and latitude; with `crs=None`, as a map position."""
+        """The centre of the cell `point`, by default as longitude and latitude.
+
+        `crs` is as for `locate`. Raises InputError for a point outside the grid, or if the terrain
+        has no such coordinates.
+        """
         x, y = as_point(point, self.width, self.height)
         xs, ys = self._grid.placement.positions([x], [y], crs)
         return float(xs[0]), float(ys[0])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gridwalk.cli import output
-from gridwalk.cli.inputs import display_name, opened
+from gridwalk.cli.inputs import FILE, display_name, opened
 from gridwalk.cli.jobs import job_options, open_executor
 from gridwalk.cli.lines import Lines
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
@@ -34,6 +34,7 @@ _ROWS_AHEAD = 1024
 )
 @click.option(
     "--queries",
+    type=FILE,
     metavar="FILE",
     required=True,
     help="A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",

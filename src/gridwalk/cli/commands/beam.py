@@ -4,7 +4,7 @@ import click
 
 from gridwalk import humanize
 from gridwalk.cli import output
-from gridwalk.cli.inputs import POINT, display_name, is_typed, read_puzzle
+from gridwalk.cli.inputs import FILE, POINT, display_name, is_typed, read_puzzle
 from gridwalk.errors import prefix_errors
 from gridwalk.formats.files import check_target
 from gridwalk.formats.letters import LetterGrid
@@ -39,7 +39,7 @@ def draw_trace(grid: LetterGrid, trace: Trace) -> None:
 
 
 @click.command("beam", epilog="Example: gridwalk beam cave.txt --all -o cave.png")
-@click.argument("file")
+@click.argument("file", type=FILE)
 @click.option("--from", "point", type=POINT, default="0,0", help="The tile on which it starts.")
 @click.option(
     "--heading",

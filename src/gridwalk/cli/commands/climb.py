@@ -8,7 +8,7 @@ import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
 from gridwalk.cli.commands.route import route_record
-from gridwalk.cli.inputs import display_name, is_typed, read_puzzle
+from gridwalk.cli.inputs import FILE, display_name, is_typed, read_puzzle
 from gridwalk.formats.files import check_target
 from gridwalk.progress import working
 
@@ -34,7 +34,7 @@ def draw_climb(hill: "gw.Hill", route: "gw.Route") -> None:
 
 
 @click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
-@click.argument("file")
+@click.argument("file", type=FILE)
 @click.option(
     "--max-climb", type=float, default=1, metavar="N", help="Most up in a step.  [default: 1]"
 )

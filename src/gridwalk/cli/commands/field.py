@@ -9,7 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
-from gridwalk.cli.inputs import PLACE, Place
+from gridwalk.cli.inputs import FILE, PLACE, Place
 from gridwalk.cli.jobs import cores, job_options, open_executor
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.cli.units import parse_levels
@@ -37,8 +37,12 @@ from gridwalk.progress import working
 @click.option(
     "--isochrones", metavar="COST,...", help="Levels for polygons, the picture and coverage."
 )
-@click.option("--nearest", metavar="RASTER", help="Save the number of each cell's nearest source.")
-@click.option("--population", metavar="RASTER", help="Count these people within each isochrone.")
+@click.option(
+    "--nearest", type=FILE, metavar="RASTER", help="Save the number of each cell's nearest source."
+)
+@click.option(
+    "--population", type=FILE, metavar="RASTER", help="Count these people within each isochrone."
+)
 @ground_options
 @job_options
 @output.result_options(

@@ -9,6 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
+from gridwalk.cli.inputs import FILE
 from gridwalk.cli.jobs import job_options, open_executor
 from gridwalk.cli.lines import Lines
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
@@ -25,6 +26,7 @@ _SUFFIXES = (".csv", ".gpkg", ".geojson", ".png")
 @click.command("matrix", epilog="Example: gridwalk matrix alps.tif --points huts.csv -o times.csv")
 @click.option(
     "--points",
+    type=FILE,
     metavar="FILE",
     required=True,
     help="A vector file, or CSV with x and y (or lon and lat); - for standard input.",
@@ -32,7 +34,9 @@ _SUFFIXES = (".csv", ".gpkg", ".geojson", ".png")
 @click.option(
     "--limit", metavar="COST", help="Go no further: a number, or like 90s, 1h30min or 5km."
 )
-@click.option("--density", metavar="RASTER", help="Save how many of the routes touch each cell.")
+@click.option(
+    "--density", type=FILE, metavar="RASTER", help="Save how many of the routes touch each cell."
+)
 @ground_options
 @job_options
 @output.output_option(".csv (costs), .gpkg or .geojson (routes), or .png")

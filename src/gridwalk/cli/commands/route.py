@@ -9,7 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import output
-from gridwalk.cli.inputs import PLACE, Place
+from gridwalk.cli.inputs import FILE, PLACE, Place
 from gridwalk.cli.jobs import cores, jobs_option
 from gridwalk.cli.setting import Setting, check_outputs, ground_options
 from gridwalk.progress import working
@@ -73,7 +73,10 @@ def route_record(route: "gw.Route") -> dict[str, Any]:
     "--start-time", metavar="ISO", help="Give a .gpx times, as from 2027-07-01T07:00+02:00."
 )
 @click.option(
-    "--corridor", metavar="RASTER", help="Save the cost of the best route through each cell."
+    "--corridor",
+    type=FILE,
+    metavar="RASTER",
+    help="Save the cost of the best route through each cell.",
 )
 @ground_options
 @jobs_option

@@ -113,6 +113,7 @@ class Walk:
 
     @property
     def steps(self) -> int:
+        """The number of moves."""
         return len(self._points) - 1
 
     @property
@@ -121,7 +122,10 @@ class Walk:
         return self._cost
 
     def save(self, path: FilePath) -> None:
-        """Save as a picture (.png) or an animation (.gif). Raises InputError or OSError."""
+        """Save to `path` as a picture (.png) or an animation (.gif).
+
+        Raises InputError for another suffix, and OSError.
+        """
         save_bytes(path, _picture(check_target(path, PICTURE_SUFFIXES), self._scene()))
 
     def __repr__(self) -> str:
@@ -140,11 +144,7 @@ class Walk:
 
 
 class Reach:
-    """The result of `Walker.explore`.
-
-    A `goal` is any places, or a character for all its cells; a bad one is an InputError. `where` is
-    a test of the state at the goal.
-    """
+    """The result of `Walker.explore`. As a goal, a character stands for all of its cells."""
 
     __slots__ = ("_costs", "_setting", "_visits")
 
@@ -176,7 +176,10 @@ class Reach:
         return int(np.count_nonzero(self.mask))
 
     def cost(self, goal: Places | str, where: Where | None = None) -> float:
-        """The least cost to any goal, or inf. It is an exact int if all costs are integers."""
+        """The least cost to `goal`, or inf, in a state that passes the test `where`.
+
+        The cost is an exact int if all costs are integers. Raises InputError for a bad place.
+        """
         if where is None and type(goal) in (tuple, Point):
             # A loop over all cells should not pass over all visits for each.
             least = float(self.costs.take(self._setting.cells(goal, "goal")).min(initial=math.inf))
@@ -185,14 +188,18 @@ class Reach:
         return least if least == math.inf else self._setting.exact(least)
 
     def route(self, goal: Places | str, where: Where | None = None) -> Walk:
-        """A walk with that least cost. Raises NoRouteError if no goal is reached."""
+        """A walk with the least cost. `goal` and `where` are as for `cost`.
+
+        Raises NoRouteError if no goal is reached.
+        """
         _, ends = self._ends(goal, where)
         return self._setting.walk(self._visits.trace(ends[0]) if ends else [], goal)
 
     def ways(self, goal: Places | str, where: Where | None = None) -> int:
-        """How many walks have that least cost. Walks differ in their points or their states.
+        """How many walks have the least cost. `goal` and `where` are as for `cost`.
 
-        Raises InputError if a cycle of free moves makes them endless.
+        Walks differ in their points or their states. Raises InputError if a cycle of free moves
+        makes them endless.
         """
         ways: int | None = self._visits.ways(self._ends(goal, where)[1])
         if ways is None:
@@ -202,12 +209,18 @@ class Reach:
         return ways
 
     def on_best(self, goal: Places | str, where: Where | None = None) -> Mask:
-        """True for the cells on any walk with that least cost."""
+        """True for the cells on any walk with the least cost.
+
+        `goal` and `where` are as for `cost`. Raises InputError for a bad place.
+        """
         cells = self._visits.cells_on_best(self._ends(goal, where)[1])
         return np.ndarray(self._setting.board.tiles.shape, bool, cells)
 
     def save(self, path: FilePath) -> None:
-        """Save as a picture (.png) or an animation (.gif). Raises InputError or OSError."""
+        """Save to `path` as a picture (.png) or an animation (.gif).
+
+        Raises InputError for another suffix, and OSError.
+        """
         save_bytes(path, _picture(check_target(path, PICTURE_SUFFIXES), self._scene()))
 
     def __repr__(self) -> str:

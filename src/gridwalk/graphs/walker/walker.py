@@ -76,7 +76,7 @@ class Walker:
         where: Where | None = None,
         changes: Mapping[Any, Tile] | None = None,
     ) -> Walk:
-        """The cheapest walk from any start to any goal. A character stands for all its cells.
+        """The cheapest walk from any `start` to any `goal`. A character stands for its cells.
 
         `where` is a test of the state at the goal. `changes` maps points to other tiles, for this
         call only. Raises NoRouteError if there is no walk, and InputError for a bad place.
@@ -94,7 +94,7 @@ class Walker:
         limit: float | None = None,
         changes: Mapping[Any, Tile] | None = None,
     ) -> Reach:
-        """All that can be reached from any start, at a cost of at most `limit`.
+        """All that can be reached from any `start`, at a cost of at most `limit`.
 
         `changes` is as for `route`. Raises InputError for a bad place.
 

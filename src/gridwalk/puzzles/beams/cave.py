@@ -51,24 +51,31 @@ class Cave:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The cave that `text` draws."""
+        """The cave that `text` draws.
+
+        Raises InputError, with the line and column, for an unknown tile or rows of different
+        lengths.
+        """
         return cls(parse_cave(text))
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """The cave in a text file."""
+        """The cave in the text file at `path`. Raises what `parse` does, and OSError."""
         with open(name := as_path(path), "rb") as stream, prefix_errors(name):
             return cls.parse(read_grid_text(stream))
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return self._grid.width
 
     @property
     def height(self) -> int:
+        """The number of rows."""
         return self._grid.height
 
     def __getitem__(self, point: PointLike) -> str:
+        """The character of the tile at `point`. Raises InputError for one outside the cave."""
         x, y = as_point(point, self.width, self.height)
         return TILES[self._grid.codes[y * self.width + x]]
 
@@ -86,7 +93,9 @@ class Cave:
         return still(darkness(self._grid), f"{self.width} x {self.height} tiles")
 
     def next_steps(self, point: PointLike, heading: Direction | str) -> list[Beam]:
-        """Where a beam on `point` is one step later, inside the cave.
+        """Where a beam on `point` with this `heading` is one step later, inside the cave.
+
+        Raises InputError for a point outside the cave, or an unknown heading.
 
         >>> [tuple(beam.point) for beam in Cave.parse(".-.").next_steps((1, 0), "down")]
         [(0, 0), (2, 0)]
@@ -101,7 +110,9 @@ class Cave:
         ]
 
     def trace(self, point: PointLike = (0, 0), heading: Direction | str = "right") -> Trace:
-        """All that one beam lights. It starts on `point`, and that tile acts on it.
+        """All that one beam lights. It starts on `point` with `heading`, and that tile acts on it.
+
+        Raises InputError for a point outside the cave, or an unknown heading.
 
         >>> Cave.parse("..|..").trace((4, 0), "left").mask.astype(int).tolist()
         [[0, 0, 1, 1, 1]]
@@ -120,7 +131,10 @@ class Cave:
         return [entry_at(number, width, height) for number in range(2 * (width + height))]
 
     def survey(self, starts: _Starts | None = None) -> dict[Beam, int]:
-        """How many tiles each start lights; by default, each entry.
+        """How many tiles each start lights.
+
+        `starts` are pairs of a point and a heading; by default, the entries. Raises InputError for
+        a point outside the cave, or an unknown heading.
 
         >>> list(Cave.parse("..").survey().values())
         [2, 2, 1, 1, 1, 1]
@@ -134,6 +148,8 @@ class Cave:
 
     def best(self, starts: _Starts | None = None) -> Trace:
         """The trace that lights the most tiles; the first of equals.
+
+        `starts` is as for `survey`. Raises InputError if it is empty or holds a bad start.
 
         >>> Cave.parse(".|..").best().start
         Beam(point=Point(x=3, y=0), heading=<Direction.LEFT: 'left'>)

@@ -34,6 +34,7 @@ class Trace:
 
     @property
     def start(self) -> Beam:
+        """The beam that was traced."""
         return self._start
 
     @property
@@ -53,7 +54,10 @@ class Trace:
         return self._mask.view()
 
     def save(self, path: FilePath) -> None:
-        """Save as a picture (.png), an animation (.gif), the mask (.npy) or the count (.json)."""
+        """Save to `path`: a picture (.png), an animation (.gif), the mask (.npy) or count (.json).
+
+        Raises InputError for another suffix, and OSError.
+        """
         save_trace(self._grid, self, path)
 
     def __repr__(self) -> str:

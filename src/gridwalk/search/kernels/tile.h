@@ -59,8 +59,15 @@ static inline int has_shared_prices(const Graph *graph) {
 }
 
 #if defined(_MSC_VER) && defined(_M_X64)
-#include <windows.h>
-static inline int has_avx2(void) { return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE); }
+#include <intrin.h>
+/* The processor must have the instructions, and the system must save their registers. */
+static inline int has_avx2(void) {
+    int basic[4], extended[4];
+    __cpuid(basic, 1);
+    if (!(basic[2] >> 27 & 1) || (_xgetbv(0) & 6) != 6) return 0;
+    __cpuidex(extended, 7, 0);
+    return extended[1] >> 5 & 1;
+}
 #elif defined(__x86_64__)
 static inline int has_avx2(void) { return __builtin_cpu_supports("avx2"); }
 #else
