@@ -11,6 +11,9 @@ from gridwalk.errors import InputError, LimitError, argument, quoted
 
 # The sides of chunks are powers of two, so that they fall on the tiles of files.
 SMALLEST_SIDE, LARGEST_SIDE = 64, 1024
+# Bytes a cell: for a search's costs, marks, queue and tiles; and for each layer, which at its peak
+# is held as it was stored, as it is meant, and with its masks.
+SEARCH_BYTES, LAYER_BYTES = 48, 24
 _SIZE = re.compile(r"([\d.]+(?:e\d+)?)\s*(?:([kmgt])(i?))?b?")
 # A file that cannot be read in parts takes about this many bytes a cell. Small ones always pass.
 _BYTES_A_PARSED_CELL, _FEW_CELLS = 64, 1 << 21
@@ -67,6 +70,7 @@ BUDGET: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def as_budget(memory: object) -> Budget:
+    """Raises LimitError if it is too little even for a terrain of one layer."""
     size = float(memory) if isinstance(memory, Real) and not isinstance(memory, bool) else math.nan
     if isinstance(memory, str) and (found := _SIZE.fullmatch(memory.strip().lower())):
         with suppress(ValueError):
@@ -75,4 +79,6 @@ def as_budget(memory: object) -> Budget:
         raise InputError(
             f"{argument('memory')} is {quoted(memory)} (expected bytes, or a size like 500MB)"
         )
-    return Budget(int(size))
+    budget = Budget(int(size))
+    budget.side(SEARCH_BYTES + LAYER_BYTES)
+    return budget

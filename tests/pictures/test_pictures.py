@@ -12,7 +12,9 @@ from PIL import Image
 import gridwalk as gw
 from gridwalk.pictures import colours
 from gridwalk.pictures.caves import RIM
+from gridwalk.pictures.fitting import fit_picture
 from gridwalk.pictures.page import LEFT, TOP
+from gridwalk.pictures.paint import paint_landscape
 from gridwalk.pictures.scenes import Line
 from gridwalk.pictures.terminal import Screen, cave_text, hill_text, map_text
 from gridwalk.puzzles.beams.light import shine
@@ -209,3 +211,8 @@ def test_a_short_route_on_a_large_raster_is_cropped():
     router = gw.Router(gw.Terrain(workloads.relief(900, 1), cell_size=30))
     left, right = router.route((400, 400), (430, 420)).plot(Figure().subplots()).get_xlim()
     assert 350 < left < 400 < 430 < right < 480
+
+
+def test_an_even_slope_is_shaded_evenly_at_any_reduction():
+    land = gw.Terrain(np.indices((900, 1300)).sum(axis=0), cell_size=30).__grid__().landscape()
+    assert np.ptp(paint_landscape(land, fit_picture(1300, 900, 720)).sun) < 1e-9

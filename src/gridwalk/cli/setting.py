@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import gridwalk as gw
+from gridwalk.budget import as_budget
 from gridwalk.cli.inputs import FILE, Numbers
 from gridwalk.cli.output import options
 from gridwalk.cli.units import parse_cost
@@ -122,6 +123,9 @@ class Setting:
         from gridwalk.cli.places import Coordinates
         from gridwalk.terrain.terrain import grid_of
 
+        if memory is not None:
+            # A slip such as `--memory 2 GB` or `--memory dem.tif` would be blamed on the MAP.
+            as_budget(memory)
         if not (files := _input_files(flags)):
             raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
         if flags["snap"] is not None:

@@ -1,6 +1,7 @@
 """Cutting a large map down to the part on which something happens."""
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from gridwalk.arrays import Array
 from gridwalk.geo.polygons import window_around
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
+from gridwalk.pictures.fitting import SPARSE_SHARE
 from gridwalk.pictures.scenes import Map
 
 # A corridor is shown up to this much above the cheapest route.
@@ -66,27 +68,25 @@ class View(NamedTuple):
         window = surroundings(subject, whole) if (subject := Window.around(boxes)) else whole
         return cls(window, -(-max(window.shape) // _MOST_SAMPLES))
 
-    def sample(
-        self, read: Callable[[Window], dict[str, Array]], side: int, thin: Collection[str] = ()
-    ) -> dict[str, Array]:
-        """The layers that `read` gives, in squares of about `side`. `thin` ones keep all lines."""
-        step, layers = self.step, {}
-        shape = [-(-length // step) for length in self.window.shape]
+    def sample(self, read: Callable[[Window], dict[str, Array]], side: int) -> dict[str, Array]:
+        """The layers that `read` gives, in squares of about `side`. Masks keep their thin lines."""
+        step, shape = self.step, [-(-length // self.step) for length in self.window.shape]
+        layers: dict[str, Array] = {}
+        touched: dict[str, Array] = defaultdict(lambda: np.empty(shape, bool))
         for piece in self.window.squares(max(side // step, 1) * step):
             left, top = (offset // step for offset in piece.within(self.window)[:2])
+            rows, columns = (range(0, length, step) for length in piece.shape)
+            place = Window(left, top, len(columns), len(rows)).slices
             report(top, shape[0])
             for name, values in read(piece).items():
-                if name in thin:
-                    for axis in 0, 1:
-                        values = np.maximum.reduceat(
-                            values, range(0, piece.shape[axis], step), axis
-                        )
-                else:
-                    values = values[::step, ::step]
                 if name not in layers:
                     layers[name] = np.empty(shape, bool if values.dtype == bool else np.float64)
-                layers[name][Window(left, top, *values.shape[::-1]).slices] = values
-        return layers
+                layers[name][place] = values[::step, ::step]
+                if values.dtype == bool:
+                    touched[name][place] = np.maximum.reduceat(
+                        np.maximum.reduceat(values, rows), columns, 1
+                    )
+        return layers | {name: mask for name, mask in touched.items() if mask.mean() < SPARSE_SHARE}
 
     def place(self, scene: Map) -> Map:
         """A scene whose layers are already this view's, with its frame and marks moved to match."""

@@ -10,6 +10,8 @@ from gridwalk.arrays import Array
 STILL_PIXELS, ANIMATED_PIXELS = 720, 500
 # Averages read at most this many cells along each side.
 _MOST_SAMPLES = 2400
+# Walls or roads that touch less than this share of the pixels are lines, and are kept visible.
+SPARSE_SHARE = 0.1
 
 
 class Fit(NamedTuple):
@@ -49,6 +51,16 @@ class Fit(NamedTuple):
     def most(self, grid: Array) -> Array:
         """Like `mean`, but the largest of all cells, so that no thin line is lost."""
         return self._reduce(np.maximum, grid)
+
+    def middles(self, grid: Array) -> list[Array]:
+        """The row and the column, in cells, at the middle of each value of `mean`."""
+        middles = []
+        for cells, count, pixels in zip(
+            grid.shape, self.sample(grid).shape, (self.rows, self.columns), strict=True
+        ):
+            edges = np.append(_spread(count, min(count, pixels)), count)
+            middles.append((edges[1:] + edges[:-1]) / 2 * cells / count)
+        return middles
 
     def enlarge(self, reduced: Array) -> Array:
         """Repeat values, so that each pixel has one."""

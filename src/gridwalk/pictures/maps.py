@@ -37,26 +37,29 @@ class _Drawing:
         # A profile tells more of the heights than their scale would.
         if self.scale and self.scale.unit == HEIGHT and scene.line:
             self.scale = None
-        self.has_walls = land.frame.kind != "cells" and bool(self.ground.walls.any())
+        self.keys = [(colours.ROAD, "road")] * (land.roads is not None)
+        if land.frame.kind != "cells":
+            walls, blocked = self.ground.walls, self.ground.blocked
+            self.keys += [(colours.WALL, "blocked")] * bool(walls.any())
+            self.keys += [(colours.NO_DATA, "no data")] * bool((blocked[walls == 0] == 1).any())
 
     def draw_ground(self, marks: Marks, **style: Any) -> None:
         self.image = marks.picture(self.pixels, **style)
         marks.coordinates()
         marks.scale_bar()
         self.contours = None
-        # On a handful of cells, contours would only cross a route.
+        # On a handful of cells, contours would only cross a route or the tiles' letters.
+        is_marked = self.scene.line or self.scene.landscape.letters is not None
         if (
             self.layer
             and self.scene.costs
-            and not (self.scene.line and self.fit.columns > 20 * self.fit.width)
+            and not (is_marked and self.fit.columns > 12 * self.fit.width)
         ):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
         if self.scene.landscape.letters is not None:
-            marks.letters(self.scene.landscape.letters, self.pixels)
-        if self.scene.landscape.roads is not None:
-            marks.key(colours.ROAD, "road")
-        if self.has_walls:
-            marks.key(colours.WALL, "blocked")
+            marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line is not None)
+        for key in self.keys:
+            marks.key(*key)
 
     def draw_marks(self, marks: Marks) -> None:
         scene = self.scene
@@ -69,9 +72,7 @@ class _Drawing:
     def on_page(self) -> Page:
         scene, fit, frame = self.scene, self.fit, self.scene.landscape.frame
         profile = scene.line and scene.line.profile
-        has_legend = bool(
-            frame.system or scene.spots or self.has_walls or scene.landscape.roads is not None
-        )
+        has_legend = bool(frame.system or scene.spots or self.keys)
         below = (
             page.TICKS
             + page.LEGEND * has_legend

@@ -8,7 +8,7 @@ from gridwalk import humanize
 from gridwalk.arrays import Array
 from gridwalk.pictures import colours
 from gridwalk.pictures.cropping import WIDEST_CORRIDOR
-from gridwalk.pictures.fitting import Fit
+from gridwalk.pictures.fitting import SPARSE_SHARE, Fit
 from gridwalk.pictures.scales import HEIGHT, Scale, make_scale, scale_over
 from gridwalk.pictures.scenes import Costs, Landscape, Light
 
@@ -41,13 +41,16 @@ class Painted(NamedTuple):
         )
 
 
-def _sunlight(heights: Array, across: float, down: float) -> Array:
-    """Light from the north-west. Slopes are scaled, so that plains and peaks both show."""
+def _sunlight(heights: Array, ys: Array, xs: Array) -> Array:
+    """Light from the north-west. Slopes are scaled, so that plains and peaks both show.
+
+    Pixels cover different numbers of cells, which would weave a pattern without their positions.
+    """
     east, south = (
-        np.nan_to_num(np.gradient(heights, axis=axis) / size)
-        if heights.shape[axis] > 1
+        np.nan_to_num(np.gradient(heights, positions, axis=axis))
+        if len(positions) > 1
         else np.zeros_like(heights)
-        for axis, size in ((1, across), (0, down))
+        for axis, positions in ((1, xs), (0, ys))
     )
     steepness = np.hypot(east, south)
     usual = np.quantile(steepness[steepness > 0], 0.9) if steepness.any() else 1
@@ -57,17 +60,25 @@ def _sunlight(heights: Array, across: float, down: float) -> Array:
     return sun
 
 
+def _with_lines(shares: Array, is_touched: Array) -> Array:
+    """A line one cell wide covers little of a pixel, and should still show."""
+    return np.maximum(shares, 0.7 * is_touched) if is_touched.mean() < SPARSE_SHARE else shares
+
+
 def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     walls = blocked = fit.mean(landscape.blocked)
+    has_wall = fit.most(landscape.blocked).copy()
     level, sun, scale = np.zeros_like(blocked), np.ones_like(blocked), None
     heights = None if landscape.heights is None else fit.mean(landscape.heights)
     if landscape.heights is not None and heights is not None:
         scale = scale_over(heights, HEIGHT, colours.LAND)
         level = scale.shares(heights)
-        across = landscape.cell_width * fit.width / heights.shape[1]
-        sun = _sunlight(heights, 1, landscape.cell_height * fit.height / len(heights) / across)
+        ys, xs = fit.middles(landscape.heights)
+        sun = _sunlight(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
         # Cells with no height are blocked too, but they are not walls.
-        walls = fit.mean(fit.sample(landscape.blocked) & np.isfinite(fit.sample(landscape.heights)))
+        is_known = np.isfinite(fit.sample(landscape.heights))
+        walls = fit.mean(fit.sample(landscape.blocked) & is_known)
+        has_wall &= fit.mean(is_known) == 1
     if landscape.surface is not None:
         values = fit.sample(landscape.surface)
         stops: tuple[colours.Colour, ...] = colours.ROUGHNESS
@@ -81,12 +92,11 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     colour = colour * sun[..., np.newaxis] ** (1.1, 1, 0.78)
     if heights is not None:
         colour[np.isnan(heights)] = colours.NO_DATA
-    # A line one cell wide covers little of a pixel, and should still show.
-    roads = (
-        np.zeros_like(walls) if landscape.roads is None else 0.85 * fit.mean(landscape.roads) ** 0.7
-    )
+    walls, roads = _with_lines(walls**0.6, has_wall), np.zeros_like(walls)
+    if landscape.roads is not None:
+        roads = 0.85 * _with_lines(fit.mean(landscape.roads) ** 0.7, fit.most(landscape.roads))
     colour, level, blocked, walls, sun, roads = map(
-        fit.enlarge, (colour, level, blocked, walls**0.6, sun, roads)
+        fit.enlarge, (colour, level, blocked, walls, sun, roads)
     )
     painted = Painted(colour, level, blocked, walls, sun, roads, scale)
     return painted._replace(colour=painted.marked(colour))

@@ -22,7 +22,7 @@ def as_levels(levels: Any, limit: float) -> list[float]:
     given: list[Any] = list(levels) if is_several else [levels]
     if not given or not all(isinstance(level, Real) and level == level for level in given):
         raise InputError(f"levels is {quoted(levels)} (expected one or more costs)")
-    if _bound(most := max(given)) > limit:
+    if bound_of(most := max(given)) > limit:
         raise InputError(
             f"the level {most:g} is above the field's {argument('limit')} of {limit:g}, "
             "beyond which no cost is known"
@@ -30,7 +30,7 @@ def as_levels(levels: Any, limit: float) -> list[float]:
     return [float(level) for level in given]
 
 
-def _bound(level: float) -> float:
+def bound_of(level: float) -> float:
     """A level allows for rounding as a limit does."""
     return as_limit(float(level), True)
 
@@ -39,7 +39,7 @@ def isochrones(grid: Grid, costs: Floats, levels: list[float], window: Window) -
     """`costs` are those of a window of the grid."""
     placement = grid.saved_placement()
     areas = [
-        outline(costs <= min(_bound(level), np.finfo(float).max), placement, window)
+        outline(costs <= min(bound_of(level), np.finfo(float).max), placement, window)
         for level in levels
     ]
     return as_frame({"cost": levels}, areas, placement)
@@ -57,7 +57,7 @@ def coverage(
 ) -> Any:
     """`parts` are the costs, nearest sources and people of all cells, some at a time."""
     pandas = import_extra("pandas", "geo", "coverage")
-    bounds, places = np.unique([*map(_bound, levels)], return_inverse=True)
+    bounds, places = np.unique([*map(bound_of, levels)], return_inverse=True)
     # The people of each source between each level and the one below.
     rings = np.zeros(sources.total * len(bounds))
     for costs, nearest, people in parts:

@@ -112,7 +112,7 @@ class Field:
         Raises InputError for a level above the field's limit, or without the geo extra.
         """
         wanted = access.as_levels(levels, self._query.limit)
-        window = self._window_to_trace("isochrones")
+        window = self._window_to_trace("isochrones", max(map(access.bound_of, wanted)))
         return access.isochrones(self._grid, self._cost_layer()[window.slices], wanted, window)
 
     def catchments(self) -> "GeoDataFrame":
@@ -120,7 +120,7 @@ class Field:
 
         Raises InputError without the geo extra.
         """
-        window = self._window_to_trace("catchments")
+        window = self._window_to_trace("catchments", math.inf)
         return access.catchments(
             self._grid, self._nearest_layer()[window.slices], self._query.sources, window
         )
@@ -231,7 +231,8 @@ class Field:
         """Windows that do not overlap, and hold all cells that are reached."""
         return self._grid.placement.whole.bands(_CELLS_AT_ONCE)
 
-    def _window_to_trace(self, purpose: str) -> Window:
+    def _window_to_trace(self, purpose: str, level: float) -> Window:
+        """One that holds all cells with a cost of at most `level`."""
         return self._grid.placement.whole
 
     def _complete_tree(self) -> Any:

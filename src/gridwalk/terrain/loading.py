@@ -1,6 +1,7 @@
 """From a terrain's arguments to its record: with the layers in memory, or left on the disk."""
 
 import os
+from collections.abc import Iterator
 from typing import Any, cast
 
 from gridwalk.budget import BUDGET, Budget
@@ -19,7 +20,7 @@ ROLES = ("heights", "friction", "toll", "cover", "blocked", "roads", "speeds")
 
 
 def read_grid(given: dict[str, Any], options: Options, cell_size: Any) -> Grid:
-    size = None if cell_size is None else as_cell_size(cell_size)
+    size, given = None if cell_size is None else as_cell_size(cell_size), _listed(given)
     try:
         reader = LayerReader(given, options)
         grids, made, roads = reader.read(reader.placement.whole)
@@ -42,7 +43,7 @@ def open_grid(given: dict[str, Any], options: Options, cell_size: Any, budget: B
     size = None if cell_size is None else as_cell_size(cell_size)
     warned: set[str] = set()
     with holding(BUDGET, budget), holding(ALREADY_WARNED, warned):
-        given = {role: _anchored(layer) for role, layer in given.items()}
+        given = {role: _anchored(layer) for role, layer in _listed(given).items()}
         reader = LayerReader(given, options, is_lazy=True)
     width, height = reader.placement[:2]
     if width * height > MOST_OPEN_CELLS:
@@ -52,6 +53,14 @@ def open_grid(given: dict[str, Any], options: Options, cell_size: Any, budget: B
         )
     facts = _describe(reader, options, size)
     return OpenGrid(cast(Layers, Unread()), *facts, reader=reader, budget=budget, warned=warned)
+
+
+def _listed(given: dict[str, Any]) -> dict[str, Any]:
+    """Tiles often come straight from `Path.glob`."""
+    return {
+        role: list(layer) if isinstance(layer, Iterator) and not hasattr(layer, "read") else layer
+        for role, layer in given.items()
+    }
 
 
 def _anchored(layer: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gridwalk.arrays import Array, Cells, Mask, group_by
-from gridwalk.budget import BUDGET, Budget
+from gridwalk.budget import BUDGET, LAYER_BYTES, Budget
 from gridwalk.errors import ALREADY_WARNED, SPEAKS_OF_FLAGS, InputError, holding
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
@@ -20,8 +20,6 @@ from gridwalk.terrain.layers import Layers, build_layers
 from gridwalk.terrain.reading import LayerReader
 from gridwalk.terrain.recent import Recent
 
-# At its peak a layer is held as it was stored, as it is meant, and with its masks.
-_BYTES_A_CELL_AND_LAYER = 24
 # Single cells are looked up in squares of this side, which is that of most files' tiles.
 _PAGE = 256
 
@@ -31,7 +29,7 @@ def needs_all(purpose: str) -> InputError:
         "the terrain from Terrain.open stays on the disk (Terrain.read(bounds=...) loads a part)"
     )
     if SPEAKS_OF_FLAGS.get():
-        advice = "--memory keeps them on the disk (--bounds in its place loads a part)"
+        advice = "--memory keeps them on the disk (use --bounds instead, to load a part)"
     return InputError(f"{purpose} needs all cells at once, but {advice}")
 
 
@@ -65,7 +63,7 @@ class OpenGrid(Grid):
     @property
     def bytes_a_cell(self) -> int:
         """What reading a window takes. Speeds make friction and toll of their own."""
-        return _BYTES_A_CELL_AND_LAYER * (len(self.reader.roles) + self.has_speeds)
+        return LAYER_BYTES * (len(self.reader.roles) + self.has_speeds)
 
     @property
     def side(self) -> int:
@@ -114,7 +112,7 @@ class OpenGrid(Grid):
         """Only the surroundings of the marks are read, and of those only every few cells kept."""
         costs = marks.pop("costs", None)
         view = View.around(self.placement.whole, subject, **marks)
-        sampled = view.sample(self._layers_in, self.side, thin=["roads"])
+        sampled = view.sample(self._layers_in, self.side)
         roads = sampled.pop("roads", None)
         # The window's own corner stands in the frame, so the part is given as the whole.
         land = self._as_part(

@@ -14,6 +14,8 @@ import gridwalk as gw
 from gridwalk import progress
 from gridwalk.budget import as_budget
 from gridwalk.formats.rasters import gdal
+from gridwalk.pictures.fitting import fit_picture
+from gridwalk.pictures.paint import paint_landscape
 from tests import workloads
 
 ACCESS = """
@@ -176,8 +178,8 @@ def test_what_needs_a_whole_layer_is_refused(geotiff, name):
 
 
 def test_sizes():
-    sizes = 500, 5e8, "500MB", " 1.5 gib", "2G", "64k", "1e9"
-    assert [as_budget(size).total for size in sizes] == [500, 5e8, 5e8, 1.5 * 2**30, 2e9, 64e3, 1e9]
+    sizes = 10**6, 5e8, "500MB", " 1.5 gib", "2G", "640k", "1e9"
+    assert [as_budget(size).total for size in sizes] == [1e6, 5e8, 5e8, 1.5 * 2**30, 2e9, 64e4, 1e9]
     for size in "lots", "", "1.2.3MB", -1, True, None, np.nan, "5 mbit":
         with pytest.raises(gw.InputError, match="memory is"):
             as_budget(size)
@@ -186,7 +188,7 @@ def test_sizes():
 def test_too_little_memory_says_what_is_enough(geotiff):
     path = geotiff(np.zeros((3, 4)))
     with pytest.raises(gw.LimitError, match=r"memory is 10 kB.*at least 0\.6MB"):
-        gw.Router(gw.Terrain.open(path, memory="10kB"))
+        gw.Terrain.open(path, memory="10kB")
     assert gw.Router(gw.Terrain.open(path, memory="0.6MB")).route((0, 0), (3, 0)).ascent == 0
 
 
@@ -234,3 +236,29 @@ def test_progress_tells_chunks_and_cost(geotiff, monkeypatch):
     monkeypatch.setattr(progress, "tell", lambda *what: told.append(what))
     gw.Router(gw.Terrain.open(geotiff(np.zeros((64, 192))), memory="1MB")).field((0, 0))
     assert told[-1] == (3, 3, "3 of 3 chunks, up to 0 h 46 min")
+
+
+def test_polygons_that_do_not_fit_cost_no_other_result(valley, cli):
+    line = "field", "dem.tif", "--from=30,296", "--memory=2MB", "--isochrones=30min"
+    assert cli(*line, "-o", "near.geojson")[0] == 0
+    status, _, errors = cli(*line, "-o", "all.gpkg", "-o", "time.tif")
+    assert status == 2 and "catchments" in errors and "--memory of at least 6MB" in errors
+    assert Path("time.tif").exists() and not Path("all.gpkg").exists()
+
+
+def test_slips_with_memory_and_tiles_from_a_glob(valley, cli):
+    assert "--memory is 2 bytes" in cli("field", "dem.tif", "--memory", 2, "GB", "--from=0,0")[2]
+    assert "--memory is 'dem.tif'" in cli("field", "--memory", "dem.tif", "--from=0,0")[2]
+    for load in gw.Terrain.read, gw.Terrain.open:
+        assert load(Path().glob("??st.tif")).width == 880
+
+
+@pytest.mark.parametrize("load", [gw.Terrain.read, gw.Terrain.open])
+def test_a_thin_wall_shows_in_a_reduced_picture(geotiff, load):
+    walls = np.zeros((90, 4900), np.uint8)
+    walls[:, 2501] = 1
+    land = (
+        load(geotiff(walls * np.float32(0), tiled=True), blocked=walls).__grid__().scene().landscape
+    )
+    painted = paint_landscape(land, fit_picture(*land.blocked.shape[::-1], 720))
+    assert (painted.walls.max(axis=1) >= 0.7).all() and painted.walls.mean() < 0.01

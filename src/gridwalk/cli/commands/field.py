@@ -101,10 +101,13 @@ def command(
         coverage = field.coverage(people, levels) if people else None
     with working("Saving"):
         save = _saver(setting, field, levels, coverage)
-        for path, suffix in zip(outputs, suffixes, strict=False):
-            save(path, suffix)
         if nearest:
             field.__save_nearest__(nearest)
+        # Polygons may turn out too large for --memory, which should not cost the other results.
+        for path, suffix in sorted(
+            zip(outputs, suffixes, strict=False), key=lambda pair: pair[1] in VECTOR_SUFFIXES
+        ):
+            save(path, suffix)
     if draw:
         output.draw(field.__scene__())
     if as_json:

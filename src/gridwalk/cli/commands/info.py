@@ -9,6 +9,7 @@ from gridwalk import humanize
 from gridwalk.cli import output
 from gridwalk.cli.setting import map_options, reading_arguments
 from gridwalk.errors import prefix_errors
+from gridwalk.limits import max_cells
 from gridwalk.progress import working
 
 _CELLS_AT_ONCE = 1 << 24
@@ -55,7 +56,7 @@ def _describe(path: Any, cell_size: Any, **options: Any) -> dict[str, Any]:
     reader = LayerReader({"heights": path}, check_options(**options, align=False), is_lazy=True)
     placement, size = reader.placement, cell_size or reader.cell_size
     low, high, blocked = math.inf, -math.inf, 0
-    for band in placement.whole.bands(_CELLS_AT_ONCE):
+    for band in placement.whole.bands(min(_CELLS_AT_ONCE, max_cells())):
         report(band.top, placement.height)
         layers = build_layers(reader.read(band).grids, {})
         blocked += int(layers.blocked.sum())

@@ -10,6 +10,7 @@ import numpy as np
 
 from gridwalk import humanize, progress
 from gridwalk.arrays import Array, Cells, Floats, Mask, group_by
+from gridwalk.budget import SEARCH_BYTES
 from gridwalk.formats.files import tidy_on_termination
 from gridwalk.geo.window import Window
 from gridwalk.routing.chunks.field import StoredField
@@ -25,9 +26,8 @@ from gridwalk.search.searches import Searches
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.open_grid import OpenGrid
 
-# Bytes a cell: for a search's costs, marks, queue and tiles; for a cost function's arrays; and for
-# a chunk's record on its way to a worker and back.
-_SEARCH_BYTES, _FUNCTION_BYTES, _QUEUED_BYTES = 48, 64, 18
+# Bytes a cell: for a cost function's arrays, and for a record on its way to a worker and back.
+_FUNCTION_BYTES, _QUEUED_BYTES = 64, 18
 # Places that lie this close together are searched in chunks of this side, which load sooner.
 _NEAR, _SMALL_SIDE = 512, 256
 
@@ -39,7 +39,7 @@ class ChunkedEngine(Searches):
         self.grid, self.rules, self.blocked = grid, rules, np.zeros((0, 0), bool)
         # A raster whose cells have no usable size is refused at once.
         _ = grid.runs
-        size = grid.bytes_a_cell + _SEARCH_BYTES
+        size = grid.bytes_a_cell + SEARCH_BYTES
         if rules.cost.function is not None:
             size += _FUNCTION_BYTES + 8 * rules.neighbors
         side = grid.budget.side(size)

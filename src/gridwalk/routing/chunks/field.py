@@ -1,13 +1,16 @@
 """A field whose costs are in temporary files."""
 
+import math
 from collections.abc import Iterable
+from sys import float_info
 from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk.arrays import Floats
-from gridwalk.errors import InputError, argument
+from gridwalk.errors import InputError, LimitError, argument
+from gridwalk.geo.polygons import window_around
 from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.routing.chunks.storage import StoredLayer
 from gridwalk.routing.field import Field
@@ -55,12 +58,16 @@ class StoredField(Field):
         costs = self._cost_layer()
         return map(costs.layout.core, costs.chunks())
 
-    def _window_to_trace(self, purpose: str) -> Window:
-        window = self.__extent__().window or NO_CELLS
-        if window.width * window.height * _BYTES_A_TRACED_CELL > self._grid.budget.total:
-            raise InputError(
-                f"{purpose} need all that the field reaches at once, and {window.width:,} x "
-                f"{window.height:,} cells do not fit in {self._grid.budget} (expected a lower "
-                f"{argument('limit')}, more {argument('memory')}, or {argument('bounds')})"
+    def _window_to_trace(self, purpose: str, level: float) -> Window:
+        costs, level = self._cost_layer(), min(level, float_info.max)
+        boxes = ((window_around(costs[piece.slices] <= level), piece) for piece in self._pieces())
+        window = Window.around([box.moved(*piece[:2]) for box, piece in boxes if box]) or NO_CELLS
+        if (
+            needed := window.width * window.height * _BYTES_A_TRACED_CELL
+        ) > self._grid.budget.total:
+            raise LimitError(
+                f"{purpose} are traced in one piece, and these span {window.width:,} x "
+                f"{window.height:,} cells (expected {argument('memory')} of at least "
+                f"{math.ceil(needed / 1e6)}MB, or a {argument('limit')} that keeps them smaller)"
             )
         return window
