@@ -13,6 +13,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 # Cells by number: y * width + x.
 Cells: TypeAlias = "array[int]"
+# Integers up to this size are exact as floats.
+EXACT_IN_FLOAT64 = 2**53
 
 
 def all_masked(shape: tuple[int, int]) -> Array:

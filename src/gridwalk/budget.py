@@ -70,7 +70,6 @@ BUDGET: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def as_budget(memory: object) -> Budget:
-    """Raises LimitError if it is too little even for a terrain of one layer."""
     size = float(memory) if isinstance(memory, Real) and not isinstance(memory, bool) else math.nan
     if isinstance(memory, str) and (found := _SIZE.fullmatch(memory.strip().lower())):
         with suppress(ValueError):
@@ -79,6 +78,4 @@ def as_budget(memory: object) -> Budget:
         raise InputError(
             f"{argument('memory')} is {quoted(memory)} (expected bytes, or a size like 500MB)"
         )
-    budget = Budget(int(size))
-    budget.side(SEARCH_BYTES + LAYER_BYTES)
-    return budget
+    return Budget(int(size))

@@ -267,3 +267,16 @@ def test_pictures(tmp_path):
             colour for _, colour in Image.open(io.BytesIO(result._repr_png_())).getcolors(1 << 20)
         }
         assert colours.WALL in shown
+
+
+def test_fractions_in_one_call_leave_the_next_one_exact():
+    def rule(is_wet, here, move, there):
+        if there == "~" or is_wet:
+            return gw.Step(True, 0.5)
+        return {"m": 2**50 + 1, "n": 2**50}.get(there, 1)
+
+    walker = gw.Walker("S.\n.E", rule, state=False)
+    assert walker.route("S", "E", changes={(1, 0): "~"}).cost == 1
+    reach = walker.explore("S", changes={(1, 0): "m", (0, 1): "n"})
+    assert (repr(reach.cost("E")), reach.ways("E")) == (str(2**50 + 1), 1)
+    assert repr(walker.route("S", "E", changes={(1, 0): "~"}).cost) == "1.0"

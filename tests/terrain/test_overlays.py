@@ -277,3 +277,12 @@ def test_sums_by_groups_are_close_to_plain_sums(geotiff, monkeypatch, crs):
         < (1e-6 if crs == PLACE["crs"] else 0.03) * plain.sum()
     )
     assert (grouped.mask != plain.mask).mean() < 0.02
+
+
+@given(st.integers(0, 2**32))
+@settings(max_examples=30)
+def test_a_feature_has_the_same_cells_as_a_place_and_as_a_layer(seed):
+    corners = np.random.default_rng(seed).integers(1000, 1050, (4, 2))
+    line, terrain = frame(shapely.LineString(corners)), gw.Terrain(np.zeros((1060, 1060)), **PLACE)
+    field = gw.Router(terrain).field(line, limit=0)
+    np.testing.assert_array_equal(field.costs == 0, terrain.layer(line).filled(0) == 1)

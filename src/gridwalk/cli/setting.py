@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import gridwalk as gw
-from gridwalk.budget import as_budget
+from gridwalk.budget import LAYER_BYTES, SEARCH_BYTES, as_budget
 from gridwalk.cli.inputs import FILE, Numbers
 from gridwalk.cli.output import options
 from gridwalk.cli.units import parse_cost
@@ -125,7 +125,7 @@ class Setting:
 
         if memory is not None:
             # A slip such as `--memory 2 GB` or `--memory dem.tif` would be blamed on the MAP.
-            as_budget(memory)
+            as_budget(memory).side(SEARCH_BYTES + LAYER_BYTES)
         if not (files := _input_files(flags)):
             raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
         if flags["snap"] is not None:

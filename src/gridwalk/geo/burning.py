@@ -8,8 +8,9 @@ import numpy as np
 
 from gridwalk.arrays import Array
 from gridwalk.errors import import_extra
+from gridwalk.geo import antimeridian
 from gridwalk.geo.crs import convert_pairs, is_in_degrees
-from gridwalk.geo.locks import WRAPPING_ARRAYS
+from gridwalk.geo.locks import WARNING_FILTERS
 from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
@@ -33,6 +34,7 @@ class Shapes:
         parts, owners = _explode(geometries, np.arange(self.count))
         if crs and crs != placement.crs:
             parts, owners = _reproject(parts, owners, crs, placement)
+        parts, owners = antimeridian.with_turned(parts, owners, placement)
         is_point = shapely.get_type_id(parts) == _POINT
         parts[is_point] = shapely.transform(
             parts[is_point], lambda xy: _cell_centres(xy, placement)
@@ -41,7 +43,7 @@ class Shapes:
         boxes = np.floor(shapely.bounds(parts))
         kept = _touching(boxes, self._whole) & np.isfinite(boxes).all(axis=1)
         self._parts, self._owners, self._boxes = parts[kept], owners[kept], boxes[kept]
-        self._is_point = is_point[kept]
+        self._is_point, self._ones = is_point[kept], np.ones(self.count, np.uint8)
 
     @property
     def is_empty(self) -> bool:
@@ -50,17 +52,9 @@ class Shapes:
     def burn(self, window: Window, values: Array) -> Array:
         """Each cell's value: the highest of the features that touch it, else 0."""
         near = np.flatnonzero(_touching(self._boxes, window))
-        near = near[np.argsort(values[self._owners[near]], kind="stable")]
-        burnt, blocks = np.zeros(window.shape, values.dtype), window.aligned(_BLOCK, _BLOCK)
-        for block in (blocks.overlap(self._whole) or blocks).squares(_BLOCK):
-            wanted, canvas = block.overlap(window) or block, np.zeros(block.shape, values.dtype)
-            chosen = near[_touching(self._boxes[near], wanted)]
-            for start in range(0, len(chosen), _PARTS_AT_ONCE):
-                report(wanted.top - window.top, window.height)
-                some = chosen[start : start + _PARTS_AT_ONCE]
-                _rasterize(self._parts[some], values[self._owners[some]], block, canvas)
-            burnt[wanted.within(window).slices] = canvas[wanted.within(block).slices]
-        return burnt
+        return self._burn(
+            near[np.argsort(values[self._owners[near]], kind="stable")], window, values
+        )
 
     def are_on_grid(self) -> Array:
         """For each feature, whether the box around any of its parts reaches the grid."""
@@ -71,7 +65,7 @@ class Shapes:
         import shapely
 
         geometries, crs, placement = self._given
-        outline = shapely.convex_hull(shapely.multipoints(np.stack(placement.samples(crs), axis=1)))
+        outline = antimeridian.outline(placement, crs)
         shares = np.ones(self.count)
         is_cut = (shapely.area(geometries) > 0) & ~shapely.covers(outline, geometries)
         cut = shapely.make_valid(geometries[is_cut])
@@ -114,11 +108,22 @@ class Shapes:
     def _cells_of(self, part: int) -> Iterator[Array]:
         left, top, right, bottom = map(int, self._boxes[part].clip(-1, 2**40))
         box = Window(left, top, right - left + 1, bottom - top + 1).grown(1).overlap(self._whole)
-        for band in box.bands(_CELLS_AT_ONCE) if box else ():
-            burnt = np.zeros(band.shape, np.uint8)
-            _rasterize(self._parts[part : part + 1], np.ones(1, np.uint8), band, burnt)
-            ys, xs = np.nonzero(burnt)
+        for band in box.bands(_CELLS_AT_ONCE, _BLOCK) if box else ():
+            ys, xs = np.nonzero(self._burn(np.array([part]), band, self._ones))
             yield (ys + band.top) * self._whole.width + xs + band.left
+
+    def _burn(self, parts: Array, window: Window, values: Array) -> Array:
+        """Later parts lie on top."""
+        burnt, blocks = np.zeros(window.shape, values.dtype), window.aligned(_BLOCK, _BLOCK)
+        for block in (blocks.overlap(self._whole) or blocks).squares(_BLOCK):
+            wanted, canvas = block.overlap(window) or block, np.zeros(block.shape, values.dtype)
+            chosen = parts[_touching(self._boxes[parts], wanted)]
+            for start in range(0, len(chosen), _PARTS_AT_ONCE):
+                report(wanted.top - window.top, window.height)
+                some = chosen[start : start + _PARTS_AT_ONCE]
+                _rasterize(self._parts[some], values[self._owners[some]], block, canvas)
+            burnt[wanted.within(window).slices] = canvas[wanted.within(block).slices]
+        return burnt
 
 
 def distinct_pairs(cells: Array, owners: Array) -> tuple[Array, Array]:
@@ -155,44 +160,31 @@ def _reproject(parts: Array, owners: Array, crs: str, placement: Placement) -> t
 
     if (box := placement.bounds(crs)) is None:
         return parts[:0], owners[:0]
+    if placement.crs and is_in_degrees(placement.crs):
+        return antimeridian.into_degrees(parts, crs, placement.crs), owners
     # Far away, a projection has no coordinates or false ones, so what lies there is cut off.
     spare = max(box[2] - box[0], box[3] - box[1], 1 if is_in_degrees(crs) else 0)
     near = np.add(box, (-spare, -spare, spare, spare))
     extents = shapely.bounds(parts)
-    if not is_in_degrees(placement.crs):
-        is_far = (extents[:, :2] < near[:2]).any(axis=1) | (extents[:, 2:] > near[2:]).any(axis=1)
-        is_out = (extents[:, 2:] < near[:2]).any(axis=1) | (extents[:, :2] > near[2:]).any(axis=1)
-        parts[is_out] = None
-        cut = shapely.make_valid(parts[is_far & ~is_out])
-        parts[is_far & ~is_out] = shapely.intersection(cut, shapely.box(*near))
-        parts, owners = _explode(parts, owners)
-    moved = shapely.transform(parts, lambda xy: convert_pairs(xy, crs, placement.crs))
-    return moved, owners
-
-
-def _turned(xs: Array, placement: Placement) -> Array:
-    """Longitudes as a raster that runs past 180 degrees counts them."""
-    west, _, east, _ = placement.bounds(None) or (0, 0, 0, 0)
-    if max(east, -west) <= 180.5 or not is_in_degrees(placement.crs):
-        return xs
-    turned: Array = xs + 360 * np.round(((west + east) / 2 - xs) / 360)
-    return turned
+    is_far = (extents[:, :2] < near[:2]).any(axis=1) | (extents[:, 2:] > near[2:]).any(axis=1)
+    is_out = (extents[:, 2:] < near[:2]).any(axis=1) | (extents[:, :2] > near[2:]).any(axis=1)
+    parts[is_out] = None
+    cut = shapely.make_valid(parts[is_far & ~is_out])
+    parts[is_far & ~is_out] = shapely.intersection(cut, shapely.box(*near))
+    parts, owners = _explode(parts, owners)
+    return shapely.transform(parts, lambda xy: convert_pairs(xy, crs, placement.crs)), owners
 
 
 def _cell_centres(positions: Array, placement: Placement) -> Array:
     """A point belongs to the cell that `Terrain.locate` gives, or else to none."""
     with np.errstate(invalid="ignore"):
-        cells = np.floor(
-            np.stack(
-                placement.to_grid(_turned(positions[:, 0], placement), positions[:, 1]), axis=1
-            )
-        )
+        cells = np.floor(np.stack(placement.to_grid(*positions.T), axis=1))
     is_inside = ((cells >= 0) & (cells < placement[:2])).all(axis=1, keepdims=True)
-    return np.where(is_inside, cells + 0.5, np.inf)
+    return np.asarray(np.where(is_inside, cells + 0.5, np.inf))
 
 
 def _in_cells(positions: Array, placement: Placement) -> Array:
-    xs, ys = _turned(positions[:, 0], placement), positions[:, 1]
+    xs, ys = positions.T
     a, b, c, d, e, f = placement.require(None, "a geometry")
     with np.errstate(invalid="ignore"):
         # GDAL rounds in this order, which decides the cells of a line along their borders.
@@ -210,7 +202,7 @@ def _rasterize(parts: Array, values: Array, window: Window, out: Any) -> None:
     doubled = shapely.transform(parts, lambda xy: 2 * xy)
     shapes = json.loads(f"[{','.join(shapely.to_geojson(doubled))}]")
     transform = Affine(2, 0, 2 * window.left, 0, 2, 2 * window.top)
-    with WRAPPING_ARRAYS:
+    with WARNING_FILTERS:
         features.rasterize(
             zip(shapes, values.tolist(), strict=True),
             out=out,

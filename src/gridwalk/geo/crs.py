@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gridwalk.errors import InputError, import_extra, quoted
+from gridwalk.geo.locks import WARNING_FILTERS
 
 WGS84 = "EPSG:4326"
 _NETWORK_LOCK = RLock()
@@ -114,7 +115,7 @@ def is_network_on() -> bool:
 def may_need_grids(source: str, target: str) -> bool:
     """Whether some way between the two systems uses a grid that is not installed."""
     # pyproj warns if that is the best way, which is just what is being asked here.
-    with offline() as pyproj, warnings.catch_warnings(action="ignore"):
+    with offline() as pyproj, WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         ways = pyproj.transformer.TransformerGroup(horizontal(source), horizontal(target))
     return bool(ways.unavailable_operations)
 

@@ -1,6 +1,7 @@
-"""What threads may not do in rasterio at the same time."""
+"""What threads may not do at the same time."""
 
 from threading import Lock
 
-# To hand an array to GDAL, rasterio changes the process's warning filters and then restores them.
-WRAPPING_ARRAYS = Lock()
+# Held while the process's warning filters are changed and then restored. rasterio does that
+# whenever it hands an array to GDAL.
+WARNING_FILTERS = Lock()

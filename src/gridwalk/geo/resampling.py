@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,10 @@ import numpy as np
 from gridwalk.arrays import Array, all_masked
 from gridwalk.errors import InputError, import_extra, quoted
 from gridwalk.geo.crs import horizontal, is_in_degrees, is_network_on, may_need_grids, name_of
-from gridwalk.geo.locks import WRAPPING_ARRAYS
+from gridwalk.geo.locks import WARNING_FILTERS
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.window import Window
+from gridwalk.limits import max_cells
 from gridwalk.native.interrupts import report
 
 # The warper interpolates positions along each row that it is given. It is always given the same
@@ -56,10 +57,8 @@ def resample(
     warp: Any = partial(_warp, method=method)
     if method.name == "sum" and fineness == 1 and target.width * target.height > _CELLS_AT_ONCE:
         warp = _sum_by_groups
-    for band in strips.bands(int(_CELLS_AT_ONCE / fineness), _GROUP):
-        band = band.aligned(_GROUP, _GROUP)
-        if (under := window_under(source, target.cropped(band), margin)) is None:
-            continue
+    least_margin = min(margin, fineness**0.5) if method.name == "nearest" else margin
+    for band, under in _pieces(source, target, strips, fineness, (margin, least_margin)):
         given = read(under)
         values, nothing = _with_marker(given, method.name == "nearest")
         if result is None:
@@ -77,6 +76,35 @@ def resample(
     if method.name == "nearest" and result.dtype != given.dtype:
         result = np.where(missing, 0, result).astype(given.dtype)
     return np.ma.MaskedArray(result, missing)
+
+
+def _pieces(
+    source: Placement,
+    target: Placement,
+    strips: Window,
+    fineness: float,
+    margins: tuple[float, float],
+) -> Iterator[tuple[Window, Window]]:
+    """Windows of the target, and the source's cells under each.
+
+    If those are too many to read, a band is taken in parts, with the smaller of the margins.
+    """
+
+    def parts(piece: Window, margin: float) -> Iterator[tuple[Window, Window]]:
+        if (under := window_under(source, target.cropped(piece), margin)) is None:
+            return
+        # Sums by groups need whole groups, and only a finer source is sure to be summed without.
+        rows = _GROUP if fineness == 1 else 1
+        is_least = piece.width <= _STRIP_COLUMNS and piece.height <= rows and margin == margins[1]
+        if under.width * under.height <= max_cells() or is_least:
+            yield piece, under
+            return
+        for strip in piece.columns(_STRIP_COLUMNS):
+            for half in strip.bands(strip.width * -(-strip.height // 2), rows):
+                yield from parts(half, margins[1])
+
+    for band in strips.bands(int(_CELLS_AT_ONCE / fineness), _GROUP):
+        yield from parts(band.aligned(_GROUP, _GROUP), margins[0])
 
 
 def _with_marker(values: Array, is_copied: bool) -> tuple[Array, float]:
@@ -138,7 +166,7 @@ def _warp(
         source_transform = rasterio.Affine.translation(-360, 0) @ source_transform
     # Without nodata the warper has a much quicker loop, and nearest neighbour copies the marker.
     nodata = nothing if has_gaps and method.name != "nearest" else None
-    with WRAPPING_ARRAYS:
+    with WARNING_FILTERS:
         rasterio.warp.reproject(
             np.ascontiguousarray(values),
             warped,

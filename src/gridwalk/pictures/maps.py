@@ -57,7 +57,7 @@ class _Drawing:
         ):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
         if self.scene.landscape.letters is not None:
-            marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line is not None)
+            marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line)
         for key in self.keys:
             marks.key(*key)
 

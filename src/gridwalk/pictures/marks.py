@@ -160,20 +160,24 @@ class Marks:
                 self._name(xs[step], ys[step], label)
         return drawn
 
-    def letters(self, letters: Array, pixels: Bytes, is_over_route: bool) -> None:
+    def letters(self, letters: Array, pixels: Bytes, route: Line | None) -> None:
         """Each open cell's tile but the plain floor, in a colour that stands out from `pixels`."""
         size = self._fit.columns / self._fit.width
         if size < _SMALLEST_LETTERED_CELL:
             return
         texts = letters.astype(str)
-        ys, xs = np.nonzero(~self._landscape.blocked & ~np.isin(texts, (".", " ")))
+        is_shown = ~self._landscape.blocked & ~np.isin(texts, (".", " "))
+        if route is not None:
+            # The markers at its ends would half cover these.
+            is_shown[route.ys[[0, -1]], route.xs[[0, -1]]] = False
+        ys, xs = np.nonzero(is_shown)
         for x, y, position in zip(xs, ys, self._centres(xs, ys), strict=True):
             is_dark = pixels[int((y + 0.5) * size), int((x + 0.5) * size)].mean() < 120
             style: dict[str, Any] = {
                 "fontsize": min(0.62 * size / len(texts[y, x]) ** 0.7, 36),
                 "color": PAPER if is_dark else INK,
             }
-            if is_over_route and not is_dark:
+            if route is not None and not is_dark:
                 style |= {"zorder": 4.5, "path_effects": _halo(3)}
             self.ax.text(
                 position[0], position[1], texts[y, x], ha="center", va="center", **TEXT | style

@@ -15,7 +15,7 @@ from gridwalk.terrain.overlays import in_cell_order
 from gridwalk.terrain.place_sets import read_places
 from gridwalk.terrain.places import point_of
 
-_NO_CELLS = array("i")
+_EMPTY = array("i")
 # The types that the kernels read in place.
 _LIVE_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
 _BOOL = np.dtype(bool)
@@ -57,7 +57,7 @@ def read_changes(extra: Any, avoid: Any, own_cells: Cells, grid: Grid) -> Change
     if avoid is None or (
         type(avoid) is np.ndarray and avoid.dtype == _BOOL and avoid.shape == (height, width)
     ):
-        return Changes(extra, cells, costs, avoid, _NO_CELLS, own_cells)
+        return Changes(extra, cells, costs, avoid, _EMPTY, own_cells)
     return Changes(
         extra, cells, costs, None, read_places(avoid, grid, "avoid", False).cells, own_cells
     )

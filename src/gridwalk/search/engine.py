@@ -29,7 +29,7 @@ from gridwalk.terrain.places import from_numbers
 
 Spare = TypeVar("Spare")
 
-_NO_CELLS = array("i")
+_EMPTY = array("i")
 _MOST_PROBED = 100_000
 
 
@@ -77,7 +77,7 @@ class Engine(Searches):
         space = Workspace(graph, False)
         if known is not None:
             space.tree.start_from(known)
-        space.seed(graph, sources, _NO_CELLS, initial)
+        space.seed(graph, sources, _EMPTY, initial)
         strategy.spread(graph, space, 0, min(limit, float_info.max))
         tree: Tree = space.tree
         del space
@@ -147,10 +147,10 @@ class Engine(Searches):
         # What is known of reachability goes by single cells, and areas are rarely cut off.
         is_point = len(starts) == 1 and len(goals) <= _MOST_PROBED
         if not self.grid.has_open(starts):
-            sought = _NO_CELLS
+            sought = _EMPTY
         elif is_point and sought:
             sought = reachability.worth_seeking(starts[0], sought)
-        space = self._borrow(graph, starts if sought else _NO_CELLS, sought)
+        space = self._borrow(graph, starts if sought else _EMPTY, sought)
         self.strategy.spread(graph, space, max(len(goals), 2), min(limit, float_info.max))
         if is_point and limit == math.inf and math.inf in map(space.tree.cost_at, sought):
             reachability.note_failure(starts[0])

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridwalk.arrays import EXACT_IN_FLOAT64
 from gridwalk.errors import InputError, OutOfMemoryError, argument, quoted
 from gridwalk.limits import check_size
 from gridwalk.terrain.kernels.friction import scan_friction
-
-_EXACT_IN_FLOAT64 = 2**53
 
 
 class Layers(NamedTuple):
@@ -96,7 +95,7 @@ def _as_array(values: Any) -> NDArray[Any]:
     grid = np.asarray(values)
     # NumPy turns a list's integers into floats if one needs all 64 bits.
     if isinstance(values, list | tuple) and grid.dtype.kind == "f" and grid.size:
-        if np.abs(grid[np.isfinite(grid)]).max(initial=0) > _EXACT_IN_FLOAT64:
+        if np.abs(grid[np.isfinite(grid)]).max(initial=0) > EXACT_IN_FLOAT64:
             return np.array(values, object)
     return grid
 
@@ -145,7 +144,7 @@ def _copy_heights(grid: NDArray[Any]) -> NDArray[Any]:
         return _copy(grid, np.float32)
     if grid.itemsize <= 4 or np.ma.count(grid) == 0:
         return _copy(grid, np.float64)
-    if max(int(grid.max()), -int(grid.min())) <= _EXACT_IN_FLOAT64:
+    if max(int(grid.max()), -int(grid.min())) <= EXACT_IN_FLOAT64:
         return _copy(grid, np.float64)
     exact = np.array(np.ma.getdata(grid), grid.dtype.newbyteorder("="), order="C")
     # Integers have no NaN, so these keep their mask.

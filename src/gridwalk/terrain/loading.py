@@ -52,7 +52,10 @@ def open_grid(given: dict[str, Any], options: Options, cell_size: Any, budget: B
             f"{MOST_OPEN_CELLS:,} cells"
         )
     facts = _describe(reader, options, size)
-    return OpenGrid(cast(Layers, Unread()), *facts, reader=reader, budget=budget, warned=warned)
+    grid = OpenGrid(cast(Layers, Unread()), *facts, reader=reader, budget=budget, warned=warned)
+    # Too little memory is refused now, and not at the first search.
+    _ = grid.side
+    return grid
 
 
 def _listed(given: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gridwalk.arrays import Array, Cells, Mask, group_by
-from gridwalk.budget import BUDGET, LAYER_BYTES, Budget
+from gridwalk.budget import BUDGET, LAYER_BYTES, SEARCH_BYTES, Budget
 from gridwalk.errors import ALREADY_WARNED, SPEAKS_OF_FLAGS, InputError, holding
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
@@ -62,13 +62,13 @@ class OpenGrid(Grid):
 
     @property
     def bytes_a_cell(self) -> int:
-        """What reading a window takes. Speeds make friction and toll of their own."""
-        return LAYER_BYTES * (len(self.reader.roles) + self.has_speeds)
+        """To read and search a window. Speeds make friction and toll of their own."""
+        return SEARCH_BYTES + LAYER_BYTES * (len(self.reader.roles) + self.has_speeds)
 
     @property
     def side(self) -> int:
         """Of the pieces in which to go over the layers."""
-        return self.budget.side(2 * self.bytes_a_cell)
+        return self.budget.side(self.bytes_a_cell)
 
     @cached_property
     def _recent(self) -> Recent:

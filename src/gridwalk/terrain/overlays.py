@@ -8,7 +8,9 @@ from gridwalk.arrays import Array, all_masked
 from gridwalk.errors import InputError, argument, prefix_errors, warn
 from gridwalk.formats.rasters.labelled import is_labelled
 from gridwalk.formats.vectors.reading import Features, is_vector, read_features
+from gridwalk.geo import antimeridian
 from gridwalk.geo.burning import Shapes
+from gridwalk.geo.crs import is_in_degrees
 from gridwalk.geo.placement import Bounds, Placement, check_both_have_a_system, listed
 from gridwalk.geo.resampling import as_resampling, resample, window_under
 from gridwalk.geo.window import Window
@@ -98,6 +100,12 @@ def _no_overlap(name: str, extent: Bounds | None, grid: Placement, crs: str | No
 
 def lay_features(features: Features, grid: Placement) -> Shapes:
     check_both_have_a_system(features.name, features.crs, grid)
+    is_planar = is_in_degrees(features.crs) and is_in_degrees(grid.crs)
+    if is_planar and (edge := antimeridian.wrapped_edge(features.geometries)):
+        warn(
+            f"{features.name}: feature {edge[0]} has an edge from {edge[1]:g} to {edge[2]:g} "
+            "degrees, which is taken the long way round (split a feature that crosses 180)"
+        )
     with prefix_errors(features.name):
         return Shapes(features.geometries, features.crs, grid)
 
@@ -112,21 +120,24 @@ def open_vector(source: Any, role: str, whole: Placement, crop: Window) -> tuple
 
     def near(crs: str | None) -> Bounds | None:
         is_comparable = grid.transform is not None and bool(crs) == bool(grid.crs)
-        return whole.cropped(crop.grown(2)).bounds(crs) if is_comparable else None
+        box = whole.cropped(crop.grown(2)).bounds(crs) if is_comparable else None
+        return None if antimeridian.runs_past(box, crs) else box
 
     features = read_features(source, role, grid.crs, None if crop == whole.whole else near)
     shapes = lay_features(features, grid)
     if shapes.is_empty:
         box, extent = whole.bounds(features.crs), features.extent
-        if crop == whole.whole or not (box and extent and _boxes_meet(box, extent)):
+        if crop == whole.whole or not (box and extent and _boxes_meet(box, extent, features.crs)):
             raise refuse_apart(features, whole)
     if len(lacking := np.flatnonzero(features.lack_geometry())):
         warn(f"{features.name}: there is no geometry in feature {some_of(lacking.tolist())}")
     return features, shapes
 
 
-def _boxes_meet(one: Bounds, other: Bounds) -> bool:
-    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
+def _boxes_meet(one: Bounds, other: Bounds, crs: str | None) -> bool:
+    return (one[1] <= other[3] and other[1] <= one[3]) and any(
+        one[0] <= other[2] + turn and other[0] + turn <= one[2] for turn in antimeridian.turns(crs)
+    )
 
 
 def layer_on(grid: Placement, source: Any, meaning: Meaning, column: Any, resampling: Any) -> Array:

@@ -15,6 +15,7 @@ from gridwalk.formats.vectors.reading import is_vector, read_features
 from gridwalk.geo.burning import distinct_pairs
 from gridwalk.geo.window import Window
 from gridwalk.humanize import MOST_LISTED, some_of
+from gridwalk.native.interrupts import report
 from gridwalk.pictures.scenes import Spots
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.overlays import in_cell_order, lay_features, refuse_apart
@@ -23,6 +24,8 @@ from gridwalk.terrain.places import as_cells, cell_type, from_numbers, is_mask, 
 # Up to this many lines and areas are quicker to burn one at a time than all together.
 _FEW_FEATURES = 200
 _FIRST_REACH = 4
+# A terrain on the disk cannot read a wide window in one piece.
+_SQUARE = 512
 
 
 class PlaceSet(NamedTuple):
@@ -149,6 +152,17 @@ def snapped(places: PlaceSet, grid: Grid, metres: float) -> PlaceSet:
 def _nearest_open(cell: int, grid: Grid, metres: float) -> int:
     x, y = point_of(cell, grid.placement.width)
     across, _, down = grid.runs[y if len(grid.runs) > 1 else 0, :3]
+
+    def nearest_in(square: Window) -> tuple[float, int]:
+        report(0, 0)
+        ys, xs = np.ogrid[square.slices]
+        distances = np.where(
+            grid.blocked_in(square), np.inf, np.hypot((xs - x) * across, (ys - y) * down)
+        )
+        row, column = divmod(int(distances.argmin()), square.width)
+        found = (square.top + row) * grid.placement.width + square.left + column
+        return distances[row, column], found
+
     # The search widens step by step, so that a generous bound costs nothing.
     reach = _FIRST_REACH * max(across, down)
     while True:
@@ -158,14 +172,10 @@ def _nearest_open(cell: int, grid: Grid, metres: float) -> int:
             grid.placement.whole
         )
         assert window is not None
-        ys, xs = np.ogrid[window.slices]
-        distances = np.where(
-            grid.blocked_in(window), np.inf, np.hypot((xs - x) * across, (ys - y) * down)
-        )
+        distance, nearest = min(map(nearest_in, window.squares(_SQUARE)))
         is_all = window == grid.placement.whole
-        if distances.min() <= (metres if is_all else reach) and distances.min() < np.inf:
-            row, column = divmod(int(distances.argmin()), window.width)
-            return (window.top + row) * grid.placement.width + window.left + column
+        if distance <= (metres if is_all else reach) and distance < np.inf:
+            return nearest
         if reach >= metres or is_all:
             return cell
         reach *= 4

@@ -25,6 +25,7 @@ from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.limits import check_size
 from gridwalk.terrain import doubts
 from gridwalk.terrain.layers import as_grid
+from gridwalk.terrain.stamps import Stamps
 from gridwalk.terrain.values import declared_metres, metres_in, scaled, without
 
 # GDAL allows only one thread in an open dataset.
@@ -71,6 +72,7 @@ class Source:
         # A map may turn out to be a maze.
         self.is_walls = meaning.role == "heights" and first.walls is not None
         self.files = (*([self.name] if is_file else ()), *first.side_files)
+        self._stamps = Stamps(self.files if is_file and not is_all_wanted else ())
         # A window of a VRT may miss the tiles that declare the unit.
         self._unit = first.unit
         if is_file and BUDGET.get() is not None:
@@ -89,6 +91,7 @@ class Source:
                 f"{self.name} has {raster.placement.describe()}, but it had "
                 f"{self.placement.describe()} when it was opened (expected the same file)"
             )
+        self._stamps.check((self.name, *raster.side_files))
         if self.is_walls and raster.walls is not None:
             return raster.walls
         values, (role, nodata, z_scale, *_) = raster.values, self._meaning

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -125,3 +125,17 @@ def test_a_tmpdir_that_cannot_be_used_is_not_passed_over(dem, monkeypatch, tmp_p
     monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
     with pytest.raises(FileNotFoundError, match=r"TMPDIR.*missing"):
         gw.Router(gw.Terrain.open(dem)).field((0, 0))
+
+
+def test_a_field_may_share_its_executor_with_routes(dem, monkeypatch):
+    router, routes = gw.Router(gw.Terrain.open(dem, memory="0.6MB")), []
+    with ThreadPoolExecutor(1) as pool:
+
+        def queue_a_route(done, total, detail):
+            if not routes:
+                routes.append(pool.submit(router.route, (0, 0), (9, 0)))
+                assert routes[0].result(timeout=20).goal == (9, 0)
+
+        monkeypatch.setattr(progress, "tell", queue_a_route)
+        field = router.field((0, 0), limit=2000, executor=pool)
+    assert field[9, 0] == routes[0].result().cost

@@ -1,7 +1,9 @@
 """Terrains that stay on the disk, from real files to real files."""
 
 import json
+import os
 import pickle
+from functools import partial
 from pathlib import Path
 
 import geopandas
@@ -16,6 +18,9 @@ from gridwalk.budget import as_budget
 from gridwalk.formats.rasters import gdal
 from gridwalk.pictures.fitting import fit_picture
 from gridwalk.pictures.paint import paint_landscape
+from gridwalk.routing.chunks.layout import Layout
+from gridwalk.routing.chunks.order import Frontier
+from gridwalk.routing.chunks.visit import Offer
 from tests import workloads
 
 ACCESS = """
@@ -262,3 +267,69 @@ def test_a_thin_wall_shows_in_a_reduced_picture(geotiff, load):
     )
     painted = paint_landscape(land, fit_picture(*land.blocked.shape[::-1], 720))
     assert (painted.walls.max(axis=1) >= 0.7).all() and painted.walls.mean() < 0.01
+
+
+@pytest.mark.parametrize("is_in_vrt", [False, True])
+def test_a_file_rewritten_in_the_same_shape_is_noticed(geotiff, write, is_in_vrt):
+    path = tile = geotiff(np.zeros((200, 200)))
+    if is_in_vrt:
+        path = write("a.vrt", workloads.repeated_vrt("a.tif", 200, 1))
+    router = gw.Router(gw.Terrain.open(path, memory="1MB", cell_size=30))
+    router.route((0, 0), (5, 5))
+    geotiff(np.ones((200, 200)))
+    os.utime(tile, (0, 0))
+    with pytest.raises(gw.InputError, match=r"a\.tif has changed since it was opened"):
+        router.field((0, 0))
+
+
+def test_the_sources_of_a_linked_vrt_lie_beside_the_file(geotiff, write, tmp_path):
+    geotiff(np.ones((4, 4)))
+    (tmp_path / "links").mkdir()
+    geotiff(np.zeros((4, 4)), name="links/a.tif")
+    (link := tmp_path / "links/a.vrt").symlink_to(
+        write("a.vrt", workloads.repeated_vrt("a.tif", 4, 1))
+    )
+    assert gw.Terrain.read(link, cell_size=30).heights.min() == 1
+
+
+def test_the_least_memory_that_is_named_is_enough_for_many_layers(geotiff):
+    path = geotiff(np.ones((70, 70)))
+    layers = {"friction": path, "toll": path, "blocked": np.zeros((70, 70), bool)}
+    with pytest.raises(gw.LimitError, match=r"at least 1\.2MB"):
+        gw.Terrain.open(path, **layers, memory="10kB")
+    assert (
+        gw.Router(gw.Terrain.open(path, **layers, memory="1.2MB")).route((0, 0), (69, 0)).steps
+        == 69
+    )
+
+
+def test_a_much_finer_layer_is_read_in_parts(geotiff):
+    heights = geotiff(np.zeros((24, 1100), np.uint8), (80, 0, 6e5, 0, -80, 5e6))
+    values = np.random.default_rng(1).integers(1, 9, (24 * 16, 1100 * 16), np.uint8)
+    fine = geotiff(values, (5, 0, 6e5 - 1, 0, -5, 5e6 + 1), name="fine.tif", tiled=True)
+    ours, theirs = (
+        gw.Router(load(heights, friction=fine, align=True)).field((0, 0))
+        for load in (partial(gw.Terrain.open, memory="100MB"), gw.Terrain.read)
+    )
+    np.testing.assert_array_equal(ours.costs, theirs.costs)
+
+
+def test_a_finer_population_is_summed_in_parts(geotiff):
+    heights = geotiff(np.zeros((400, 400), np.uint8), (40, 0, 6e5, 0, -40, 5e6))
+    people = geotiff(np.ones((1600, 1600), np.uint8), (10, 0, 6e5, 0, -10, 5e6), name="p.tif")
+    field = gw.Router(gw.Terrain.open(heights, memory="100MB")).field((0, 0))
+    assert field.coverage(people, [1e9]).population.sum() == pytest.approx(1600**2)
+
+
+def test_snapping_reaches_further_than_one_read(geotiff):
+    walls = np.ones((1600, 1600), np.uint8)
+    walls[1590, 1500] = 0
+    terrain = gw.Terrain.open(blocked=geotiff(walls, tiled=True), memory="10MB")
+    assert gw.Router(terrain, snap=1e6).route((5, 5), (1500, 1590)).start == (1500, 1590)
+
+
+def test_chunks_with_equal_offers_run_side_by_side():
+    frontier = Frontier(Layout(6400, 6400, 64, 1))
+    for chunk in range(10_000):
+        frontier.add(chunk, Offer(np.zeros(1, int), np.zeros(1), 0))
+    assert [frontier.take(np.inf)[0] for _ in range(3)] == [0, 2, 4]

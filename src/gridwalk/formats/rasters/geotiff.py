@@ -24,6 +24,7 @@ from gridwalk.formats.rasters.esri import nodata_for
 from gridwalk.formats.rasters.gdal import as_ranges
 from gridwalk.formats.rasters.raster import Raster
 from gridwalk.formats.rasters.sandbox import require_rasterio
+from gridwalk.geo.locks import WARNING_FILTERS
 from gridwalk.geo.placement import Placement
 from gridwalk.native.interrupts import report
 
@@ -116,7 +117,8 @@ def _create(
     stack.enter_context(rasterio.Env(GDAL_PAM_ENABLED="NO"))
     height, width = raster.values.shape
     # A grid with no place is no fault here, and `rasterio.open` has no other way to be told so.
-    with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+    unplaced = rasterio.errors.NotGeoreferencedWarning
+    with WARNING_FILTERS, warnings.catch_warnings(action="ignore", category=unplaced):
         dataset = rasterio.open(
             draft,
             "w",

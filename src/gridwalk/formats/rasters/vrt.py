@@ -43,6 +43,8 @@ def rewrite(
         # Checking thousands of tiles would take much longer than reading a few.
         for band in root.iter("VRTRasterBand"):
             band[:] = [child for child in band if _may_touch(child, window)]
+    # As in GDAL, the sources of a linked VRT lie beside the file, and not beside the link.
+    real_path = os.path.realpath(path) if os.path.islink(path) else path
     for element in root.iter():
         element[:] = [child for child in element if child.tag.lower() not in _DROPPED]
         attributes = {key.lower(): value for key, value in element.attrib.items()}
@@ -52,7 +54,7 @@ def rewrite(
             if found := re.fullmatch(r'NETCDF:"([^"]+)":([\w/.-]+)', name, re.I):
                 name, variable = found.groups()
             if attributes.get("relativetovrt", "0") != "0":
-                name = os.path.join(os.path.dirname(path), name)
+                name = os.path.join(os.path.dirname(real_path), name)
             element.clear()
             element.text = safe_name(name, variable)
     ElementTree.ElementTree(root).write(target, "utf-8")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Cells, Floats, Mask
+from gridwalk.arrays import EXACT_IN_FLOAT64, Cells, Floats, Mask
 from gridwalk.errors import InputError, LimitError, NoRouteError, quoted
 from gridwalk.formats.files import FilePath, check_target, save_bytes
 from gridwalk.geometry import Point
@@ -21,8 +21,6 @@ from gridwalk.terrain.kernels.points import as_points
 from gridwalk.terrain.kinds import Places
 
 Where = Callable[[Any], object]
-
-_EXACT_IN_FLOAT64 = 2**53
 
 
 class Setting(NamedTuple):
@@ -50,7 +48,7 @@ class Setting(NamedTuple):
         return cache(lambda number: bool(where(self.table.states[number])))
 
     def exact(self, cost: float) -> float:
-        if cost >= (_EXACT_IN_FLOAT64 if self.table.is_whole else math.inf):
+        if cost >= (EXACT_IN_FLOAT64 if self.table.is_whole else math.inf):
             raise LimitError(
                 f"a walk's cost of {cost:.4g} is too large to add up exactly "
                 "(expected integers below 2**53, or finite floats)"

@@ -44,6 +44,18 @@ class Table(NamedTuple):
     def tolerance(self) -> float:
         return 1 if self.is_whole else _ROUNDING
 
+    def is_whole_under(self, kinds: list[int]) -> bool:
+        """Whether all costs are whole in the states that these kinds of move can lead to."""
+        outcomes = np.frombuffer(self.outcomes, np.int32).reshape(-1, self.kinds)[:, kinds]
+        prices = np.frombuffer(self.prices).reshape(-1, self.kinds)[:, kinds]
+        reached, waiting = {0}, [0]
+        while waiting:
+            row = outcomes[waiting.pop()]
+            waiting += (new := set((row[row >= 0] >> 1).tolist()) - reached)
+            reached |= new
+        costs = prices[list(reached)]
+        return bool((costs == np.floor(costs)).all())
+
 
 class Tabulator:
     """Asks a rule about each combination once. Changed tiles may bring new kinds of move later."""

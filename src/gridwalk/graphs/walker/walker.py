@@ -15,7 +15,7 @@ from gridwalk.graphs.walker.kernels.best_walks import Visits
 from gridwalk.graphs.walker.kernels.graph import StateGraph
 from gridwalk.graphs.walker.kernels.search import Searcher
 from gridwalk.graphs.walker.results import Reach, Setting, Walk, Where
-from gridwalk.graphs.walker.table import Rule, Tabulator
+from gridwalk.graphs.walker.table import Rule, Table, Tabulator
 from gridwalk.graphs.walker.tiles import as_tiles
 from gridwalk.humanize import counted
 from gridwalk.search.rules import as_bound, as_limit
@@ -37,7 +37,16 @@ class Walker:
     3
     """
 
-    __slots__ = ("_arguments", "_board", "_graphs", "_lock", "_spare", "_tabulator")
+    __slots__ = (
+        "_arguments",
+        "_board",
+        "_changed",
+        "_grown",
+        "_lock",
+        "_plain",
+        "_spare",
+        "_tabulator",
+    )
 
     def __init__(
         self,
@@ -55,8 +64,10 @@ class Walker:
         )
         self._tabulator, self._lock = Tabulator(rule, state, board), RLock()
         table = self._tabulator.learn(board.kinds)
-        # The first is for the tiles as they are. The second has grown with all changes so far.
-        self._graphs = [(table, StateGraph(board, table))] * 2
+        # For the tiles as they are.
+        self._plain = table, StateGraph(board, table)
+        # These have grown with all changes so far. The key is whether a call's costs are whole.
+        self._grown, self._changed = table, {table.is_whole: self._plain}
         self._spare: list[Searcher] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -118,10 +129,10 @@ class Walker:
         >>> Walker("aab\\nbab", lambda state, here, move, there: here == there).regions().tolist()
         [[0, 0, 1], [2, 0, 1]]
         """
-        return np.ndarray(self._board.tiles.shape, np.int32, self._graphs[0][1].regions())
+        return np.ndarray(self._board.tiles.shape, np.int32, self._plain[1].regions())
 
     def __repr__(self) -> str:
-        (height, width), states = self._board.tiles.shape, self._graphs[0][0].states
+        (height, width), states = self._board.tiles.shape, self._plain[0].states
         return f"<Walker {width} x {height}: {counted(len(states), 'state')}>"
 
     def _prepare(self, changes: Any) -> tuple[Setting, Searcher]:
@@ -130,10 +141,20 @@ class Walker:
         with self._lock:
             numbers = self._tabulator.kinds
             if new := dict.fromkeys(kind for kind in kinds.values() if kind not in numbers):
-                table = self._tabulator.learn(new)
-                self._graphs[1] = table, StateGraph(self._board, table)
-            table, graph = self._graphs[bool(tiles)]
+                self._grown, self._changed = self._tabulator.learn(new), {}
+            patches = {place: numbers[kind] for place, kind in kinds.items()}
+            table, graph = self._graph_for(patches) if tiles else self._plain
             spare = self._spare.pop() if self._spare else None
         searcher = spare if spare is not None and spare.source is graph else Searcher(graph)
-        patches = {place: numbers[kind] for place, kind in kinds.items()}
         return Setting(self._board, table, tiles, patches), searcher
+
+    def _graph_for(self, patches: dict[int, int]) -> tuple[Table, StateGraph]:
+        """Fractions that only other calls' tiles bring must not make this call's costs floats."""
+        plain, table = self._plain[0], self._grown
+        is_whole = table.is_whole or (
+            plain.is_whole and table.is_whole_under([*range(plain.kinds), *set(patches.values())])
+        )
+        if is_whole not in self._changed:
+            table = table._replace(is_whole=is_whole)
+            self._changed[is_whole] = table, StateGraph(self._board, table)
+        return self._changed[is_whole]

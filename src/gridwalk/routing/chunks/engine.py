@@ -10,7 +10,6 @@ import numpy as np
 
 from gridwalk import humanize, progress
 from gridwalk.arrays import Array, Cells, Floats, Mask, group_by
-from gridwalk.budget import SEARCH_BYTES
 from gridwalk.formats.files import tidy_on_termination
 from gridwalk.geo.window import Window
 from gridwalk.routing.chunks.field import StoredField
@@ -39,7 +38,7 @@ class ChunkedEngine(Searches):
         self.grid, self.rules, self.blocked = grid, rules, np.zeros((0, 0), bool)
         # A raster whose cells have no usable size is refused at once.
         _ = grid.runs
-        size = grid.bytes_a_cell + SEARCH_BYTES
+        size = grid.bytes_a_cell
         if rules.cost.function is not None:
             size += _FUNCTION_BYTES + 8 * rules.neighbors
         side = grid.budget.side(size)
@@ -121,8 +120,11 @@ class ChunkedEngine(Searches):
     def _run(self, search: Search, executor: Executor | None = None) -> Forest:
         layout, budget = search.forest.layout, self.grid.budget
         with ExitStack() as stack:
-            for context in self._searches, tidy_on_termination(), self.grid.in_parts():
-                stack.enter_context(context)
+            # The executor's own threads may be waiting for a turn, so this search must take none.
+            if executor is None:
+                stack.enter_context(self._searches)
+            stack.enter_context(tidy_on_termination())
+            stack.enter_context(self.grid.in_parts())
             if executor is None and (threads := min(self.rules.threads, self._most_visits)) > 1:
                 executor = stack.enter_context(ThreadPoolExecutor(threads))
             runner = start_runner(self, executor)

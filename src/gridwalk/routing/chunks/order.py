@@ -6,6 +6,9 @@ import math
 from gridwalk.routing.chunks.layout import Layout
 from gridwalk.routing.chunks.visit import Offer
 
+# So many chunks are passed over for each that runs, before it is better to wait for one to end.
+_HELD_A_VISIT = 64
+
 
 class Frontier:
     """The chunks for which offers wait."""
@@ -33,12 +36,12 @@ class Frontier:
         would have to be done again.
         """
         held: dict[int, float] = {}
-        found = None
-        while found is None and self._heap and self._heap[0][0] < bound:
+        found, most = None, _HELD_A_VISIT * len(self._running)
+        while found is None and len(held) <= most and self._heap and self._heap[0][0] < bound:
             key, chunk = heapq.heappop(self._heap)
             if key == self._keys.get(chunk):
                 near = (chunk, *self._layout.neighbours(chunk).values())
-                if any(other in self._running or other in held for other in near):
+                if any(other in self._running or held.get(other, key) < key for other in near):
                     held[chunk] = key
                 else:
                     found = chunk

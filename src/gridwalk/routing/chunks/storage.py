@@ -28,6 +28,10 @@ def _naming_the_folder() -> Iterator[str]:
     try:
         yield folder
     except OSError as error:
+        if error.errno == errno.EMFILE:
+            raise OSError(
+                error.errno, f"{error.strerror} (each field on the disk keeps two)"
+            ) from None
         cause = f"{error.strerror} (TMPDIR says where temporary files go)"
         raise OSError(error.errno, cause, folder) from None
 
