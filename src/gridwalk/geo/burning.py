@@ -180,11 +180,11 @@ def _cell_centres(positions: Array, placement: Placement) -> Array:
     with np.errstate(invalid="ignore"):
         cells = np.floor(np.stack(placement.to_grid(*positions.T), axis=1))
     is_inside = ((cells >= 0) & (cells < placement[:2])).all(axis=1, keepdims=True)
-    return np.asarray(np.where(is_inside, cells + 0.5, np.inf))
+    return np.where(is_inside, cells + 0.5, np.inf)
 
 
 def _in_cells(positions: Array, placement: Placement) -> Array:
-    xs, ys = positions.T
+    xs, ys = positions[:, 0], positions[:, 1]
     a, b, c, d, e, f = placement.require(None, "a geometry")
     with np.errstate(invalid="ignore"):
         # GDAL rounds in this order, which decides the cells of a line along their borders.
