@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -109,7 +110,9 @@ def test_signals_leave_nothing_behind(start, dem, write, tmp_path, number, busy_
     path = write(
         "many.vrt", workloads.repeated_vrt("a.tif", 600, 60 if busy_folder == "scratch" else 6)
     )
-    process = start(path, "--memory=200MB", "--cell-size=30", "--jobs=2")
+    # A shell's background jobs inherit an ignored SIGINT.
+    restore = partial(signal.signal, number, signal.SIG_DFL)
+    process = start(path, "--memory=200MB", "--cell-size=30", "--jobs=2", preexec_fn=restore)
     # A VRT is written anew in the scratch folder for each read, and a result beside the old one.
     seen, wanted = set(), 4 if busy_folder == "scratch" else 2
     while len(seen) < wanted and process.poll() is None:
