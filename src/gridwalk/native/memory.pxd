@@ -7,6 +7,7 @@ cdef class Block:
     cdef Index size
 
 cdef Block allocate(Index count, Index item_size)
+cdef Block allocate_in_small_pages(Index count, Index item_size)
 cdef Block allocate_zeros(Index count, Index item_size)
 cdef Block allocate_lazy_zeros(Index size)
 cdef int32_t resize(void* owner, Index size) except -1 nogil
@@ -18,13 +19,13 @@ cdef extern from *:
     #if defined(__linux__)
     #include <sys/mman.h>
     #endif
-    /* Huge pages save most of the page faults and address translations in a large grid. */
+    /* Huge pages save most of the page faults and address translations in a large grid. The size
+       is not rounded up to one, since the system would then supply all of the last page. */
     static CYTHON_INLINE void *gw_malloc(size_t size) {
     #if defined(MADV_HUGEPAGE)
         const size_t page = 2u << 20;
         void *data;
         if (size >= page) {
-            size = (size + page - 1) / page * page;
             if (posix_memalign(&data, page, size)) return NULL;
             madvise(data, size, MADV_HUGEPAGE);
             return data;

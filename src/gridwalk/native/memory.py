@@ -27,7 +27,7 @@ from cython.cimports.gridwalk.native.interrupts import check_interrupt
 from cython.cimports.gridwalk.native.memory import malloc_for_grids
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.libc.stdint import int32_t
-from cython.cimports.libc.stdlib import calloc, free, realloc
+from cython.cimports.libc.stdlib import calloc, free, malloc, realloc
 from cython.cimports.libc.string import memcpy, memset
 
 from gridwalk.errors import OutOfMemoryError
@@ -56,6 +56,16 @@ def allocate(count: Index, item_size: Index) -> Block:
     block: Block = Block.__new__(Block)
     block.size = count * item_size
     block.data = malloc_for_grids(block.size)
+    if block.data == NULL:
+        raise _refusal(block.size)
+    return block
+
+
+@cfunc
+def allocate_in_small_pages(count: Index, item_size: Index) -> Block:
+    """For a list that often stays short, where a huge page would be mostly waste."""
+    block: Block = Block.__new__(Block)
+    block.size, block.data = count * item_size, malloc(count * item_size)
     if block.data == NULL:
         raise _refusal(block.size)
     return block

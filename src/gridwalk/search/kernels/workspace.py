@@ -6,7 +6,7 @@ visits, whatever the size of the map.
 
 from cython import NULL, address, bint, cast, cclass, declare, double, final, pointer, sizeof
 from cython.cimports.gridwalk.native.interrupts import check_every
-from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
+from cython.cimports.gridwalk.native.memory import Block, allocate, allocate_in_small_pages, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import GridGraph
 from cython.cimports.gridwalk.search.kernels.tree import SOURCE, TARGET, Tree
@@ -25,7 +25,7 @@ class Workspace:
         self.tree = Tree(grid.graph.width, grid.graph.height)
         self.costs, self.marks = self.tree.costs, self.tree.marks
         # Breadth-first search uses this list as its queue, and writes one place ahead.
-        self.visited_memory = allocate(grid.graph.size + 1, sizeof(int32_t))
+        self.visited_memory = allocate_in_small_pages(grid.graph.size + 1, sizeof(int32_t))
         self.visited = cast(pointer[int32_t], self.visited_memory.data)
         self.visited_limit = grid.graph.size // WIPE_SHARE if reusable else 0
 
