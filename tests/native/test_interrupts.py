@@ -102,7 +102,8 @@ def test_a_signal_ends_the_kernel_and_leaves_it_usable(name):
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         # The signal may come before or after the kernel, so later and later ones are tried.
-        for delay in np.geomspace(1e-4, 0.3, 40):
+        # A short kernel can fall between two of those, so finer steps follow.
+        for delay in [*np.geomspace(1e-4, 0.3, 40), *np.geomspace(1e-4, 0.3, 200)]:
             with pytest.raises(KeyboardInterrupt) as caught:
                 signal.setitimer(signal.ITIMER_REAL, delay)
                 work()

@@ -8,6 +8,7 @@
 #define GRIDWALK_COSTS_H
 
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -116,6 +117,15 @@ static const CostRow COST_ROWS[] = {COST_MODELS(AS_ROW)};
 static inline double named_cost(int code, double run, double rise) {
     switch (code) { COST_MODELS(AS_CASE) }
     return NAN;
+}
+
+/* The same for many moves, in a loop that the compiler vectorises. Costs replace the rises. */
+#define AS_LOOP(formula, ...) \
+    case COST_##formula: \
+        for (ptrdiff_t i = 0; i < count; i++) rises[i] = formula(runs[i], rises[i]); \
+        break;
+static inline void named_costs(int code, ptrdiff_t count, const double *runs, double *rises) {
+    switch (code) { COST_MODELS(AS_LOOP) }
 }
 
 #endif

@@ -9,3 +9,4 @@ cdef extern from "gridwalk/search/kernels/costs.h" nogil:
 
     const CostRow* COST_ROWS
     double named_cost(int code, double run, double rise) noexcept
+    void named_costs(int code, Py_ssize_t count, const double* runs, double* rises) noexcept

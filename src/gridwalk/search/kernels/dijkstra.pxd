@@ -21,6 +21,7 @@ cdef struct Batch:
     Index move_count
     uint8_t places[BATCH_MOVES]
     uint8_t directions[BATCH_MOVES]
+    double runs[BATCH_MOVES]
     double totals[BATCH_MOVES]
     uint8_t improves[BATCH_MOVES]
 

@@ -36,6 +36,7 @@ from cython.cimports.gridwalk.native.heap import heap_push
 from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_every, check_interrupt
 from cython.cimports.gridwalk.native.memory import prefetch
 from cython.cimports.gridwalk.native.types import Index, single
+from cython.cimports.gridwalk.search.kernels.costs import named_costs
 from cython.cimports.gridwalk.search.kernels.dijkstra import (
     _SET_BITS,
     BATCH_CELLS,
@@ -53,6 +54,9 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     GridGraph,
     cost_of,
     moves_at,
+    rise_along,
+    run_of,
+    with_layers,
 )
 from cython.cimports.gridwalk.search.kernels.tree import SETTLED, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace, note_visit
@@ -212,10 +216,23 @@ def _price_moves(
     graph: pointer[Graph], costs: pointer[double], limit: double, batch: pointer[Batch]
 ) -> void:
     index: Index
+    cell: Index
+    d: int32_t
+    # The formulas for slopes are long, and quicker in a vector loop of their own.
+    is_staged: bint = graph.needs_slope and graph.table == NULL
+    if is_staged:
+        for index in range(batch.move_count):
+            cell, d = batch.cells[batch.places[index]], batch.directions[index]
+            batch.runs[index] = run_of(graph, cell, d)
+            batch.totals[index] = rise_along(graph, cell, d)
+        named_costs(graph.cost_code, batch.move_count, batch.runs, batch.totals)
     for index in range(batch.move_count):
-        cell: Index = batch.cells[batch.places[index]]
-        d: int32_t = batch.directions[index]
-        total: double = costs[cell] + cost_of(graph, cell, d)
+        cell, d = batch.cells[batch.places[index]], batch.directions[index]
+        total: double = costs[cell] + (
+            with_layers(graph, cell, d, batch.totals[index])
+            if is_staged
+            else cost_of(graph, cell, d)
+        )
         batch.totals[index] = total
         batch.improves[index] = (total < costs[cell + graph.offsets[d]]) & (total <= limit)
 

@@ -86,22 +86,32 @@ cdef inline double paid_of(
         + 0.25 * layer[cell + graph.sides[direction][1]]
     )
 
-cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
-    """What an allowed move costs. The result is inf or NaN where its cost forbids it."""
+cdef inline double rise_along(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
+    """In the direction of travel."""
     cdef Index other = cell + graph.offsets[direction]
-    cdef double cost, rise = 0
-    if graph.table == NULL:
-        if graph.needs_slope:
-            rise = rise_of(graph, other, cell) if graph.reverse else rise_of(graph, cell, other)
-        cost = named_cost(graph.cost_code, run_of(graph, cell, direction), rise)
-    elif graph.reverse:
-        cost = graph.table[other * graph.directions + (direction ^ 1)]
-    else:
-        cost = graph.table[cell * graph.directions + direction]
+    return rise_of(graph, other, cell) if graph.reverse else rise_of(graph, cell, other)
+
+cdef inline double with_layers(
+    const Graph* graph, Index cell, int32_t direction, double cost
+) noexcept nogil:
+    """A move's bare cost, with friction, toll and what the query adds."""
     if graph.friction != NULL:
         cost *= paid_of(graph, graph.friction, cell, direction)
     if graph.toll != NULL:
         cost += run_of(graph, cell, direction) * paid_of(graph, graph.toll, cell, direction)
     if graph.overlay != NULL:
-        cost += entry_cost(graph.overlay, cell if graph.reverse else other)
+        cost += entry_cost(graph.overlay, cell if graph.reverse else cell + graph.offsets[direction])
     return cost
+
+cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
+    """What an allowed move costs. The result is inf or NaN where its cost forbids it."""
+    cdef double cost, rise = 0
+    if graph.table == NULL:
+        if graph.needs_slope:
+            rise = rise_along(graph, cell, direction)
+        cost = named_cost(graph.cost_code, run_of(graph, cell, direction), rise)
+    elif graph.reverse:
+        cost = graph.table[(cell + graph.offsets[direction]) * graph.directions + (direction ^ 1)]
+    else:
+        cost = graph.table[cell * graph.directions + direction]
+    return with_layers(graph, cell, direction, cost)
