@@ -13,6 +13,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 # Cells by number: y * width + x.
 Cells: TypeAlias = "array[int]"
+EMPTY_CELLS: Cells = array("i")
 # Integers up to this size are exact as floats.
 EXACT_IN_FLOAT64 = 2**53
 

@@ -6,16 +6,11 @@ A part is only ever moved whole. Turning each vertex alone would stretch some ro
 import numpy as np
 
 from gridwalk.arrays import Array, Floats
-from gridwalk.geo.crs import convert_pairs, is_in_degrees
+from gridwalk.geo.crs import convert_pairs, is_in_degrees, turns
 from gridwalk.geo.placement import Bounds, Placement
 
 # A raster of the whole world often overhangs 180 degrees by half a cell.
 _EDGE = 180.5
-
-
-def turns(crs: str | None) -> tuple[int, ...]:
-    """What may be added to an x without changing the place."""
-    return (0, 360, -360) if is_in_degrees(crs) else (0,)
 
 
 def runs_past(box: Bounds | None, crs: str | None) -> bool:

@@ -43,7 +43,7 @@ class Shapes:
         boxes = np.floor(shapely.bounds(parts))
         kept = _touching(boxes, self._whole) & np.isfinite(boxes).all(axis=1)
         self._parts, self._owners, self._boxes = parts[kept], owners[kept], boxes[kept]
-        self._is_point, self._ones = is_point[kept], np.ones(self.count, np.uint8)
+        self._is_point = is_point[kept]
 
     @property
     def is_empty(self) -> bool:
@@ -108,8 +108,9 @@ class Shapes:
     def _cells_of(self, part: int) -> Iterator[Array]:
         left, top, right, bottom = map(int, self._boxes[part].clip(-1, 2**40))
         box = Window(left, top, right - left + 1, bottom - top + 1).grown(1).overlap(self._whole)
+        ones = np.broadcast_to(np.uint8(1), self.count)
         for band in box.bands(_CELLS_AT_ONCE, _BLOCK) if box else ():
-            ys, xs = np.nonzero(self._burn(np.array([part]), band, self._ones))
+            ys, xs = np.nonzero(self._burn(np.array([part]), band, ones))
             yield (ys + band.top) * self._whole.width + xs + band.left
 
     def _burn(self, parts: Array, window: Window, values: Array) -> Array:

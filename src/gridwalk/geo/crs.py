@@ -45,6 +45,11 @@ def is_in_degrees(crs: str | None) -> bool:
     return crs is not None and (is_wgs84(crs) or parse_crs(crs).is_geographic)
 
 
+def turns(crs: str | None) -> tuple[int, ...]:
+    """What may be added to an x without changing the place."""
+    return (0, 360, -360) if is_in_degrees(crs) else (0,)
+
+
 def is_wgs84(crs: Any) -> bool:
     return isinstance(crs, str) and crs.upper() == WGS84
 

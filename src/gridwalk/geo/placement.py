@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gridwalk.arrays import Floats
 from gridwalk.errors import InputError, argument, quoted
-from gridwalk.geo.crs import WGS84, as_crs, convert, is_in_degrees, is_wgs84, name_of
+from gridwalk.geo.crs import WGS84, as_crs, convert, is_in_degrees, is_wgs84, name_of, turns
 from gridwalk.geo.window import Window
 from gridwalk.geometry import Point
 
@@ -89,7 +89,7 @@ class Placement(NamedTuple):
 
     def window_over(self, xs: Floats, ys: Floats, margin: float = 0) -> Window | None:
         """The cells of the box around some map positions, with a margin in cells."""
-        for turn in (0, 360, -360) if is_in_degrees(self.crs) else (0,):
+        for turn in turns(self.crs):
             if not (known := np.isfinite(xs) & np.isfinite(ys)).any():
                 break
             cells = np.clip(self.to_grid(xs[known] + turn, ys[known]), -1e15, 1e15)

@@ -1,13 +1,12 @@
 """What one query changes on the map: its `extra` and `avoid`, checked but not copied."""
 
-from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Cells
+from gridwalk.arrays import EMPTY_CELLS, Array, Cells
 from gridwalk.errors import InputError, prefix_errors, quoted
 from gridwalk.geometry import as_cell
 from gridwalk.terrain.grid import Grid
@@ -15,7 +14,6 @@ from gridwalk.terrain.overlays import in_cell_order
 from gridwalk.terrain.place_sets import read_places
 from gridwalk.terrain.places import point_of
 
-_EMPTY = array("i")
 # The types that the kernels read in place.
 _LIVE_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
 _BOOL = np.dtype(bool)
@@ -57,7 +55,7 @@ def read_changes(extra: Any, avoid: Any, own_cells: Cells, grid: Grid) -> Change
     if avoid is None or (
         type(avoid) is np.ndarray and avoid.dtype == _BOOL and avoid.shape == (height, width)
     ):
-        return Changes(extra, cells, costs, avoid, _EMPTY, own_cells)
+        return Changes(extra, cells, costs, avoid, EMPTY_CELLS, own_cells)
     return Changes(
         extra, cells, costs, None, read_places(avoid, grid, "avoid", False).cells, own_cells
     )

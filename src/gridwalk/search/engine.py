@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gridwalk.arrays import Cells, Floats, Mask
+from gridwalk.arrays import EMPTY_CELLS, Cells, Floats, Mask
 from gridwalk.geo.window import Window
 from gridwalk.search.changes import Changes, bad_extra
 from gridwalk.search.cost_table import tabulate
@@ -29,7 +29,6 @@ from gridwalk.terrain.places import from_numbers
 
 Spare = TypeVar("Spare")
 
-_EMPTY = array("i")
 _MOST_PROBED = 100_000
 
 
@@ -77,7 +76,7 @@ class Engine(Searches):
         space = Workspace(graph, False)
         if known is not None:
             space.tree.start_from(known)
-        space.seed(graph, sources, _EMPTY, initial)
+        space.seed(graph, sources, EMPTY_CELLS, initial)
         strategy.spread(graph, space, 0, min(limit, float_info.max))
         tree: Tree = space.tree
         del space
@@ -147,10 +146,10 @@ class Engine(Searches):
         # What is known of reachability goes by single cells, and areas are rarely cut off.
         is_point = len(starts) == 1 and len(goals) <= _MOST_PROBED
         if not self.grid.has_open(starts):
-            sought = _EMPTY
+            sought = EMPTY_CELLS
         elif is_point and sought:
             sought = reachability.worth_seeking(starts[0], sought)
-        space = self._borrow(graph, starts if sought else _EMPTY, sought)
+        space = self._borrow(graph, starts if sought else EMPTY_CELLS, sought)
         self.strategy.spread(graph, space, max(len(goals), 2), min(limit, float_info.max))
         if is_point and limit == math.inf and math.inf in map(space.tree.cost_at, sought):
             reachability.note_failure(starts[0])

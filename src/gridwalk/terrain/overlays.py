@@ -10,7 +10,7 @@ from gridwalk.formats.rasters.labelled import is_labelled
 from gridwalk.formats.vectors.reading import Features, is_vector, read_features
 from gridwalk.geo import antimeridian
 from gridwalk.geo.burning import Shapes
-from gridwalk.geo.crs import is_in_degrees
+from gridwalk.geo.crs import is_in_degrees, turns
 from gridwalk.geo.placement import Bounds, Placement, check_both_have_a_system, listed
 from gridwalk.geo.resampling import as_resampling, resample, window_under
 from gridwalk.geo.window import Window
@@ -136,7 +136,7 @@ def open_vector(source: Any, role: str, whole: Placement, crop: Window) -> tuple
 
 def _boxes_meet(one: Bounds, other: Bounds, crs: str | None) -> bool:
     return (one[1] <= other[3] and other[1] <= one[3]) and any(
-        one[0] <= other[2] + turn and other[0] + turn <= one[2] for turn in antimeridian.turns(crs)
+        one[0] <= other[2] + turn and other[0] + turn <= one[2] for turn in turns(crs)
     )
 
 

@@ -183,8 +183,8 @@ def test_what_needs_a_whole_layer_is_refused(geotiff, name):
 
 
 def test_sizes():
-    sizes = 10**6, 5e8, "500MB", " 1.5 gib", "2G", "640k", "1e9"
-    assert [as_budget(size).total for size in sizes] == [1e6, 5e8, 5e8, 1.5 * 2**30, 2e9, 64e4, 1e9]
+    sizes = 500, 5e8, "500MB", " 1.5 gib", "2G", "64k", "1e9"
+    assert [as_budget(size).total for size in sizes] == [500, 5e8, 5e8, 1.5 * 2**30, 2e9, 64e3, 1e9]
     for size in "lots", "", "1.2.3MB", -1, True, None, np.nan, "5 mbit":
         with pytest.raises(gw.InputError, match="memory is"):
             as_budget(size)
