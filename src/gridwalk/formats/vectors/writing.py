@@ -3,13 +3,15 @@
 import io
 import os
 import shutil
+import sqlite3
 from typing import Any
 
 import numpy as np
 
-from gridwalk.errors import InputError, import_extra
+from gridwalk.errors import InputError, import_extra, prefix_errors
 from gridwalk.formats.files import atomic_write, remove_files, save_bytes, temporary_folder
 from gridwalk.formats.rasters.side_files import suffix_of
+from gridwalk.formats.vectors.databases import copy_database, is_database, table_names
 from gridwalk.geo.crs import WGS84, convert_pairs
 from gridwalk.geo.placement import Placement
 
@@ -44,20 +46,35 @@ def save_layers(path: str, layers: dict[str, Any], placement: Placement) -> None
         )
         save_bytes(path, content.getvalue())
         return
-    with temporary_folder() as folder:
-        draft = os.path.join(folder, "a.gpkg")
-        try:
-            for name, frame in layers.items():
-                pyogrio.write_dataframe(
-                    frame if frame.crs else frame.set_crs(_UNDEFINED), draft, name, "GPKG"
-                )
-        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-            raise InputError(
-                f"{path}: its draft could not be written: {' '.join(str(error).split())}"
-            ) from None
-        with open(draft, "rb") as source, atomic_write(path) as stream:
-            shutil.copyfileobj(source, stream)
-    # SQLite would play the old file's journal into the new one.
+    try:
+        with prefix_errors(path), temporary_folder() as folder:
+            _save_geopackage(path, layers, os.path.join(folder, "a.gpkg"))
+    except (sqlite3.Error, pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise InputError(
+            f"{path}: it could not be written: {' '.join(str(error).split())}"
+        ) from None
+
+
+def _save_geopackage(path: str, layers: dict[str, Any], draft: str) -> None:
+    """Write the layers into a copy of the file, which then replaces its content in one step."""
+    import pyogrio
+
+    old_tables: set[str] = set()
+    if exists := is_database(path):
+        copy_database(path, draft)
+        old_tables = table_names(draft)
+    for name, frame in layers.items():
+        placed = frame if frame.crs else frame.set_crs(_UNDEFINED)
+        pyogrio.write_dataframe(placed, draft, name, "GPKG", layer_options={"OVERWRITE": "YES"})
+    if exists:
+        # pyogrio starts a new file in place of one that GDAL cannot open.
+        if any(not name.startswith("rtree_") for name in old_tables - table_names(draft)):
+            raise InputError("it is a database, but no GeoPackage (expected one, or a new name)")
+        copy_database(draft, path)
+        return
+    with open(draft, "rb") as source, atomic_write(path) as stream:
+        shutil.copyfileobj(source, stream)
+    # SQLite would apply the journal of a deleted file to the new one.
     remove_files(path + ending for ending in ("-wal", "-shm", "-journal"))
 
 
