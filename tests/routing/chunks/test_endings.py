@@ -142,3 +142,22 @@ def test_a_field_may_share_its_executor_with_routes(dem, monkeypatch):
         monkeypatch.setattr(progress, "tell", queue_a_route)
         field = router.field((0, 0), limit=2000, executor=pool)
     assert field[9, 0] == routes[0].result().cost
+
+
+@posix
+def test_forked_workers_read_a_fields_own_costs(geotiff):
+    field = gw.Router(gw.Terrain.open(geotiff(workloads.relief(150, 1)), memory="1MB")).field(
+        (5, 5)
+    )
+    expected = np.array(field.costs)
+
+    def read_every_cell():
+        costs = [[field[x, y] for x in range(150)] for y in range(150)]
+        sys.exit(0 if (costs == expected).all() else 1)
+
+    workers = [get_context("fork").Process(target=read_every_cell) for _ in range(3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert [worker.exitcode for worker in workers] == [0, 0, 0]

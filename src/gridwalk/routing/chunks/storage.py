@@ -116,8 +116,17 @@ class StoredLayer:
 
     def _read(self, chunk: int, first: int, shape: tuple[int, int]) -> Array:
         values = np.empty(shape, self.dtype)
-        with self._lock, _naming_the_folder():
-            self._file.seek(self._offsets[chunk] + first * self.dtype.itemsize)
-            if self._file.readinto(values.data.cast("B")) != values.nbytes:
+        offset = self._offsets[chunk] + first * self.dtype.itemsize
+        with _naming_the_folder():
+            if self._read_into(values.data.cast("B"), offset) != values.nbytes:
                 raise OSError(errno.EIO, "A temporary file is cut off")
         return values
+
+    def _read_into(self, buffer: memoryview, offset: int) -> int:
+        # Forked processes share the file's position but not the lock, so reads must not seek.
+        if hasattr(os, "preadv"):
+            return os.preadv(self._file.fileno(), [buffer], offset)
+        # Windows has no positioned read, and no fork either.
+        with self._lock:
+            self._file.seek(offset)
+            return int(self._file.readinto(buffer))
