@@ -72,7 +72,7 @@ ground_options = options(
     ),
     _number("--max-climb", "M", "Most metres up in one move."),
     _number("--max-drop", "M", "Most metres down in one move."),
-    _number("--max-slope", "DEGREES", "Steepest move, up or down."),
+    _number("--max-slope", "DEGREES", "Steepest grade of a move; the ground may be steeper."),
     click.option(
         "--charge",
         type=click.Choice(["mean", "entered"], case_sensitive=False),
