@@ -2,22 +2,31 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
+PYTEST := $(BIN)/pytest --numprocesses=auto --dist=worksteal
 # The commit of the last release, which the benchmark runs beside this one.
-RELEASE := e84920b
+RELEASE := 8e0f7f7
+# The tests run the examples of both releases.
+FIRST_RELEASE := e84920b
 EXTRAS := import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))
 KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
-.PHONY: demo test sanitize bench picture clean
+.PHONY: demo lint test quick sanitize bench picture clean
 
 demo: $(VENV)/built
 	$(BIN)/gridwalk demo
 
-test: $(VENV)/built $(VENV)/dev
+lint: $(VENV)/built $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/pytest
+
+test: lint
+	$(PYTEST)
+
+# Without the slow tests, and with fewer random examples.
+quick: lint
+	HYPOTHESIS_PROFILE=few $(PYTEST) -m "not slow"
 
 # The kernels' property tests under AddressSanitizer and UBSan, on a copy of the package.
 sanitize: $(VENV)/built $(VENV)/dev
@@ -26,7 +35,7 @@ sanitize: $(VENV)/built $(VENV)/dev
 	    --build-lib build/sanitize/lib
 	PYTHONPATH=build/sanitize/lib PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 	    LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	    $(BIN)/pytest --capture=sys -m kernels
+	    $(PYTEST) --capture=sys -m kernels
 
 bench: $(VENV)/built $(VENV)/peers $(VENV)/release-$(RELEASE)
 	GRIDWALK_CASES=$${GRIDWALK_CASES:-../shared/cases} GRIDWALK_RELEASE=$(VENV)/release-$(RELEASE) \

@@ -1,5 +1,6 @@
 """Compile `native` and the `kernels` folders. All other settings are in pyproject.toml."""
 
+import multiprocessing
 import os
 import sysconfig
 from pathlib import Path
@@ -57,9 +58,15 @@ kernels = [
     for path in sorted(SOURCE.glob(f"**/{folder}/[!_]*.py"))
     if IS_X86_64 or not path.stem.endswith("_avx2")
 ]
+# Cython's workers must be forked. Started in another way, each would run this file again.
+can_fork = multiprocessing.get_start_method() == "fork"
 setup(
     ext_modules=cythonize(
-        kernels, build_dir="build/c", include_path=[str(SOURCE)], compiler_directives=DIRECTIVES
+        kernels,
+        build_dir="build/c",
+        include_path=[str(SOURCE)],
+        compiler_directives=DIRECTIVES,
+        nthreads=(os.cpu_count() or 1) if can_fork else 0,
     ),
     cmdclass={"build_ext": BuildKernels},
 )

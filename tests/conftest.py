@@ -14,9 +14,16 @@ from hypothesis import HealthCheck, settings
 from gridwalk import GridwalkWarning
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("few", max_examples=15, derandomize=True, **_COMMON)
 settings.register_profile("quick", max_examples=200, derandomize=True, **_COMMON)
 settings.register_profile("thorough", max_examples=5000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"client", "mock_server", "valley"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

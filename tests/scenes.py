@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import gridwalk as gw
 from gridwalk.search.costs import COST_MODELS
-from gridwalk.search.strategies import AStar, BlockSweeps, BreadthFirst, Dijkstra, JumpPoint
 from tests.oracles import Graph
 
 choose = st.sampled_from
@@ -57,20 +56,17 @@ ANYTHING = {
 }
 # For each search, mixes that are sure to reach it.
 REACHING = {
-    BreadthFirst: {"cost": ["steps"], "friction": ["none", "even", "free"], "toll": ["none"]},
-    Dijkstra: {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [16]},
+    "bfs": {"cost": ["steps"], "friction": ["none", "even", "free"], "toll": ["none"]},
+    "dijkstra": {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [16]},
     # On grids this small it leaves the work to the buckets. test_sweeps.py makes it sweep.
-    BlockSweeps: {
-        "cost": ["tobler", "naismith", uphill_squared, free_downhill],
-        "neighbors": [4, 8],
-    },
-    AStar: {
+    "sweeps": {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [4, 8]},
+    "A*": {
         "cost": ["distance"],
         "friction": ["none", "nearly even"],
         "toll": ["none"],
         "cell_size": [(2, 5), (1, 0.25)],
     },
-    JumpPoint: {
+    "jump point": {
         **{name: [None] for name in BOUNDS},
         "cost": ["distance"],
         "friction": ["none", "even"],

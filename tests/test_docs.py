@@ -17,6 +17,7 @@ import gridwalk
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RELEASES = re.findall(r"^(?:FIRST_)?RELEASE := (\w+)", (ROOT / "Makefile").read_text(), re.M)
 PACKAGE = Path(gridwalk.__file__).parent
 
 
@@ -30,8 +31,8 @@ def test_examples_in_pages(page, valley):
     assert attempted > failed == 0
 
 
-def test_the_examples_of_the_last_release_still_run(valley):
-    release = re.findall(r"^RELEASE := (\w+)", (ROOT / "Makefile").read_text(), re.M)[0]
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_examples_of_a_release_still_run(release, valley):
     git = ["git", "-C", ROOT, "archive", release, "README.md", "docs"]
     if not shutil.which("git") or (done := subprocess.run(git, capture_output=True)).returncode:
         pytest.skip("this copy has no history")
@@ -48,7 +49,8 @@ def test_the_examples_of_the_last_release_still_run(valley):
 
 
 @pytest.mark.parametrize("path", with_examples(sorted(PACKAGE.rglob("*.py"))))
-def test_examples_in_docstrings(path):
+def test_examples_in_docstrings(path, valley):
+    shutil.copytree(PACKAGE / "examples", ".", dirs_exist_ok=True)
     name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
     failed, attempted = doctest.testmod(importlib.import_module(name.removesuffix(".__init__")))
     assert attempted > failed == 0

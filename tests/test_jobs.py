@@ -34,7 +34,7 @@ class Plain:
     def features(self, path):
         return geopandas.read_file(path).to_crs(self.crs)
 
-    def burn(self, geometries):
+    def rasterize(self, geometries):
         return (
             features.rasterize(geometries, self.shape, transform=self.transform, all_touched=True)
             > 0
@@ -58,10 +58,10 @@ class Plain:
 def test_access_to_clinics(cli):
     plain = Plain()
     speed = np.array([0, 5, 3, 1.5])[plain.warp("land.tif", warp.Resampling.nearest).astype(int)]
-    speed[plain.burn(plain.features("rivers.shp").geometry)] = 0
+    speed[plain.rasterize(plain.features("rivers.shp").geometry)] = 0
     roads = plain.features("roads.shp")
-    speed[plain.burn(roads[roads["class"] == "track"].geometry)] = 12
-    speed[by_car := plain.burn(roads[roads["class"] == "main"].geometry)] = 40
+    speed[plain.rasterize(roads[roads["class"] == "track"].geometry)] = 12
+    speed[by_car := plain.rasterize(roads[roads["class"] == "main"].geometry)] = 40
 
     def price(run, here, there):
         on_foot = plain.tobler(run, here, there) * 6 * np.exp(-0.175)
@@ -177,7 +177,7 @@ def test_routes_between_sites(cli):
 
 def test_a_timed_hike(cli):
     plain, stops = Plain(), [(10.59, 46.62), (10.50, 46.60), (10.45, 46.53)]
-    closed = plain.burn(plain.features("closed.geojson").geometry)
+    closed = plain.rasterize(plain.features("closed.geojson").geometry)
     cells = plain.cells(geopandas.GeoSeries(shapely.points(stops), crs=4326).to_crs(plain.crs))
     legs = dijkstra(sparse_graph(plain.tobler, ~closed, 30), indices=cells[:2])[[0, 1], cells[1:]]
     status, out, error = cli(
@@ -224,7 +224,7 @@ def test_a_timed_hike(cli):
 def test_links_between_patches(cli):
     plain = Plain("resistance.tif")
     patches = plain.features("patches.gpkg")
-    masks = [plain.burn([patch]).ravel() for patch in patches.geometry]
+    masks = [plain.rasterize([patch]).ravel() for patch in patches.geometry]
     graph = sparse_graph(
         lambda run, a, b: run * (plain.values[a] + plain.values[b]) / 2, plain.values > 0, 30
     )
@@ -258,7 +258,7 @@ def test_real_layers_on_different_grids(cli, cases):
     assert np.isclose(terrain.friction, expected, equal_nan=True).mean() > 0.999
     park = terrain.layer(cases / "zion/zion.gpkg")
     np.testing.assert_array_equal(
-        ~park.mask, plain.burn(plain.features(cases / "zion/zion.gpkg").geometry)
+        ~park.mask, plain.rasterize(plain.features(cases / "zion/zion.gpkg").geometry)
     )
     field = gw.Router(terrain, snap=200).field(points)
     assert list(np.flatnonzero(field.costs == 0)) == sorted(

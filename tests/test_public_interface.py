@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import click
+import pytest
 
 import gridwalk as gw
 from gridwalk.cli.main import gridwalk as commands
@@ -60,9 +61,10 @@ def test_the_public_interface_is_as_listed():
     assert [*describe_classes(), *describe_commands()] == listed
 
 
-def test_all_that_was_released_still_holds():
+@pytest.mark.parametrize("release", ["released_interface.txt", "first_release_interface.txt"])
+def test_all_that_was_released_still_holds(release):
     listed = [*describe_classes(), *describe_commands()]
-    for line in Path(__file__).with_name("released_interface.txt").read_text().splitlines():
+    for line in Path(__file__).with_name(release).read_text().splitlines():
         assert any(extends(now, line) for now in listed), line
 
 
@@ -80,19 +82,42 @@ def extends(now, then):
     )
 
 
-def public_functions():
+def public_callables():
+    """The classes that users construct, and every public method."""
     for name in gw.__all__:
-        for member, value in vars(getattr(gw, name)).items():
-            function = getattr(value, "fget", None) or getattr(value, "__func__", value)
-            if inspect.isfunction(function) and not member.startswith("_"):
-                yield function
+        kind = getattr(gw, name)
+        if name in CONSTRUCTED:
+            yield pytest.param(kind, id=name)
+        for member, value in vars(kind).items():
+            is_method = inspect.isfunction(getattr(value, "__func__", value))
+            if is_method and not member.startswith("_"):
+                yield pytest.param(getattr(kind, member), id=f"{name}.{member}")
 
 
-def test_docstrings_tell_of_every_argument_and_of_errors():
-    for function in public_functions():
-        text = (inspect.getdoc(function) or "").partition(">>>")[0]
-        assert text, function
-        names = list(inspect.signature(function).parameters)[1:]
-        if "other arguments are those of" not in " ".join(text.split()):
-            assert [name for name in names if not re.search(rf"`{name}\b", text)] == [], function
-        assert not names or "raises" in text.lower(), function
+def section(function, title):
+    text = inspect.getdoc(function) or ""
+    found = re.search(rf"^{title}\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text, re.M | re.S)
+    return found[1] if found else ""
+
+
+@pytest.mark.parametrize("function", list(public_callables()))
+def test_a_docstring_lists_exactly_the_parameters(function):
+    heads = re.findall(r"^(\w[\w, ]*?) :", section(function, "Parameters"), re.M)
+    listed = {name for head in heads for name in head.split(", ")}
+    assert listed == inspect.signature(function).parameters.keys() - {"self"}
+
+
+@pytest.mark.parametrize("function", list(public_callables()))
+def test_a_docstring_has_an_example(function):
+    assert ">>>" in section(function, "Examples")
+
+
+@pytest.mark.parametrize("function", list(public_callables()))
+def test_help_shows_a_short_signature(function):
+    signature = inspect.signature(function)
+    assert len(str(signature)) <= 50 * (1 + len(signature.parameters))
+
+
+def test_every_property_has_a_docstring():
+    members = [value for name in gw.__all__ for value in vars(getattr(gw, name)).values()]
+    assert [value for value in members if isinstance(value, property) and not value.__doc__] == []

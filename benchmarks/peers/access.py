@@ -46,7 +46,7 @@ def access(levels):
         clinics.geometry.y.to_numpy(),
     )
     search = MCP_Geometric(pace, sampling=(30, 30))
-    costs, arrivals = search.find_costs(np.stack([rows, columns], axis=1).astype(int))
+    costs, predecessors = search.find_costs(np.stack([rows, columns], axis=1).astype(int))
     dem.copy(data=costs).rio.to_raster(
         "their_time.tif",
         compress="deflate",
@@ -58,7 +58,7 @@ def access(levels):
 
     # Each cell's source is found by pointer jumping.
     steps = np.append(np.asarray(search.offsets, np.int32) @ np.int32([costs.shape[1], 1]), [0, 0])
-    parents = np.arange(costs.size, dtype=np.int32) - steps.astype(np.int32)[arrivals.ravel()]
+    parents = np.arange(costs.size, dtype=np.int32) - steps.astype(np.int32)[predecessors.ravel()]
     while not np.array_equal(further := parents[parents], parents):
         parents = further
 

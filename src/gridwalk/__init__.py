@@ -8,6 +8,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+import gridwalk.native as _native  # noqa: F401  (This refuses to run uncompiled.)
 from gridwalk.errors import GridwalkError, GridwalkWarning, InputError, LimitError, NoRouteError
 from gridwalk.geometry import Beam, Direction, Point
 

@@ -1,8 +1,8 @@
-"""The kinds of array that are passed around."""
+"""Type aliases for the arrays that are passed around, and small helpers on them."""
 
 from array import array
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,42 @@ EMPTY_CELLS: Cells = array("i")
 EXACT_IN_FLOAT64 = 2**53
 
 
+class WindowedArray(Protocol):
+    """A 2-D array, or a layer on the disk that can be read one window at a time."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, slices: tuple[slice, slice], /) -> Array: ...
+
+    def __array__(self) -> Array: ...
+
+    def min(self) -> Any: ...
+
+
+def cell_typecode(width: int, height: int) -> str:
+    """The type code of a grid's `Cells`. The kernels take 32 bits, and never see a larger grid."""
+    return "i" if width * height < 2**31 else "q"
+
+
+def to_cells(numbers: Array, typecode: str = "i") -> Cells:
+    return array(typecode, numbers.astype(typecode).tobytes())
+
+
 def all_masked(shape: tuple[int, int]) -> Array:
     return np.ma.MaskedArray(np.zeros(shape), True)
 
 
 def group_by(keys: Array) -> Iterator[tuple[int, Array]]:
-    """Each distinct whole number in rising order, with the indices at which it stands."""
+    """Each distinct integer in rising order, with the indices at which it occurs."""
     order = np.argsort(keys, kind="stable")
-    distinct, firsts = np.unique(keys[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False)
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)
+
+
+def distinct_pairs(cells: Array, owners: Array) -> tuple[Array, Array]:
+    """Each cell of each owner once, in the order of the owners."""
+    order = np.lexsort((cells, owners))
+    cells, owners = cells[order], owners[order]
+    is_new = np.diff(cells, prepend=-1).astype(bool) | np.diff(owners, prepend=-1).astype(bool)
+    return cells[is_new], owners[is_new]

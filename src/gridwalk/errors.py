@@ -1,20 +1,29 @@
-"""What gridwalk raises and warns, and the helpers that word it."""
+"""gridwalk's errors and warnings, and the helpers that word their messages."""
 
+import errno
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from importlib import import_module
+from threading import Lock
 from types import ModuleType
 from typing import TypeVar
 
 
 class GridwalkError(Exception):
-    """The base of every error that gridwalk raises."""
+    """The base of every error that gridwalk raises.
+
+    Parameters
+    ----------
+    *args
+        The message.
+    line, column : int, optional
+        A place in a text file, with which the message then begins.
+    """
 
     def __init__(self, *args: object, line: int | None = None, column: int | None = None) -> None:
-        """With `line`, the message begins with that place in a text."""
         if line is not None:
             place = f"line {line}" if column is None else f"line {line}, column {column}"
             args = (f"{place}: {args[0]}",)
@@ -35,25 +44,33 @@ class LimitError(GridwalkError):
 
 
 class OutOfMemoryError(LimitError, MemoryError):
-    """The system refused memory. Either base catches it."""
+    """The system refused memory. Either base class catches it."""
+
+
+class UnknownNameError(InputError, FileNotFoundError):
+    """Text is neither a usable value nor the name of a file. Either base class catches it."""
+
+    errno = errno.ENOENT
 
 
 class GridwalkWarning(UserWarning):
     """gridwalk went on under an assumption that may not hold."""
 
 
-# The command line sets this, so that messages name its flags.
-SPEAKS_OF_FLAGS = ContextVar("speaks_of_flags", default=False)
-# A worker's warnings are collected here, to be given where its job was started.
-COLLECTED: ContextVar[list[str] | None] = ContextVar("collected", default=None)
-# Reading a file in many parts would repeat its warnings. Those in this set are not given again.
-ALREADY_WARNED: ContextVar[set[str] | None] = ContextVar("already_warned", default=None)
+# The command line sets this, so that messages name its flags and not Python's arguments.
+USES_FLAG_NAMES = ContextVar("uses_flag_names", default=False)
+# A worker collects its warnings in this list, and the process that started the job issues them.
+COLLECTED_WARNINGS: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
+_ISSUED_WARNINGS: ContextVar[set[str] | None] = ContextVar("issued_warnings", default=None)
+# Warning filters are global, so only one thread at a time may change and restore them. rasterio
+# does that whenever it hands an array to GDAL.
+WARNING_FILTERS_LOCK = Lock()
 Value = TypeVar("Value")
 
 
 @contextmanager
-def holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
-    """Give a context variable a value for whatever runs inside."""
+def set_context(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    """Set a context variable for the duration of a `with` block."""
     token = variable.set(value)
     try:
         yield
@@ -61,28 +78,39 @@ def holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
         variable.reset(token)
 
 
-def argument(name: str, ending: str = "") -> str:
-    """A keyword argument's name as the user knows it. `ending` follows only Python's."""
-    return f"--{name.replace('_', '-')}" if SPEAKS_OF_FLAGS.get() else name + ending
+def warn_once(issued: set[str]) -> AbstractContextManager[None]:
+    """Skip the warnings in `issued`, and add new ones to it.
+
+    Reading a file window by window would otherwise repeat its warnings.
+    """
+    return set_context(_ISSUED_WARNINGS, issued)
 
 
 def warn(message: str) -> None:
-    """Warn, pointing at the first caller outside gridwalk."""
+    """Issue a warning that points at the first caller outside gridwalk."""
     import inspect
 
-    if (collected := COLLECTED.get()) is not None:
+    collected = COLLECTED_WARNINGS.get()
+    if collected is not None:
         collected.append(message)
         return
-    if (given := ALREADY_WARNED.get()) is not None:
-        if message in given:
+    issued = _ISSUED_WARNINGS.get()
+    if issued is not None:
+        if message in issued:
             return
-        given.add(message)
+        issued.add(message)
     package = os.path.dirname(__file__)
     frame = inspect.currentframe()
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, GridwalkWarning, stacklevel=level)
+
+
+def argument(name: str, python: str | None = None) -> str:
+    """An argument's name as the user knows it: a flag, or in Python the keyword or `python`."""
+    return f"--{name.replace('_', '-')}" if USES_FLAG_NAMES.get() else python or name
 
 
 def quoted(value: object) -> str:
@@ -91,14 +119,19 @@ def quoted(value: object) -> str:
     return text if len(text) <= 48 else f"{text[:40]}...{text[-1]}"
 
 
+def one_line(error: object) -> str:
+    """Another library's message, without its line breaks."""
+    return " ".join(str(error).split())
+
+
 @contextmanager
 def prefix_errors(source: object) -> Iterator[None]:
     """Put the name of a file or argument in front of the errors raised inside."""
     try:
         yield
     except (InputError, LimitError) as error:
-        joint = ": " if error.line is None else ", "
-        raise type(error)(f"{source}{joint}{error}") from None
+        separator = ": " if error.line is None else ", "
+        raise type(error)(f"{source}{separator}{error}") from None
     except MemoryError:
         raise OutOfMemoryError(f"{source}: it does not fit within the memory limit") from None
 

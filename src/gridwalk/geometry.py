@@ -1,12 +1,14 @@
 """Points, directions and beams, and the checks that turn a user's values into them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence, Set
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol, SupportsInt, TypeAlias
 
 from gridwalk.errors import InputError, quoted
 
-# A cave's tiles. Arrays hold each as its place in here.
+# A cave's tiles. Arrays hold each tile as its index in this string.
 TILES = "./\\|-"
 # Straight moves, diagonals, then knight's moves. Each is next to its reverse.
 MOVES = (
@@ -19,6 +21,8 @@ MOVES = (
 class Direction(StrEnum):
     """A heading on the grid. Up is towards smaller y.
 
+    Examples
+    --------
     >>> Direction("Up").dy
     -1
     """
@@ -39,22 +43,22 @@ class Direction(StrEnum):
         return (self is Direction.DOWN) - (self is Direction.UP)
 
     @property
-    def opposite(self) -> "Direction":
+    def opposite(self) -> Direction:
         """The heading after turning round."""
         return _OPPOSITE[self]
 
     @property
-    def clockwise(self) -> "Direction":
+    def clockwise(self) -> Direction:
         """The heading after a right turn."""
         return _CLOCKWISE[self]
 
     @property
-    def counterclockwise(self) -> "Direction":
+    def counterclockwise(self) -> Direction:
         """The heading after a left turn."""
         return _CLOCKWISE[_OPPOSITE[self]]
 
     @classmethod
-    def _missing_(cls, value: object) -> "Direction":
+    def _missing_(cls, value: object) -> Direction:
         if isinstance(value, str) and value.upper() in cls.__members__:
             return cls[value.upper()]
         raise InputError(f"{quoted(value)} is not a heading (expected up, down, left or right)")
@@ -68,6 +72,13 @@ _OPPOSITE = dict(zip(_RING, _RING[2:] + _RING[:2], strict=True))
 class Point(NamedTuple):
     """A cell: x to the right and y down, both from 0.
 
+    Parameters
+    ----------
+    x, y : int
+        The column and the row.
+
+    Examples
+    --------
     >>> Point(3, 1).step("down", 2)
     Point(x=3, y=3)
     """
@@ -80,23 +91,59 @@ class Point(NamedTuple):
         """The point as an index into an array."""
         return self.y, self.x
 
-    def step(self, heading: Direction | str, n: int = 1) -> "Point":
-        """The point `n` cells on towards `heading`. Raises InputError for a bad argument."""
+    def step(self, heading: Direction | str, n: int = 1) -> Point:
+        """Move the point in a straight line.
+
+        Parameters
+        ----------
+        heading : Direction or str
+            Which way to go.
+        n : int, default 1
+            How many cells to go.
+
+        Returns
+        -------
+        Point
+
+        Raises
+        ------
+        InputError
+            If the heading is unknown, or `n` is not a whole number.
+
+        Examples
+        --------
+        >>> Point(0, 0).step("right")
+        Point(x=1, y=0)
+        """
         direction = Direction(heading)
-        if (cells := _whole(n)) is None:
+        cells = _as_integer(n)
+        if cells is None:
             raise InputError(f"cannot step {quoted(n)} cells (expected a whole number)")
         return Point(self.x + cells * direction.dx, self.y + cells * direction.dy)
 
 
 class Beam(NamedTuple):
-    """Light on a tile, which has yet to act on it."""
+    """Light that has entered a tile, before the tile reflects or splits it.
+
+    Parameters
+    ----------
+    point : Point
+        The tile.
+    heading : Direction
+        The way that the light travels.
+
+    Examples
+    --------
+    >>> Beam(Point(0, 0), Direction.RIGHT).heading.dx
+    1
+    """
 
     point: Point
     heading: Direction
 
 
 class HasArray(Protocol):
-    """A NumPy array, or the like. It is named this way so that a cave need not import NumPy."""
+    """Any array. A protocol is used so that solving a cave does not import NumPy."""
 
     def __array__(self) -> Any: ...
 
@@ -105,7 +152,7 @@ class HasArray(Protocol):
 PointLike: TypeAlias = Sequence[SupportsInt] | HasArray
 
 
-def _whole(value: Any) -> int | None:
+def _as_integer(value: Any) -> int | None:
     if type(value) is int:
         return value
     # NumPy's booleans are matched by name, so that this module need not import it.
@@ -131,15 +178,18 @@ def as_offset(move: Any) -> tuple[int, int]:
     """A heading, or two whole numbers, as a step in x and y."""
     if isinstance(move, str):
         return Direction(move).dx, Direction(move).dy
-    dx, dy = map(_whole, as_pair(move))
+    dx, dy = map(_as_integer, as_pair(move))
     if dx is None or dy is None:
         raise InputError(f"{quoted(move)} is not a move (expected two whole numbers, dx and dy)")
     return dx, dy
 
 
+def point_of(cell: int, width: int) -> Point:
+    return Point(cell % width, cell // width)
+
+
 def as_point(point: PointLike, width: int, height: int) -> Point:
-    y, x = divmod(as_cell(point, width, height), width)
-    return Point(x, y)
+    return point_of(as_cell(point, width, height), width)
 
 
 def as_cell(point: PointLike, width: int, height: int) -> int:
@@ -148,18 +198,20 @@ def as_cell(point: PointLike, width: int, height: int) -> int:
     y: Any
     x, y = point if isinstance(point, tuple) and len(point) == 2 else as_pair(point)
     if type(x) is not int or type(y) is not int:
-        x, y = _whole(x), _whole(y)
+        x, y = _as_integer(x), _as_integer(y)
     if x is None or y is None:
         raise InputError(f"{quoted(point)} is not a cell (expected two whole numbers, x and y)")
     if 0 <= x < width and 0 <= y < height:
         return int(y * width + x)
-    hint = f"; with x and y swapped, ({y}, {x}) would fit" if fits(y, x, width, height) else ""
+    hint = ""
+    if is_cell(y, x, width, height):
+        hint = f"; with x and y swapped, ({y}, {x}) would fit"
     raise InputError(
         f"({x}, {y}) is outside the {width} x {height} grid "
         f"(expected x from 0 to {width - 1} and y from 0 to {height - 1}){hint}"
     )
 
 
-def fits(x: float, y: float, width: int, height: int) -> bool:
+def is_cell(x: float, y: float, width: int, height: int) -> bool:
     """Whether these are the coordinates of a cell of the grid."""
     return x % 1 == y % 1 == 0 and 0 <= x < width and 0 <= y < height

@@ -1,20 +1,20 @@
-"""Figures as a person would say them."""
+"""Numbers, times, lengths and lists, formatted for people."""
 
 from collections.abc import Collection
 from itertools import islice
 
 MOST_LISTED = 12
-# Beyond this, digits stop being readable.
+# Larger numbers are shown with an exponent.
 _HUGE = 1e12
-# This stands in place of the unit of a cost that friction has weighted.
+# This replaces the unit of a cost that friction has weighted.
 WEIGHTED = "weighted cost"
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def some_of(items: Collection[object], count: int | None = None) -> str:
+def short_list(items: Collection[object], count: int | None = None) -> str:
     """The items as a list that fits a message. `count` is their number, if not all are given."""
     words = ", ".join(map(str, islice(items, MOST_LISTED)))
     rest = (count or len(items)) - min(len(items), MOST_LISTED)
@@ -47,20 +47,23 @@ def cost(value: float, unit: str) -> str:
 
 
 def level(value: float, unit: str) -> str:
-    """A round cost, as briefly as it was probably given."""
+    """A round cost such as an isochrone's, in its shortest form: 1 h, not 1 h 00 min."""
     if unit == "s" and 0 < value < _HUGE and value % 60 == 0:
         hours, minutes = divmod(round(value / 60), 60)
-        return " ".join([f"{hours} h"] * bool(hours) + [f"{minutes} min"] * bool(minutes))
+        parts = (hours, "h"), (minutes, "min")
+        return " ".join(f"{count} {name}" for count, name in parts if count)
     if unit == "m" and value >= 1000:
         return figure(value / 1000, "km")
     return figure(value, "" if unit == WEIGHTED else unit)
 
 
 def shown_unit(unit: str, is_weighted: bool) -> str:
-    """Friction stretches a time, but metres or steps times friction are neither."""
+    """A time times friction is still a time, but metres or steps times friction have no unit."""
     return WEIGHTED if is_weighted and unit in ("m", "steps") else unit
 
 
 def figure(value: float, unit: str, digits: int = 6) -> str:
     """A cost as it is, with no change of unit."""
-    return f"{value:,.{digits}g} {'(weighted by friction)' if unit == WEIGHTED else unit}".strip()
+    if unit == WEIGHTED:
+        unit = "(weighted by friction)"
+    return f"{value:,.{digits}g} {unit}".strip()

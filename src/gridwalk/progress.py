@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 
-from gridwalk.errors import holding
+from gridwalk.errors import set_context
 from gridwalk.native.interrupts import LISTENER
 
 DELAY_SECONDS = 1.0
@@ -15,12 +15,15 @@ _REFRESH_SECONDS = 0.2
 
 
 class Progress:
-    """How far some work has come. Used as a context, it shows itself if the work lasts."""
+    """A progress bar as a context manager. It appears only if the work takes a while."""
 
     def __init__(
         self, label: str, total: int | None = None, *, unit: str = "", enabled: bool = True
     ) -> None:
-        self.label, self.total, self.unit, self.done = label, total, unit, 0
+        self.label = label
+        self.total = total
+        self.unit = unit
+        self.done = 0
         self.detail = ""
         self._enabled = enabled and sys.stderr is not None and sys.stderr.isatty()
         self._finished = threading.Event()
@@ -28,7 +31,7 @@ class Progress:
 
     def __enter__(self) -> "Progress":
         if self._enabled:
-            # If the system has no thread to spare, the work goes on unseen.
+            # If the system has no thread to spare, the work goes on without a bar.
             with suppress(RuntimeError):
                 self._thread.start()
         return self
@@ -45,17 +48,17 @@ class Progress:
         from rich import progress
         from rich.console import Console
 
-        counted = [progress.MofNCompleteColumn(separator=" of "), self.unit]
-        timed = (
-            [progress.TimeRemainingColumn(), "left"]
-            if self.unit and self.total
-            else [progress.TimeElapsedColumn()]
-        )
+        columns: list[progress.ProgressColumn | str] = [progress.TaskProgressColumn()]
+        if self.unit:
+            columns = [progress.MofNCompleteColumn(separator=" of "), self.unit]
+        if self.unit and self.total:
+            columns += [progress.TimeRemainingColumn(), "left"]
+        else:
+            columns.append(progress.TimeElapsedColumn())
         display = progress.Progress(
             self.label,
             progress.BarColumn(16),
-            *(counted if self.unit else [progress.TaskProgressColumn()]),
-            *timed,
+            *columns,
             progress.TextColumn("{task.description}", markup=False),
             console=Console(file=sys.stderr),
             auto_refresh=False,
@@ -72,28 +75,31 @@ class Progress:
                 display.update(task, completed=self.done, description=self.detail, refresh=True)
 
 
-def listening(listener: Callable[[int, int], None]) -> AbstractContextManager[None]:
+def with_listener(listener: Callable[[int, int], None]) -> AbstractContextManager[None]:
     """Have this thread's kernels call `listener(done, total)` every few milliseconds."""
-    return holding(LISTENER, listener)
+    return set_context(LISTENER, listener)
 
 
 _CURRENT: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
-def working(label: str, *, enabled: bool = True) -> Iterator[None]:
-    """Show progress for whatever runs inside, as far as its kernels can tell."""
+def show_progress(label: str, *, enabled: bool = True) -> Iterator[None]:
+    """Show a progress bar that follows the reports of the kernels that run inside."""
     with Progress(label, enabled=enabled) as progress:
 
-        def note(done: int, total: int) -> None:
+        def update(done: int, total: int) -> None:
             if not progress.detail:
                 progress.done, progress.total = done, total or None
 
-        with listening(note), holding(_CURRENT, progress):
+        with with_listener(update), set_context(_CURRENT, progress):
             yield
 
 
-def tell(done: int, total: int, detail: str) -> None:
-    """Speak for work in many parts. From now on, the kernels' reports of each part are ignored."""
-    if (progress := _CURRENT.get()) is not None:
-        progress.done, progress.total, progress.detail = done, total, detail
+def set_overall_progress(done: int, total: int, detail: str) -> None:
+    """Report on a job of many searches. The kernels' own reports are then ignored."""
+    progress = _CURRENT.get()
+    if progress is not None:
+        progress.done = done
+        progress.total = total
+        progress.detail = detail

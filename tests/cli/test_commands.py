@@ -177,8 +177,9 @@ def test_matrix(cli, write, tmp_path):
     assert "no columns named y" in cli("matrix", maze, "--points", write("p.csv", "name,x\na,0"))[2]
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer(cli, write, monkeypatch):
-    monkeypatch.setattr("gridwalk.parallel.dask._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("gridwalk.cli.setting._TIMEOUT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         flags = "--points", write("p.csv", "name,x,y\na,0,0"), "--scheduler", address

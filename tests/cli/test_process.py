@@ -13,6 +13,8 @@ import pytest
 
 from tests import workloads
 
+pytestmark = pytest.mark.slow
+
 GRIDWALK = [sys.executable, "-m", "gridwalk"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 

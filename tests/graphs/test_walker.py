@@ -258,6 +258,7 @@ def test_directions_turn():
         )
 
 
+@pytest.mark.slow
 def test_pictures(tmp_path):
     walker = gw.Walker("S.#\n..#\n..E", is_floor)
     for result in walker.route("S", "E"), walker.explore("S", changes={(0, 2): "#"}):

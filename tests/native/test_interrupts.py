@@ -11,9 +11,11 @@ import pytest
 
 import gridwalk as gw
 from gridwalk.puzzles.beams.kernels import components, flood, masks, nested, optics, spread, tracks
-from gridwalk.search.kernels import arrivals, enclosures, jump_point, moves, regions
+from gridwalk.search.kernels import enclosures, jump_point, moves, predecessors, regions
 from gridwalk.terrain.kernels.friction import scan_friction
 from tests import workloads
+
+pytestmark = pytest.mark.slow
 
 pytestmark = pytest.mark.kernels
 SIDE = 2500
@@ -39,14 +41,14 @@ def on_graph(kernel, *arguments):
 
 
 def nearest():
-    tree = gw.Router(terrain(), cost="steps").field(ENDS)._tree
+    tree = gw.Router(terrain(), cost="steps").field(ENDS)._tree._tree
     return lambda: np.frombuffer(tree.nearest(array("i", [0, SIDE**2 - 1])), np.int32).sum()
 
 
 def on_field(**rules):
     router = gw.Router(terrain(), **rules)
-    tree = router.field(ENDS)._tree
-    return lambda: arrivals.find_arrivals(router._engine._graph(False), tree)
+    tree = router.field(ENDS)._tree._tree
+    return lambda: predecessors.find_predecessors(router._engine._graph(False), tree)
 
 
 def friction():
@@ -75,7 +77,7 @@ KERNELS = {
     "bfs": lambda: route(cost="steps"),
     "dijkstra": lambda: route(cost="tobler", neighbors=16),
     "sweeps": lambda: route(cost="tobler"),
-    "arrivals": lambda: on_field(cost="tobler"),
+    "predecessors": lambda: on_field(cost="tobler"),
     "enclosures": lambda: on_graph(lambda graph: enclosures.Enclosures(graph).flood(0, 1)),
     "astar": lambda: route(neighbors=16),
     "jump_point": route,

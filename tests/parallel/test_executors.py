@@ -15,17 +15,20 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pytest
 
 import gridwalk as gw
-from gridwalk.parallel import runner as workers
-from gridwalk.parallel.dask import cluster_behind
-from gridwalk.routing import matrix
-from gridwalk.search.engine import Engine
+from gridwalk import parallel as workers
+from gridwalk.parallel import cluster_behind
+from gridwalk.routing import batch
+from gridwalk.search.engine import MemoryEngine
 from tests import workloads
+
+pytestmark = pytest.mark.slow
 
 # Random places are often blocked.
 pytestmark = pytest.mark.filterwarnings("ignore:.*passed over")
@@ -135,18 +138,19 @@ def test_the_terrain_is_not_sent_with_each_task():
 
 
 def test_a_stopped_job_ends_between_searches_too_short_for_a_check(monkeypatch):
-    searches, settle = [], Engine._settle
+    searches, settle = [], MemoryEngine._settle
 
     def stop_after_one(*arguments):
         searches.append(arguments)
         workers._stop(token)
         return settle(*arguments)
 
-    monkeypatch.setattr(Engine, "_settle", stop_after_one)
+    monkeypatch.setattr(MemoryEngine, "_settle", stop_after_one)
     token, cells = workers._Token("job", "engine"), array("i", range(9))
     with pytest.raises(CancelledError):
-        arguments = [cells[:1], cells[1:2]], cells, None, 9, False, np.inf
-        workers._perform(token, make_router()._engine, matrix._find_costs, arguments)
+        search = partial(batch._paths_to, [cells], np.inf)
+        arguments = search, [cells[:1], cells[1:2]]
+        workers._perform(token, make_router()._engine, batch._search_pack, arguments)
     assert len(searches) == 1
 
 

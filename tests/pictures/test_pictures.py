@@ -12,14 +12,17 @@ from PIL import Image
 import gridwalk as gw
 from gridwalk.pictures import colours
 from gridwalk.pictures.caves import RIM
-from gridwalk.pictures.fitting import fit_picture
+from gridwalk.pictures.framing import fit_picture
 from gridwalk.pictures.page import LEFT, TOP
 from gridwalk.pictures.paint import paint_landscape
-from gridwalk.pictures.scenes import Line
 from gridwalk.pictures.terminal import Screen, cave_text, hill_text, map_text
-from gridwalk.puzzles.beams.light import shine
-from gridwalk.puzzles.beams.trace import save_trace
+from gridwalk.puzzles.beams.trace import save_trace, trace_light
+from gridwalk.routing.field import field_scene
+from gridwalk.routing.route import route_scene
+from gridwalk.terrain.scenes import scene_of
 from tests import workloads
+
+pytestmark = pytest.mark.slow
 
 CAVE = gw.Cave.parse(".\\..\n.-..\n....")
 MAZE = gw.Router(gw.Terrain.parse("..#.\n..#.\n...."), neighbors=4)
@@ -29,15 +32,16 @@ CELL = 180
 
 
 def trace_text(trace, screen):
-    return cave_text(screen, shine(trace._grid, trace.start))
+    return cave_text(screen, trace_light(trace))
 
 
 def climb_text(route, screen):
-    return hill_text(screen, route._grid.landscape(), Line(route.xs, route.ys))
+    return hill_text(screen, route_scene(route))
 
 
 def scene_text(result, screen):
-    return map_text(screen, result.__scene__())
+    scene = route_scene(result) if isinstance(result, gw.Route) else field_scene(result)
+    return map_text(screen, scene)
 
 
 def opened(data):
@@ -73,7 +77,7 @@ def test_a_beam_turns_splits_and_shows_where_it_enters():
 
 def test_entries_are_coloured_by_their_counts(tmp_path):
     survey = CAVE.survey()
-    save_trace(CAVE._grid, CAVE.trace(), tmp_path / "a.png", list(survey.values()))
+    save_trace(CAVE.trace(), tmp_path / "a.png", list(survey.values()))
     image = Image.open(tmp_path / "a.png")
     for (point, heading), tiles in list(survey.items())[1:]:
         x, y = point.x + 0.5 - 0.555 * heading.dx, point.y + 0.5 - 0.555 * heading.dy
@@ -214,5 +218,5 @@ def test_a_short_route_on_a_large_raster_is_cropped():
 
 
 def test_an_even_slope_is_shaded_evenly_at_any_reduction():
-    land = gw.Terrain(np.indices((900, 1300)).sum(axis=0), cell_size=30).__grid__().landscape()
+    land = scene_of(gw.Terrain(np.indices((900, 1300)).sum(axis=0), cell_size=30)._grid).landscape
     assert np.ptp(paint_landscape(land, fit_picture(1300, 900, 720)).sun) < 1e-9

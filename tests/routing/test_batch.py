@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridwalk as gw
-from gridwalk.search.engine import Engine
+from gridwalk.search.engine import MemoryEngine
 from tests import workloads
 
 WALLS = workloads.scatter(90, 1, 0.3)
@@ -18,8 +18,8 @@ def make_router():
 
 
 def test_searches_are_shared_and_a_matrix_searches_from_its_shorter_side(monkeypatch):
-    searches, settle = [], Engine._settle
-    monkeypatch.setattr(Engine, "_settle", lambda *a: searches.append(a[3]) or settle(*a))
+    searches, settle = [], MemoryEngine._settle
+    monkeypatch.setattr(MemoryEngine, "_settle", lambda *a: searches.append(a[3]) or settle(*a))
     router, points = make_router(), workloads.open_points(WALLS, 30, 1)
     assert all(router.routes((points[0], goal) for goal in points))
     assert all(router.routes((start, points[0]) for start in points))

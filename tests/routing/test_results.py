@@ -4,6 +4,7 @@ import pickle
 import weakref
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import gridwalk as gw
@@ -31,6 +32,7 @@ def test_results_do_not_keep_their_routers_scratch_space():
     assert [results[0].length, results[1].route((2, 0)).length, results[2].length] == [2, 2, 1]
 
 
+@pytest.mark.slow
 def test_saving_a_route_never_calls_its_cost_function(tmp_path):
     calls = []
 

@@ -31,9 +31,7 @@ FORMS = [
 ]
 
 
-@pytest.mark.parametrize(
-    "search", [*REACHING, *builds.available()], ids=lambda s: getattr(s, "__name__", s)
-)
+@pytest.mark.parametrize("search", [*REACHING, *builds.available()])
 @fewer
 @given(st.data(), choose(FORMS), choose([0, 0.1]), st.booleans(), st.booleans())
 def test_extra_and_avoid_against_the_oracle(search, data, form, share, as_mask, reverse):
@@ -47,7 +45,7 @@ def test_extra_and_avoid_against_the_oracle(search, data, form, share, as_mask, 
     avoided = [(x, y) for y, x in np.argwhere(mask)]
     changes = {"extra": form(extra), "avoid": np.asfortranarray(mask) if as_mask else avoided}
     plain, plain_costs = graph.moves, graph.costs(starts)
-    with sweeping(search) if isinstance(search, str) else nullcontext():
+    with nullcontext() if search in REACHING else sweeping(search):
         graph.overlay(extra, set(avoided) - set(starts))
         field = router.field(starts, reverse=reverse, **changes)
         np.testing.assert_allclose(field.costs, graph.costs(starts, reverse), rtol=1e-9)

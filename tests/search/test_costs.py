@@ -24,7 +24,7 @@ def test_the_formula_is_as_defined_and_the_lower_bound_holds(name, run, slope):
     model = COST_MODELS[name]
     cost = evaluate(model.code, run, run * slope)
     assert cost == pytest.approx(figure(name, run, run * slope), rel=1e-11)
-    assert cost >= model.least_a_move + model.least_a_metre * run > 0
+    assert cost >= model.min_per_move + model.min_per_metre * run > 0
     assert model.needs_slope or cost == evaluate(model.code, run, 0)
 
 
@@ -32,7 +32,7 @@ def test_the_formula_is_as_defined_and_the_lower_bound_holds(name, run, slope):
 def test_the_lower_bound_holds_and_is_tight_over_all_usual_slopes(name):
     model = COST_MODELS[name]
     least = min(evaluate(model.code, 30, rise) for rise in np.linspace(-30, 30, 16_001))
-    assert 1 <= least / (model.least_a_move + 30 * model.least_a_metre) < 1.01
+    assert 1 <= least / (model.min_per_move + 30 * model.min_per_metre) < 1.01
 
 
 def test_an_unknown_code_is_no_cost_at_all():

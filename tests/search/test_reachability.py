@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 import gridwalk as gw
-from gridwalk.search.engine import Engine
+from gridwalk.search.engine import MemoryEngine
 from tests import workloads
 from tests.scenes import scenes
 
@@ -24,13 +24,13 @@ def pit_forbidden(run, rise):
 @pytest.fixture
 def floods(monkeypatch):
     """Whether each search ended by running out of cells on the mainland."""
-    flooded, give_back = [], Engine._give_back
+    flooded, give_back = [], MemoryEngine._give_back
 
     def watch(engine, space):
         flooded.append(space.tree.cost_at(300 * 300 - 1) < math.inf)
         give_back(engine, space)
 
-    monkeypatch.setattr(Engine, "_give_back", watch)
+    monkeypatch.setattr(MemoryEngine, "_give_back", watch)
     return flooded
 
 

@@ -1,6 +1,7 @@
 """Every search, under every mix of rules, against SciPy's Dijkstra on an explicit graph."""
 
 import math
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridwalk as gw
-from gridwalk.progress import listening
-from gridwalk.search.strategies import STRATEGIES, BreadthFirst, Dijkstra, JumpPoint
+from gridwalk.progress import with_listener
+from gridwalk.search.strategies import Algorithm
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import FRICTION, REACHING, choose, scenes
@@ -43,19 +44,19 @@ def test_routes_under_any_rules(scene):
     assert_routes_are_cheapest(*scene)
 
 
-@pytest.mark.parametrize("method", STRATEGIES)
+@pytest.mark.parametrize("method", get_args(Algorithm))
 @given(data=st.data())
 def test_routes_by_each_search(method, data):
     router, graph, pick = data.draw(scenes(**REACHING[method]))
-    assert type(router._engine.strategy) is method
+    assert router._engine.strategy.algorithm == method
     assert_routes_are_cheapest(router, graph, pick)
 
 
-@pytest.mark.parametrize("method", [None, BreadthFirst, Dijkstra])
+@pytest.mark.parametrize("method", [None, "bfs", "dijkstra"])
 @given(data=st.data(), reverse=st.booleans(), count=choose([1, 4]), share=choose([None, 0, 0.47]))
 def test_fields(method, data, reverse, count, share):
     router, graph, pick = data.draw(scenes(**REACHING.get(method, {})))
-    assert method in (None, type(router._engine.strategy))
+    assert method in (None, router._engine.strategy.algorithm)
     sources = pick(count)
     expected = graph.costs(sources, reverse)
     if np.isinf(expected).all():
@@ -94,6 +95,7 @@ def test_matrices_and_shared_searches(scene, counts):
 
 
 @pytest.mark.parametrize("friction", ["none", "usual", "small", "zeros", "wide", "holes"])
+@pytest.mark.slow
 def test_fields_with_buckets_of_many_chunks_and_many_windows(friction):
     rng = np.random.default_rng(1)
     layers = {"heights": workloads.relief(110, 1), "friction": FRICTION[friction](rng, (110, 110))}
@@ -104,6 +106,7 @@ def test_fields_with_buckets_of_many_chunks_and_many_windows(friction):
 
 @pytest.mark.parametrize("density", [0, 0.002, 0.03, 0.15, 0.35])
 @pytest.mark.parametrize("cut_corners", [False, True])
+@pytest.mark.slow
 def test_jumps_with_long_diagonals(density, cut_corners):
     walls = workloads.scatter(120, 5, density)
     router, graph = (
@@ -174,13 +177,13 @@ def test_steep_ground_checks_for_interrupts_as_often_as_any():
     heights = workloads.relief(700, 1)
     router = gw.Router(gw.Terrain(heights * 4000 / np.ptp(heights), cell_size=1), neighbors=16)
     checks = []
-    with listening(lambda done, total: checks.append(done) if total else None):
+    with with_listener(lambda done, total: checks.append(done) if total else None):
         router.field((350, 350))
     # Most of the queue's entries are stale here, and each counts as work.
     assert len(checks) > 1.5 * 700**2 / 2**16
 
 
-@given(scenes(**REACHING[JumpPoint]))
+@given(scenes(**REACHING["jump point"]))
 def test_jumps_without_the_table_find_the_same_route(scene):
     router, graph, pick = scene
     grid, rules = router._engine.grid, router._engine.rules

@@ -16,9 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.search import strategies
 from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.kernels import builds, sweeps
-from gridwalk.search.strategies import BlockSweeps
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import ANYTHING, FRICTION, HEIGHTS, choose, free_downhill, scenes, uphill_squared
@@ -42,7 +42,7 @@ fewer = settings(max_examples=settings().max_examples // 4)
 
 
 @contextmanager
-def sweeping(build, budget=BlockSweeps.BUDGET):
+def sweeping(build, budget=strategies.SWEEP_BUDGET):
     """Have every search sweep, in this build. Gives a list of whether each kept to its budget."""
     before, outcomes = builds.in_use(), []
 
@@ -58,7 +58,9 @@ def sweeping(build, budget=BlockSweeps.BUDGET):
     builds.use(build)
     try:
         with (
-            mock.patch.multiple(BlockSweeps, _pays=lambda *_: True, _budget=lambda *_: budget),
+            mock.patch.multiple(
+                strategies, sweeps_pay_off=lambda *_: True, sweep_budget=lambda *_: budget
+            ),
             mock.patch.object(sweeps, "Sweeper", Watched),
         ):
             yield outcomes
@@ -149,7 +151,7 @@ def test_every_build_and_number_of_threads_gives_the_bits_of_the_buckets(
         route = next(router.routes([(sources[0], goal)]))
         return field.costs.tobytes(), field.nearest.tobytes(), route and (route.points, route.cost)
 
-    with mock.patch.object(BlockSweeps, "_pays", lambda *_: False):
+    with mock.patch.object(strategies, "sweeps_pay_off", lambda *_: False):
         by_buckets = answers(1)[0]
     results = set()
     for build, threads, budget in zip(
@@ -199,7 +201,7 @@ def test_ctrl_c_stops_every_thread():
     before, seen = threading.active_count(), []
 
     def interrupt(number, frame):
-        if threading.active_count() == before + 2 and not seen and frame.f_code.co_name == "spread":
+        if threading.active_count() == before + 2 and not seen and frame.f_code.co_name == "_sweep":
             seen.append(number)
             raise KeyboardInterrupt
 

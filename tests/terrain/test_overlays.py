@@ -76,7 +76,8 @@ def test_bounds_read_a_window(tmp_path, suffix):
     whole = gw.Terrain(values, transform=(0.001, 0, 7, 0, -0.001, 46), crs=4326)
     whole.save_layer(values, path := tmp_path / f"a{suffix}")
     walls = geopandas.GeoSeries([shapely.Point(7.1015, 45.6995)], crs=4326)
-    gw.Terrain.read(path, bounds=(7.1, 45.69, 7.12, 45.7))
+    # The first call imports modules, which would count towards the peak.
+    gw.Terrain.read(path, blocked=walls, bounds=(7.1, 45.69, 7.12, 45.7))
     tracemalloc.start()
     part = gw.Terrain.read(path, friction=path, blocked=walls, bounds=(7.1, 45.69, 7.12, 45.7))
     peak = tracemalloc.get_traced_memory()[1]
@@ -108,7 +109,7 @@ def test_resampling_is_rasterios(geotiff, resampling):
 @pytest.mark.parametrize("at_once", [1 << 22, 130_000])
 def test_resampled_population_keeps_its_total(geotiff, monkeypatch, size, at_once):
     """The grid is wider than one strip of the warper, and the people lie across the seams."""
-    monkeypatch.setattr("gridwalk.geo.resampling._CELLS_AT_ONCE", at_once)
+    monkeypatch.setattr("gridwalk.geo.warp._CELLS_AT_ONCE", at_once)
     terrain = gw.Terrain(np.zeros((300, 1300)), **PLACE)
     people = np.random.default_rng(1).poisson(3, (int(0.04 / size), int(0.12 / size))).astype("f4")
     west, north = terrain.position((850, 60))
@@ -269,7 +270,7 @@ def test_sums_by_groups_are_close_to_plain_sums(geotiff, monkeypatch, crs):
     west, north = terrain.position((30, 30), crs)
     path = geotiff(people, (100, 0, west, 0, -100, north), crs)
     plain = terrain.layer(path, resampling="sum")
-    monkeypatch.setattr("gridwalk.geo.resampling._CELLS_AT_ONCE", 20_000)
+    monkeypatch.setattr("gridwalk.geo.warp._CELLS_AT_ONCE", 20_000)
     grouped = terrain.layer(path, resampling="sum")
     assert grouped.sum() == pytest.approx(np.nansum(people), rel=1e-5)
     assert (

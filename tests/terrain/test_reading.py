@@ -53,10 +53,8 @@ def test_nodata_is_compared_in_the_files_own_precision(tmp_path, marker):
     assert not gw.Terrain.read(blocked=path, nodata=marker).blocked[0, 1]
 
 
-def test_nodata_adds_to_what_a_file_declares_and_leaves_arrays_alone(geotiff):
-    terrain = gw.Terrain.read(
-        geotiff(np.int16([[1, 2, 3]]), nodata=1), friction=[[1, 1, 2]], nodata=2
-    )
+def test_nodata_adds_to_what_a_file_declares(geotiff):
+    terrain = gw.Terrain.read(geotiff(np.int16([[1, 2, 3]]), nodata=1), nodata=2)
     assert terrain.blocked.tolist() == [[1, 1, 0]]
 
 

@@ -252,7 +252,7 @@ def test_the_range_of_friction_is_that_of_the_open_cells(seed, share):
     layers = gw.Terrain(friction=friction, blocked=walls)._grid.layers
     is_open = np.isfinite(friction) & ~walls
     np.testing.assert_array_equal(layers.blocked, ~is_open)
-    assert (layers.least_friction, layers.most_friction) == (
+    assert (layers.min_friction, layers.max_friction) == (
         friction[is_open].min(),
         friction[is_open].max(),
     )

@@ -1,20 +1,21 @@
-"""The `gridwalk` command: its subcommands, and how every kind of ending is reported."""
+"""The `gridwalk` command: its subcommands, and how errors and signals become an exit status."""
 
 import errno
 import io
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 import click
 
 from gridwalk import __version__
-from gridwalk.cli.commands import batch, beam, climb, demo, field, info, matrix, route
+from gridwalk.cli import batch, maps, puzzles
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
-from gridwalk.errors import SPEAKS_OF_FLAGS, GridwalkError, NoRouteError, holding
+from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, set_context
 
 _COMPLETION = "_GRIDWALK_COMPLETE"
 _EXAMPLES = """\b
@@ -27,7 +28,11 @@ Examples:
 
 
 @click.group(
-    commands=[module.command for module in (demo, beam, climb, info, route, field, batch, matrix)],
+    commands=[
+        *(puzzles.demo_command, puzzles.beam_command, puzzles.climb_command),
+        *(maps.info_command, maps.route_command, maps.field_command),
+        *(batch.batch_command, batch.matrix_command),
+    ],
     epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -46,7 +51,7 @@ def run(arguments: Sequence[str]) -> int:
 
         return shell_complete(gridwalk, {}, "gridwalk", _COMPLETION, instruction)
     try:
-        with warnings.catch_warnings(), holding(SPEAKS_OF_FLAGS, True):
+        with warnings.catch_warnings(), set_context(USES_FLAG_NAMES, True):
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
             try:
                 # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
@@ -76,7 +81,7 @@ def _is_closed_pipe(error: Exception) -> bool:
 
 
 class _ClosedOutput(io.TextIOBase):
-    """Without this, `print` would drop a result in silence."""
+    """Stands in for a closed standard output, to which `print` would silently write nothing."""
 
     def write(self, text: str) -> int:
         raise OSError(errno.EBADF, "standard output is closed")
@@ -92,17 +97,48 @@ def _describe(error: Exception) -> str:
     return str(error)
 
 
+class _Terminated(BaseException):
+    """The system has asked the process to end."""
+
+
+@contextmanager
+def _unwind_on_termination() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP unwind the stack, which removes temporary files, and then end."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A signal that is ignored, as under nohup, stays ignored.
+    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise _Terminated
+
+    try:
+        for number in unhandled:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
 def main() -> NoReturn:
     # No command multiplies matrices, and OpenBLAS's threads cost time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A file that took the number of a closed stream would get whatever C libraries print.
-    while (null := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
+    # Closed standard streams are reopened on the null device. Otherwise an output file could take
+    # one's descriptor, and receive whatever C libraries print.
+    null = os.open(os.devnull, os.O_RDWR)
+    while null <= 2:
+        null = os.open(os.devnull, os.O_RDWR)
     sys.stdout = sys.stdout or _ClosedOutput()
     sys.stderr = sys.stderr or open(null, "w", closefd=False)  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
+    with _unwind_on_termination():
+        status = run(sys.argv[1:])
     for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()

@@ -1,185 +1,220 @@
-"""The flags that `route`, `field`, `batch` and `matrix` share: terrain, rules and coordinates."""
+"""The terrain, the router, the places and the workers that a command's flags describe."""
 
+import logging
 import os
+import threading
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
-import gridwalk as gw
-from gridwalk.budget import LAYER_BYTES, SEARCH_BYTES, as_budget
-from gridwalk.cli.inputs import FILE, Numbers
-from gridwalk.cli.output import options
-from gridwalk.cli.units import parse_cost
-from gridwalk.errors import prefix_errors
-from gridwalk.formats.files import check_target
-from gridwalk.search.costs import COST_MODELS
-
-
-def _file(name: str, text: str, **more: Any) -> Any:
-    return click.option(name, type=FILE, metavar="FILE", help=text, **more)
-
-
-def _number(name: str, metavar: str, text: str) -> Any:
-    return click.option(name, type=float, metavar=metavar, help=text)
-
-
-map_options = options(
-    click.argument("path", type=FILE, metavar="[MAP]...", nargs=-1),
-    click.option(
-        "--bounds", type=Numbers("W,S,E,N", 4), help="Read only this box of longitude and latitude."
-    ),
-    click.option(
-        "--cell-size",
-        type=Numbers("N or DX,DY", 1, 2),
-        metavar="N|DX,DY",
-        help="Metres; overrides the file's.",
-    ),
-    _number("--z-scale", "N", "Metres in one unit of height."),
-    _number("--nodata", "V", "A missing value, in every file."),
-    click.option("--band", metavar="B", help="MAP's band (from 1) or NetCDF variable."),
-    _number("--threshold", "N", "MAP is a picture; pixels darker than N are walls."),
+from gridwalk.cli.options import Place, parse_cost
+from gridwalk.errors import (
+    GridwalkError,
+    InputError,
+    NoRouteError,
+    import_extra,
+    prefix_errors,
+    warn,
 )
-ground_options = options(
-    map_options,
-    click.option(
-        "--memory",
-        metavar="SIZE",
-        help="Leave the files on the disk, and hold at most this, like 2GB.",
-    ),
-    _file("--friction", "A raster that multiplies each move's cost."),
-    _file("--toll", "A raster that adds a cost for each metre."),
-    _file("--blocked", "A raster, map or vector file of walls. May be repeated.", multiple=True),
-    _file("--cover", "A raster of land-cover classes, for --speeds."),
-    _file("--roads", "A vector file with a column named class, for --speeds."),
-    _file("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
-    click.option(
-        "--align", is_flag=True, help="Resample the other layers to the first one's grid."
-    ),
-    click.option(
-        "--neighbors",
-        type=int,
-        default=8,
-        metavar="4|8|16",
-        help="Moves from a cell.  [default: 8]",
-    ),
-    click.option(
-        "--cost",
-        type=click.Choice(list(COST_MODELS), case_sensitive=False),
-        metavar="NAME",
-        help=f"{', '.join(COST_MODELS)}.  [default: tobler with heights or speeds, else distance]",
-    ),
-    _number("--max-climb", "M", "Most metres up in one move."),
-    _number("--max-drop", "M", "Most metres down in one move."),
-    _number("--max-slope", "DEGREES", "Steepest grade of a move; the ground may be steeper."),
-    click.option(
-        "--charge",
-        type=click.Choice(["mean", "entered"], case_sensitive=False),
-        default="mean",
-        help="Whose friction a move pays: both cells', or the one that it enters.  [default: mean]",
-    ),
-    click.option("--cut-corners", is_flag=True, help="Let diagonals pass the corners of walls."),
-    click.option(
-        "--snap", metavar="M", help="Move a blocked point to an open cell within M metres."
-    ),
-    click.option("--unit", metavar="NAME", help="What to call the cost's unit; converts nothing."),
-    click.option(
-        "--coords",
-        type=click.Choice(["cell", "map", "lonlat", "latlon"], case_sensitive=False),
-        default="cell",
-        help="What X,Y means.  [default: cell]",
-    ),
-)
+from gridwalk.io import inputs
+from gridwalk.io.files import check_targets
+from gridwalk.io.places import Coordinates, PlaceSet, join_places
+from gridwalk.limits import LAYER_BYTES_PER_CELL, SEARCH_BYTES_PER_CELL, as_budget
+from gridwalk.parallel import result_of
+from gridwalk.routing.route import Route
+from gridwalk.routing.router import Router, engine_of
+from gridwalk.terrain.grid import grid_of
+from gridwalk.terrain.places import places_on
+from gridwalk.terrain.terrain import Terrain
 
 _FILE_FLAGS = ("path", "friction", "toll", "cover", "blocked", "roads", "speeds")
-_READING_FLAGS = (
-    *_FILE_FLAGS,
-    "cell_size",
-    "z_scale",
-    "nodata",
-    "band",
-    "threshold",
-    "bounds",
-    "align",
-)
+_OTHER_READING_FLAGS = ("cell_size", "z_scale", "nodata", "band", "threshold", "bounds", "align")
+_TIMEOUT_SECONDS = 5
 
 
-def reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `Terrain.read`, taken out of `flags`."""
-    reading = {name: flags.pop(name) for name in _READING_FLAGS if name in flags}
-    for name in reading.keys() & {"path", "blocked", "cell_size"}:
-        given: Any = reading[name] or ()
-        reading[name] = given[0] if len(given) == 1 else list(given) or None
-    if (band := reading["band"]) and band.isdecimal():
-        reading["band"] = int(band)
+def _files_of(flags: dict[str, Any], flag: str) -> list[str]:
+    given = flags.get(flag) or ()
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _input_files(flags: dict[str, Any]) -> list[str]:
+    return [file for flag in _FILE_FLAGS for file in _files_of(flags, flag)]
+
+
+def take_reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """Remove the arguments of `Terrain.read` from `flags`, and return them."""
+    reading = {name: flags.pop(name) for name in _OTHER_READING_FLAGS if name in flags}
+    if reading["cell_size"] and len(reading["cell_size"]) == 1:
+        [reading["cell_size"]] = reading["cell_size"]
+    if reading["band"] and reading["band"].isdecimal():
+        reading["band"] = int(reading["band"])
+    for flag in _FILE_FLAGS:
+        # A name with no suffix is passed as a Path, so that it is surely taken for a file.
+        paths = [file if inputs.names_file(file) else Path(file) for file in _files_of(flags, flag)]
+        if paths:
+            reading[flag] = paths[0] if len(paths) == 1 else paths
+        flags.pop(flag, None)
     return reading
 
 
+def check_outputs(
+    outputs: Iterable[tuple[str | None, Collection[str]]], flags: dict[str, Any], *others: Any
+) -> None:
+    """Check each output that was given, with its allowed suffixes, before any file is read.
+
+    `others` are the values of the command's own flags that may name an input file.
+    """
+    files = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
+    check_targets([(path, suffixes) for path, suffixes in outputs if path is not None], files)
+
+
 class Setting:
-    """A terrain and a router, as the flags describe them."""
+    """A terrain and a router, from the flags in `options.ground_options`."""
 
-    def __init__(self, coords: str, memory: str | None, **flags: Any) -> None:
-        from gridwalk.cli.places import Coordinates
-        from gridwalk.terrain.terrain import grid_of
-
+    def __init__(self, flags: dict[str, Any], shares_one_search: bool) -> None:
+        """With `shares_one_search`, `--jobs` is the threads of one search, and not of many."""
+        coords, memory = flags.pop("coords"), flags.pop("memory")
+        self._jobs = flags.pop("jobs") or _cores()
+        self._scheduler = flags.pop("scheduler", None)
+        if shares_one_search:
+            flags["threads"] = self._jobs
+            self._jobs = 1
+            # Dask's workers open the files for themselves, which takes a terrain on the disk.
+            if self._scheduler is not None and memory is None:
+                memory = "1GB"
         if memory is not None:
-            # A slip such as `--memory 2 GB` or `--memory dem.tif` would be blamed on the MAP.
-            as_budget(memory).side(SEARCH_BYTES + LAYER_BYTES)
-        if not (files := _input_files(flags)):
+            # Otherwise a slip such as `--memory 2 GB` would be reported as a missing MAP.
+            as_budget(memory).chunk_side(SEARCH_BYTES_PER_CELL + LAYER_BYTES_PER_CELL)
+        files = _input_files(flags)
+        if not files:
             raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
         if flags["snap"] is not None:
             flags["snap"] = parse_cost(flags["snap"], "m", "--snap")
-        self.name = files[0]
-        reading = reading_arguments(flags)
-        self.terrain = (
-            gw.Terrain.read(**reading)
-            if memory is None
-            else gw.Terrain.open(**reading, memory=memory)
-        )
+        reading = take_reading_arguments(flags)
+        if memory is None:
+            self.terrain = Terrain.read(**reading)
+        else:
+            self.terrain = Terrain.open(**reading, memory=memory)
         self.grid = grid_of(self.terrain)
-        with prefix_errors(self.name):
-            # A raster whose cells have no usable size is refused here, under the file's name.
+        with prefix_errors(files[0]):
+            # Cells with no usable size are refused here, so that the error names the file.
             _ = self.grid.runs
-        self.coordinates = Coordinates(self.grid, self.name, coords, f"--coords {coords}")
-        self._flags = flags
-        self.router = gw.Router(self.terrain, **flags)
-        self.rules = self.router.__engine__().rules
+        self.coordinates = Coordinates(self.grid.placement, files[0], coords, f"--coords {coords}")
+        self._router_flags = flags
+        self.router = Router(self.terrain, **flags)
+        self.engine = engine_of(self.router)
+        self.rules = self.engine.rules
+
+    def open_executor(self) -> AbstractContextManager[Executor | None]:
+        if self._scheduler is not None:
+            return _open_cluster(self._scheduler)
+        return _start_threads(self._jobs) or nullcontext()
 
     def cost(self, text: str | None, flag: str) -> float | None:
         return None if text is None else parse_cost(text, self.rules.shown_unit, flag)
 
-    def route(self, starts: Any, goals: Any, via: Any) -> "gw.Route":
+    def places(self, flag: str, given: Sequence[Place], is_for_matrix: bool = False) -> Any:
+        """All places that a flag has named, in order. A `Router` takes the result as places."""
+        parts = [self._read_place(flag, place, is_for_matrix) for place in given]
+        return join_places(flag, parts, self.grid.placement.width)
+
+    def _read_place(self, flag: str, place: Place, is_for_matrix: bool) -> PlaceSet:
+        if not isinstance(place, str):
+            return self.coordinates.read_pair(place, flag)
+        given = inputs.classify_file(place, "places")
+        if isinstance(given, inputs.TableFile):
+            return self.coordinates.read_table(place, is_for_matrix)
+        return places_on(self.grid, given, flag, keep_shared=is_for_matrix)
+
+    def route(self, starts: Any, goals: Any, via: Any) -> Route:
+        """The cheapest route. If there is none, the error says whether `--cut-corners` helps."""
         try:
             return self.router.route(starts, goals, via=via)
-        except gw.NoRouteError as error:
+        except NoRouteError as error:
             if self.rules.cut_corners or self.rules.neighbors == 4:
                 raise
-            flags: dict[str, Any] = {**self._flags, "cut_corners": True}
+            flags: dict[str, Any] = {**self._router_flags, "cut_corners": True}
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    gw.Router(self.terrain, **flags).route(starts, goals, via=via)
-            except gw.NoRouteError:
+                    Router(self.terrain, **flags).route(starts, goals, via=via)
+            except NoRouteError:
                 raise error from None
-            raise gw.NoRouteError(f"{error}, but --cut-corners would find one") from None
+            raise NoRouteError(f"{error}, but --cut-corners would find one") from None
 
 
-def _input_files(flags: dict[str, Any]) -> list[str]:
-    given = (flags[name] or () for name in _FILE_FLAGS)
-    return [file for files in given for file in ([files] if isinstance(files, str) else files)]
+def _start_threads(count: int) -> Executor | None:
+    """A pool whose threads all run, or None if the calling thread must do the work."""
+    if count == 1:
+        return None
+    pool = ThreadPoolExecutor(count)
+    all_started = threading.Event()
+    try:
+        for _ in range(count):
+            pool.submit(all_started.wait)
+    except RuntimeError:
+        warn(f"the system cannot start {count} threads, so the work runs on one")
+        pool.shutdown(wait=False)
+        return None
+    finally:
+        all_started.set()
+    return pool
 
 
-def check_outputs(
-    wanted: Iterable[tuple[str | None, Collection[str]]], flags: dict[str, Any], *others: Any
-) -> None:
-    """Refuse a wrong suffix, a missing folder, an input or a clash, before any file is read.
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-    `wanted` has each output, if it was given, with the suffixes that it may have.
-    """
-    inputs = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
-    taken: dict[str, Collection[str]] = {}
-    for path, suffixes in wanted:
-        if path is not None:
-            check_target(path, suffixes, inputs)
-            if taken.setdefault(os.path.realpath(path), suffixes) is not suffixes:
-                raise gw.InputError(f"{path} is named for two results (expected a name for each)")
+
+@contextmanager
+def _open_cluster(address: str) -> Iterator[Executor]:
+    """An executor on the scheduler at `address`. Whatever goes wrong there becomes one line."""
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    # Dask's log repeats, with tracebacks, what is reported here in one line.
+    logging.disable()
+    try:
+        client = _connect(distributed.Client, address)
+    except Exception as error:
+        raise InputError(
+            f"the scheduler at {address} does not answer: {_first_line(error)} "
+            "(expected the address that `dask scheduler` prints)"
+        ) from None
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"the scheduler at {address} has no workers (start one: dask worker {address})"
+            ) from None
+        yield client.get_executor()
+    except Exception as error:
+        is_local = isinstance(error, OSError) and error.errno is not None
+        if is_local or isinstance(error, GridwalkError | MemoryError):
+            raise
+        raise GridwalkError(f"the cluster at {address} failed: {_first_line(error)}") from None
+    finally:
+        with suppress(Exception):
+            client.close(timeout=2)
+
+
+def _connect(client_type: Any, address: str) -> Any:
+    """Dask's own timeout misses a server that accepts the connection and then says nothing."""
+    outcome: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(client_type(address, timeout=_TIMEOUT_SECONDS, set_as_default=False))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    if not address.strip():
+        raise ValueError("the address is empty")
+    threading.Thread(target=attempt, daemon=True).start()
+    return result_of(outcome, _TIMEOUT_SECONDS + 1)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.errors import InputError, import_extra, quoted
-from gridwalk.geo.locks import WARNING_FILTERS
+from gridwalk.errors import WARNING_FILTERS_LOCK, InputError, import_extra, quoted
 
 WGS84 = "EPSG:4326"
 _NETWORK_LOCK = RLock()
@@ -33,8 +32,13 @@ def as_crs(crs: Any) -> str:
     """Any way to write a coordinate system, as "EPSG:..." or WKT."""
     if is_wgs84(crs):
         return WGS84
-    parsed = parse_crs(crs)
-    return f"EPSG:{code}" if (code := parsed.to_epsg(100)) else str(parsed.to_wkt())
+    return crs_text(parse_crs(crs))
+
+
+def crs_text(crs: Any) -> str:
+    """A CRS object of pyproj or rasterio, as "EPSG:..." if it is exactly that, or else as WKT."""
+    code = crs.to_epsg(100)
+    return f"EPSG:{code}" if code else str(crs.to_wkt())
 
 
 def name_of(crs: str) -> str:
@@ -45,8 +49,8 @@ def is_in_degrees(crs: str | None) -> bool:
     return crs is not None and (is_wgs84(crs) or parse_crs(crs).is_geographic)
 
 
-def turns(crs: str | None) -> tuple[int, ...]:
-    """What may be added to an x without changing the place."""
+def longitude_shifts(crs: str | None) -> tuple[int, ...]:
+    """The amounts that may be added to an x coordinate without changing the place."""
     return (0, 360, -360) if is_in_degrees(crs) else (0,)
 
 
@@ -54,31 +58,34 @@ def is_wgs84(crs: Any) -> bool:
     return isinstance(crs, str) and crs.upper() == WGS84
 
 
-def is_same_crs(one: str, other: str) -> bool:
-    """Whether both give the same horizontal positions, as far as they can be read."""
+def is_same_crs(one: str | None, other: str | None) -> bool:
+    """Whether both give the same horizontal positions. An unreadable one equals no other."""
+    if one == other or one is None or other is None:
+        return one == other
     try:
-        return one == other or parse_crs(horizontal(one)).equals(
-            horizontal(other), ignore_axis_order=True
-        )
+        return bool(parse_crs(horizontal(one)).equals(horizontal(other), ignore_axis_order=True))
     except InputError:
         return False
 
 
-def _is_plain(crs: str) -> bool:
-    """Whether it certainly has no axis for heights. Telling that needs no library."""
+def _is_surely_2d(crs: str) -> bool:
+    """Whether the text alone shows that there is no vertical axis, so pyproj need not load."""
     return is_wgs84(crs) or ("[" in crs and not re.search(r"VERT|,\s*(up|down)\b", crs, re.I))
 
 
 def horizontal(crs: str) -> str:
     """The system without its axis for heights, if it has one."""
-    if _is_plain(crs) or len((parsed := parse_crs(crs)).axis_info) < 3:
+    if _is_surely_2d(crs):
         return crs
-    return as_crs(parsed.to_2d())
+    parsed = parse_crs(crs)
+    return crs if len(parsed.axis_info) < 3 else as_crs(parsed.to_2d())
 
 
-def metres_up(crs: str) -> float | None:
+def vertical_unit(crs: str) -> float | None:
     """One unit of the system's heights in metres, negative for depths; None if it has none."""
-    for axis in () if _is_plain(crs) else parse_crs(crs).axis_info:
+    if _is_surely_2d(crs):
+        return None
+    for axis in parse_crs(crs).axis_info:
         if axis.direction in ("up", "down"):
             return float(axis.unit_conversion_factor) * (1 if axis.direction == "up" else -1)
     return None
@@ -118,11 +125,11 @@ def is_network_on() -> bool:
 
 @lru_cache(maxsize=16)
 def may_need_grids(source: str, target: str) -> bool:
-    """Whether some way between the two systems uses a grid that is not installed."""
-    # pyproj warns if that is the best way, which is just what is being asked here.
-    with offline() as pyproj, WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
-        ways = pyproj.transformer.TransformerGroup(horizontal(source), horizontal(target))
-    return bool(ways.unavailable_operations)
+    """Whether some transformation between the two needs a datum grid that is not installed."""
+    # pyproj warns if the best transformation lacks its grid. The caller reports that itself.
+    with offline() as pyproj, WARNING_FILTERS_LOCK, warnings.catch_warnings(action="ignore"):
+        group = pyproj.transformer.TransformerGroup(horizontal(source), horizontal(target))
+    return bool(group.unavailable_operations)
 
 
 @lru_cache(maxsize=16)
@@ -152,7 +159,7 @@ def convert(xs: Any, ys: Any, source: Any, target: Any) -> tuple[Any, Any]:
 
 
 def convert_pairs(positions: Any, source: Any, target: Any) -> Any:
-    """The same for an array with a row for each position."""
+    """Convert an array that has a row of x and y for each position."""
     return np.stack(convert(positions[:, 0], positions[:, 1], source, target), axis=1)
 
 

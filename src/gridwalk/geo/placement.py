@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from gridwalk.arrays import Floats
 from gridwalk.errors import InputError, argument, quoted
-from gridwalk.geo.crs import WGS84, as_crs, convert, is_in_degrees, is_wgs84, name_of, turns
+from gridwalk.geo.crs import WGS84, convert, is_in_degrees, is_wgs84, longitude_shifts, name_of
 from gridwalk.geo.window import Window
 from gridwalk.geometry import Point
 
 # West, south, east and north.
 Bounds = tuple[float, float, float, float]
-# An area is followed into another system by this many points along each side.
+# A bounding box is reprojected through a lattice with this many points along each side.
 _SAMPLES = 65
 # An edge this close to a cell's border, in cells, is on it.
 _ON_BORDER = 1e-6
@@ -33,9 +33,17 @@ class Transform(NamedTuple):
     e: float
     f: float
 
+    @classmethod
+    def from_affine(cls, affine: Any) -> "Transform":
+        return cls(*(float(getattr(affine, name)) for name in cls._fields))
+
+    @property
+    def is_rotated(self) -> bool:
+        return bool(self.b or self.d)
+
 
 class Placement(NamedTuple):
-    """A grid's size and place."""
+    """A grid's size and georeferencing."""
 
     width: int
     height: int
@@ -52,12 +60,22 @@ class Placement(NamedTuple):
         c, f = self.to_map(window.left, window.top)
         return Placement(window.width, window.height, self.transform._replace(c=c, f=f), self.crs)
 
-    def flipped(self, across: bool, down: bool) -> "Placement":
+    def flipped(self, flip_x: bool, flip_y: bool) -> "Placement":
         """The same ground, with its columns or its rows in the opposite order."""
         a, b, _, d, e, _ = self.require(None, "a position")
-        c, f = self.to_map(self.width * across, self.height * down)
-        x, y = -1 if across else 1, -1 if down else 1
-        return self._replace(transform=Transform(a * x, b * y, c, d * x, e * y, f))
+        c, f = self.to_map(self.width if flip_x else 0, self.height if flip_y else 0)
+        if flip_x:
+            a, d = -a, -d
+        if flip_y:
+            b, e = -b, -e
+        return self._replace(transform=Transform(a, b, c, d, e, f))
+
+    def north_up(self, cell_size: tuple[float, float] = (1.0, 1.0)) -> "Placement":
+        """If the grid has no transform, give it one with the origin at its lower left corner."""
+        if self.transform is not None:
+            return self
+        dx, dy = cell_size
+        return self._replace(transform=Transform(dx, 0.0, 0.0, 0.0, -dy, self.height * dy))
 
     def window_of(self, other: "Placement") -> Window | None:
         """Where another grid lies, if its cells are this grid's or continue them."""
@@ -79,20 +97,19 @@ class Placement(NamedTuple):
         return xs[known], ys[known]
 
     def bounds(self, crs: str | None) -> Bounds | None:
-        """The box around the grid in `crs`, or None if it has no position there."""
+        """The grid's bounding box in `crs`, or None if it has no position there."""
         xs, ys = self.samples(crs)
-        return (
-            (float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max()))
-            if xs.size
-            else None
-        )
+        if not xs.size:
+            return None
+        return float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())
 
     def window_over(self, xs: Floats, ys: Floats, margin: float = 0) -> Window | None:
-        """The cells of the box around some map positions, with a margin in cells."""
-        for turn in turns(self.crs):
-            if not (known := np.isfinite(xs) & np.isfinite(ys)).any():
-                break
-            cells = np.clip(self.to_grid(xs[known] + turn, ys[known]), -1e15, 1e15)
+        """The cells under the bounding box of some map positions, with a margin in cells."""
+        known = np.isfinite(xs) & np.isfinite(ys)
+        if not known.any():
+            return None
+        for shift in longitude_shifts(self.crs):
+            cells = np.clip(self.to_grid(xs[known] + shift, ys[known]), -1e15, 1e15)
             left, top = map(math.floor, cells.min(axis=1) - margin + _ON_BORDER)
             right, bottom = map(math.ceil, cells.max(axis=1) + margin - _ON_BORDER)
             if window := self.whole.overlap(Window(left, top, right - left, bottom - top)):
@@ -100,31 +117,34 @@ class Placement(NamedTuple):
         return None
 
     def window_within(self, bounds: Bounds) -> Window:
-        """The cells that a box touches. It is in WGS 84, or without a system in map coordinates."""
+        """The cells that a bounding box touches.
+
+        The box is in WGS 84, or in map coordinates if the grid has no coordinate system.
+        """
         self.require(None, argument("bounds"))
         crs = self.crs and WGS84
-        if (own := self.bounds(crs)) is None:
+        own = self.bounds(crs)
+        if own is None:
             raise InputError(
                 f"{argument('bounds')} is given, but this has no longitude and latitude"
             )
-        # Far from a projection's own area its coordinates mean nothing, so the box is cut first.
-        spare = 0.01 * (own[2] - own[0] + own[3] - own[1])
-        for turn in (0, 360, -360) if crs else (0,):
-            west, east = (
-                max(bounds[0] + turn, own[0] - spare),
-                min(bounds[2] + turn, own[2] + spare),
-            )
-            south, north = max(bounds[1], own[1] - spare), min(bounds[3], own[3] + spare)
+        # A projection is meaningless far from its own area, so the box is clipped beforehand.
+        margin = 0.01 * (own[2] - own[0] + own[3] - own[1])
+        south = max(bounds[1], own[1] - margin)
+        north = min(bounds[3], own[3] + margin)
+        for shift in longitude_shifts(crs):
+            west = max(bounds[0] + shift, own[0] - margin)
+            east = min(bounds[2] + shift, own[2] + margin)
             if west < east and south < north:
                 xs, ys = _lattice((west, south, east, north))
-                if window := self.window_over(
-                    *(convert(xs, ys, crs, self.crs) if crs else (xs, ys))
-                ):
+                if crs:
+                    xs, ys = convert(xs, ys, crs, self.crs)
+                if window := self.window_over(xs, ys):
                     return window
         kind = "longitude and latitude" if crs else "map coordinates"
         raise InputError(
-            f"{argument('bounds')} {listed(bounds)} does not overlap the raster "
-            f"(expected {kind} within {listed(own)})"
+            f"{argument('bounds')} {format_bounds(bounds)} does not overlap the raster "
+            f"(expected {kind} within {format_bounds(own)})"
         )
 
     def describe(self) -> str:
@@ -137,9 +157,11 @@ class Placement(NamedTuple):
         return words
 
     def lines_up_with(self, other: "Placement") -> bool:
-        """The same size and, as far as both say, corners within a hundredth of a cell."""
-        if self[:2] != other[:2] or self.transform is None or other.transform is None:
-            return self[:2] == other[:2]
+        """Whether the sizes are equal, and any known corners agree to a hundredth of a cell."""
+        if (self.width, self.height) != (other.width, other.height):
+            return False
+        if self.transform is None or other.transform is None:
+            return True
         columns, rows = np.array([[0.0, self.width, 0], [0, 0, self.height]])
         xs, ys = other.to_map(columns, rows)
         if self.crs and other.crs and self.crs != other.crs:
@@ -148,6 +170,7 @@ class Placement(NamedTuple):
             return np.allclose(self.to_grid(xs, ys), (columns, rows), rtol=0, atol=0.01)
 
     def require(self, crs: Any, purpose: str) -> Transform:
+        """The transform. It is an error to have none, or to lack a system if `crs` is given."""
         if self.transform is None or (crs is not None and self.crs is None):
             lacks = "map coordinates" if crs is None else "a coordinate system"
             raise InputError(
@@ -174,7 +197,7 @@ class Placement(NamedTuple):
         return east, north
 
     def locate(self, x: Any, y: Any, crs: Any, is_swapped: bool = False) -> Point:
-        """With `is_swapped`, latitude is given first."""
+        """The cell that holds a position. With `is_swapped`, latitude is given first."""
         self.require(crs, "finding a position")
         try:
             if isinstance(x, str) or isinstance(y, str) or not math.isfinite(x + y):
@@ -183,7 +206,8 @@ class Placement(NamedTuple):
         except (TypeError, OverflowError):
             raise InputError(f"{quoted((x, y))} is not a position (expected two numbers)") from None
         east, north = (y, x) if is_swapped else (x, y)
-        if (point := self._cell_at(east, north, crs)) is not None:
+        point = self._cell_at(east, north, crs)
+        if point is not None:
             return point
         hint = ""
         if self._cell_at(north, east, crs) is not None:
@@ -191,9 +215,9 @@ class Placement(NamedTuple):
             if is_wgs84(crs):
                 hint += f" ({'latitude' if is_swapped else 'longitude'} comes first)"
         right, bottom = self.width - 1, self.height - 1
-        xs, ys = self.positions([0, right, 0, right], [0, 0, bottom, bottom], crs)[
-            :: -1 if is_swapped else 1
-        ]
+        xs, ys = self.positions([0, right, 0, right], [0, 0, bottom, bottom], crs)
+        if is_swapped:
+            xs, ys = ys, xs
         raise InputError(
             f"({x:.10g}, {y:.10g}) is outside the terrain (expected x from about {xs.min():.7g} "
             f"to {xs.max():.7g} and y from {ys.min():.7g} to {ys.max():.7g}){hint}"
@@ -203,10 +227,10 @@ class Placement(NamedTuple):
         if crs is not None:
             x, y = convert(x, y, crs, self.crs)
         # A raster in degrees may run past 180.
-        for turn in (0, 360, -360):
-            column, row = self.to_grid(x + turn, y)
+        for shift in 0, 360, -360:
+            column, row = self.to_grid(x + shift, y)
             inside = 0 <= column < self.width and 0 <= row < self.height
-            if inside and (not turn or is_in_degrees(self.crs)):
+            if inside and (not shift or is_in_degrees(self.crs)):
                 return Point(int(column), int(row))
         return None
 
@@ -229,7 +253,7 @@ def _lattice(box: Bounds) -> tuple[Floats, Floats]:
     return xs.ravel(), ys.ravel()
 
 
-def listed(bounds: Bounds) -> str:
+def format_bounds(bounds: Bounds) -> str:
     return ",".join(f"{side:.8g}" for side in bounds)
 
 
@@ -250,12 +274,12 @@ def as_transform(transform: Any) -> Transform:
     """A user's six numbers, or an `Affine`."""
     try:
         if hasattr(transform, "determinant"):
-            transform = [getattr(transform, name) for name in Transform._fields]
+            transform = Transform.from_affine(transform)
         t = Transform(*(float(number + 0) for number in transform))
-        if all(map(math.isfinite, t)) and t.a * t.e != t.b * t.d:
-            # In GDAL's order, the corner comes first and the two zeros of north up are c and e.
-            if not (t.c == t.e == 0 and (t.a or t.f == -t.b)):
-                return t
+        # GDAL's order begins with the corner, so a north-up grid has its two zeros in c and e.
+        is_in_gdal_order = t.c == t.e == 0 and (t.a != 0 or t.f == -t.b)
+        if all(map(math.isfinite, t)) and t.a * t.e != t.b * t.d and not is_in_gdal_order:
+            return t
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(
@@ -264,15 +288,21 @@ def as_transform(transform: Any) -> Transform:
     )
 
 
-def as_place(transform: Any, crs: Any) -> tuple[Transform | None, str | None]:
-    if transform is None and crs is not None:
-        raise InputError("crs is given without a transform (expected both, to place the arrays)")
-    checked = None if transform is None else as_transform(transform)
-    return checked, None if crs is None else as_crs(crs)
+def no_overlap_error(
+    name: str, extent: Bounds | None, crs: str | None, placement: Placement
+) -> InputError:
+    """For a layer that lies elsewhere than the terrain. `extent` is the layer's, in `crs`."""
+    theirs, ours = (
+        format_bounds(bounds) if bounds else "nothing there"
+        for bounds in (extent, placement.bounds(crs))
+    )
+    return InputError(
+        f"{name} does not overlap the terrain: it spans {theirs}, and the terrain {ours}"
+    )
 
 
-def check_both_have_a_system(name: str, crs: str | None, placement: Placement) -> None:
-    """Refuse to lay `name` over a grid if only one of the two is placed on the Earth."""
+def check_both_georeferenced(name: str, crs: str | None, placement: Placement) -> None:
+    """Refuse to overlay `name` on a grid if only one of the two has a coordinate system."""
     if placement.transform is None:
         raise InputError(f"{name} cannot be placed, because the terrain has no map coordinates")
     if crs is None and placement.crs is not None:

@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from gridwalk.arrays import Mask
+
 
 class Window(NamedTuple):
     left: int
@@ -15,12 +19,32 @@ class Window(NamedTuple):
         """The smallest window that holds all of these, if there are any."""
         if not windows:
             return None
-        left, top = min(w.left for w in windows), min(w.top for w in windows)
-        right, bottom = (
-            max(w.left + w.width for w in windows),
-            max(w.top + w.height for w in windows),
-        )
+        left = min(window.left for window in windows)
+        top = min(window.top for window in windows)
+        right = max(window.right for window in windows)
+        bottom = max(window.bottom for window in windows)
         return Window(left, top, right - left, bottom - top)
+
+    @staticmethod
+    def around_mask(mask: Mask) -> "Window | None":
+        """The smallest window that holds every true cell, if there is one."""
+        rows = np.flatnonzero(mask.any(axis=1)).tolist()
+        columns = np.flatnonzero(mask.any(axis=0)).tolist()
+        if not rows:
+            return None
+        return Window(columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1)
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def size(self) -> int:
+        return self.width * self.height
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -29,15 +53,14 @@ class Window(NamedTuple):
     @property
     def slices(self) -> tuple[slice, slice]:
         """The window as an index into an array."""
-        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+        return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def overlap(self, other: "Window") -> "Window | None":
         left, top = max(self.left, other.left), max(self.top, other.top)
-        right = min(self.left + self.width, other.left + other.width)
-        bottom = min(self.top + self.height, other.top + other.height)
-        return (
-            Window(left, top, right - left, bottom - top) if left < right and top < bottom else None
-        )
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        if left >= right or top >= bottom:
+            return None
+        return Window(left, top, right - left, bottom - top)
 
     def moved(self, across: int, down: int) -> "Window":
         return Window(self.left + across, self.top + down, self.width, self.height)
@@ -53,27 +76,34 @@ class Window(NamedTuple):
 
     def aligned(self, across: int, down: int) -> "Window":
         """The smallest window around this one whose edges are multiples of these."""
-        left, top = self.left - self.left % across, self.top - self.top % down
-        right, bottom = self.left + self.width, self.top + self.height
-        return Window(left, top, right + -right % across - left, bottom + -bottom % down - top)
+        left = self.left // across * across
+        top = self.top // down * down
+        right = ceil_divide(self.right, across) * across
+        bottom = ceil_divide(self.bottom, down) * down
+        return Window(left, top, right - left, bottom - top)
 
     def columns(self, width: int) -> Iterator["Window"]:
-        """Upright strips of at most this width."""
-        for left in range(self.left, right := self.left + self.width, width):
-            yield Window(left, self.top, min(width, right - left), self.height)
+        """Vertical strips of at most this width."""
+        for left in range(self.left, self.right, width):
+            yield Window(left, self.top, min(width, self.right - left), self.height)
 
     def squares(self, side: int) -> Iterator["Window"]:
         """Pieces of at most this side, row by row from the window's own corner."""
-        for top in range(self.top, bottom := self.top + self.height, side):
-            yield from Window(self.left, top, self.width, min(side, bottom - top)).columns(side)
+        for top in range(self.top, self.bottom, side):
+            row = Window(self.left, top, self.width, min(side, self.bottom - top))
+            yield from row.columns(side)
 
-    def bands(self, cells: int, block: int = 1) -> Iterator["Window"]:
-        """Strips of about so many cells, cut only at multiples of `block` rows."""
-        rows, bottom = max(cells // max(self.width, 1) // block, 1) * block, self.top + self.height
-        for top in range(self.top - self.top % block, bottom, rows):
-            if band := self.overlap(Window(self.left, top, self.width, rows)):
-                yield band
+    def strips(self, cells: int, block: int = 1) -> Iterator["Window"]:
+        """Horizontal strips of about this many cells, cut only at multiples of `block` rows."""
+        rows = max(cells // max(self.width, 1) // block, 1) * block
+        for top in range(self.top // block * block, self.bottom, rows):
+            if strip := self.overlap(Window(self.left, top, self.width, rows)):
+                yield strip
 
 
-# Asks a reader for a file's header alone.
+def ceil_divide(dividend: int, divisor: int) -> int:
+    return (dividend + divisor - 1) // divisor
+
+
+# A reader that is asked for this window reads only the file's header.
 NO_CELLS = Window(0, 0, 0, 0)

@@ -1,5 +1,7 @@
 """A* on any graph that callbacks describe."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -12,7 +14,20 @@ Node = TypeVar("Node")
 
 @dataclass(frozen=True)
 class NodePath(Generic[Node]):
-    """A cheapest path: its nodes, both ends included, and what it costs."""
+    """A cheapest path, from `AStar.best_path`.
+
+    Parameters
+    ----------
+    nodes : tuple
+        The nodes, both ends included.
+    cost : float
+        The total cost.
+
+    Examples
+    --------
+    >>> NodePath(("a", "b"), 2).steps
+    1
+    """
 
     nodes: tuple[Node, ...]
     cost: float
@@ -24,12 +39,26 @@ class NodePath(Generic[Node]):
 
 
 class AStar(Generic[Node]):
-    """A search over the graph in which `successors(node)` gives a node's neighbours.
+    """A* search on any graph that callbacks describe.
 
-    `distance(node, neighbour)` is a move's cost, by default 1. `heuristic(node, goal)` is a lower
-    bound of the remaining cost, by default 0. `identifier(node)` is a hashable key, by default
-    the node.
+    Parameters
+    ----------
+    successors : callable
+        `successors(node)` gives a node's neighbours.
+    distance : callable, optional
+        `distance(node, neighbour)` gives a move's cost. By default it is 1.
+    heuristic : callable, optional
+        `heuristic(node, goal)` gives a lower bound of the remaining cost. By default it is 0.
+    identifier : callable, optional
+        `identifier(node)` gives a hashable key. By default it is the node itself.
 
+    Raises
+    ------
+    InputError
+        If an argument is not a function.
+
+    Examples
+    --------
     >>> AStar(lambda n: [n + 1, 2 * n]).best_path(1, 10).nodes
     (1, 2, 4, 5, 10)
     """
@@ -48,8 +77,11 @@ class AStar(Generic[Node]):
         for name, function in {"successors": successors, **given}.items():
             if not callable(function) and not (function is None and name in given):
                 raise InputError(f"{name} is {quoted(function)} (expected a function)")
-        self._expand, self._yields_costs = successors, False
-        self._distance, self._heuristic, self._identifier = distance, heuristic, identifier
+        self._expand = successors
+        self._yields_costs = False
+        self._distance = distance
+        self._heuristic = heuristic
+        self._identifier = identifier
 
     @classmethod
     def from_edges(
@@ -58,11 +90,29 @@ class AStar(Generic[Node]):
         *,
         heuristic: Callable[[Node, Any], float] | None = None,
         identifier: Callable[[Node], Hashable] | None = None,
-    ) -> "AStar[Node]":
-        """A search in which `edges(node)` gives each neighbour with the cost of moving to it.
+    ) -> AStar[Node]:
+        """Make a search from one function that gives neighbours together with their costs.
 
-        `heuristic` and `identifier` are as for `AStar`. Raises InputError if one is no function.
+        Parameters
+        ----------
+        edges : callable
+            `edges(node)` gives pairs of a neighbour and the cost of moving to it.
+        heuristic : callable, optional
+            `heuristic(node, goal)` gives a lower bound of the remaining cost. By default it is 0.
+        identifier : callable, optional
+            `identifier(node)` gives a hashable key. By default it is the node itself.
 
+        Returns
+        -------
+        AStar
+
+        Raises
+        ------
+        InputError
+            If an argument is not a function.
+
+        Examples
+        --------
         >>> roads = {"a": {"b": 2, "c": 9}, "b": {"c": 3}}
         >>> AStar.from_edges(lambda town: roads[town].items()).best_path("a", "c").cost
         5
@@ -75,11 +125,32 @@ class AStar(Generic[Node]):
     def best_path(
         self, start: Node, goal: Node | Callable[[Node], bool], *, max_nodes: int | None = None
     ) -> NodePath[Node]:
-        """A cheapest path from `start` to `goal`, which is a node or a test for one.
+        """Find a cheapest path.
 
-        Raises NoRouteError if there is none, InputError for a negative or NaN cost, and LimitError
-        rather than expand more than `max_nodes` nodes.
+        Parameters
+        ----------
+        start : node
+            Where the path begins.
+        goal : node or callable
+            Where it ends, or a test that is true of any goal.
+        max_nodes : int, optional
+            The most nodes to expand.
 
+        Returns
+        -------
+        NodePath
+
+        Raises
+        ------
+        NoRouteError
+            If there is no path.
+        InputError
+            If a cost is negative or NaN.
+        LimitError
+            If more than `max_nodes` nodes would be expanded.
+
+        Examples
+        --------
         >>> AStar(lambda n: [n + 3]).best_path(1, lambda n: n % 5 == 0).nodes
         (1, 4, 7, 10)
         """
@@ -102,7 +173,8 @@ class AStar(Generic[Node]):
 
 def _as_count(max_nodes: Any) -> int:
     try:
-        if max_nodes >= 0 and (count := min(max_nodes, 2**62)) == int(count):
+        count = min(max_nodes, 2**62)
+        if max_nodes >= 0 and count == int(count):
             return int(count)
     except (TypeError, ValueError):
         pass

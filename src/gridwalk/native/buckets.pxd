@@ -1,7 +1,7 @@
 # Dial's bucket queue for real costs. Nodes within one bucket come out in no order.
 #
 # The buckets cover a window of costs. What lies beyond waits in a heap, and when the window is
-# empty it moves up to the heap's least. With a width of zero this is a plain heap.
+# empty it moves up to the heap's minimum. With a width of zero this is a plain heap.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint32_t
@@ -67,7 +67,7 @@ cdef inline Index _new_chunk(Buckets* queue, Index below) except -1 nogil:
     return start + 1
 
 cdef inline int32_t buckets_add(Buckets* queue, Index node, double cost) except -1 nogil:
-    # Without a width this is inf or NaN, and either fails the test.
+    # If the buckets have no width this is inf or NaN, so the node goes to the heap.
     cdef double place = (cost - queue.base) * queue.per_cost
     if not place < BUCKET_COUNT:
         return heap_push(queue.overflow, cost, node)

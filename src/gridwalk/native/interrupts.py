@@ -1,4 +1,4 @@
-"""How a kernel that runs without the GIL hears Ctrl-C and reports progress.
+"""How a kernel that runs without the GIL notices Ctrl-C and reports progress.
 
 Every few milliseconds a kernel takes the GIL, lets Python handle signals, and tells the current
 listener how far it has come. Ctrl-C, or an exception from the listener, unwinds the kernel.
@@ -28,5 +28,5 @@ def check_interrupt(done: Index, total: Index) -> int32_t:
 
 
 def report(done: int, total: int) -> None:
-    """The same for Python code that works in steps."""
+    """Check for Ctrl-C and report progress, from Python code that works in steps."""
     check_interrupt(done, total)

@@ -63,7 +63,7 @@ def allocate(count: Index, item_size: Index) -> Block:
 
 @cfunc
 def allocate_in_small_pages(count: Index, item_size: Index) -> Block:
-    """For a list that often stays short, where a huge page would be mostly waste."""
+    """Allocate a list that often stays short, where a huge page would be mostly waste."""
     block: Block = Block.__new__(Block)
     block.size, block.data = count * item_size, malloc(count * item_size)
     if block.data == NULL:
@@ -86,7 +86,7 @@ def allocate_zeros(count: Index, item_size: Index) -> Block:
 
 @cfunc
 def allocate_lazy_zeros(size: Index) -> Block:
-    """For bytes of which few will be used: the system supplies a page only when it is touched."""
+    """Allocate zeros of which few will be used. A page is supplied only when it is touched."""
     block: Block = Block.__new__(Block)
     block.size, block.data = size, calloc(size, 1)
     if block.data == NULL:

@@ -1,4 +1,4 @@
-# Dial's queue for small whole costs: a ring of buckets, one for each cost, as linked lists.
+# Dial's queue for small integer costs: a ring of buckets, one for each cost, as linked lists.
 #
 # No cost may be added that is RING_SIZE or more above the last one taken. Its owner frees `links`.
 

@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 from gridwalk.arrays import Bytes
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
-from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
+from gridwalk.pictures.colours import Scale, make_scale
+from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
 from gridwalk.pictures.page import PAPER, SCALE, Page, as_gif, as_png
 from gridwalk.pictures.paint import paint_light
-from gridwalk.pictures.scales import Scale, make_scale
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Light, lit_sides
 
 # The border around the tiles, which holds the entries.
@@ -25,13 +25,13 @@ _DEVICES = {"/": (1, -1), "\\": (1, 1), "|": (0, 1), "-": (1, 0)}
 
 @lru_cache(maxsize=2)
 def _sprites(size: int) -> Bytes:
-    """A drawing of every tile under every light, at tile * 16 + arrivals."""
-    return np.array([_sprite(tile, arrivals, size) for tile in TILES for arrivals in range(16)])
+    """A drawing of every tile under every light, at tile * 16 + headings."""
+    return np.array([_sprite(tile, headings, size) for tile in TILES for headings in range(16)])
 
 
-def _sprite(tile: str, arrivals: int, size: int) -> Bytes:
+def _sprite(tile: str, headings: int, size: int) -> Bytes:
     fine = size * max(1, min(8, 512 // size))
-    image = Image.new("RGB", (fine, fine), colours.GLOW if arrivals else colours.ROCK)
+    image = Image.new("RGB", (fine, fine), colours.GLOW if headings else colours.ROCK)
     pen = ImageDraw.Draw(image)
     # A whole number of pixels, with as many on each side, keeps the beam sharp.
     thickness = max(1, size // 10)
@@ -39,7 +39,7 @@ def _sprite(tile: str, arrivals: int, size: int) -> Bytes:
     near = (size - thickness) // 2 * fine // size
     far = near + thickness * fine // size - 1
     spans = {-1: (0, far), 0: (near, far), 1: (near, fine)}
-    for dx, dy in lit_sides(tile, arrivals):
+    for dx, dy in lit_sides(tile, headings):
         pen.rectangle((spans[dx][0], spans[dy][0], spans[dx][1], spans[dy][1]), colours.BEAM)
     if tile in _DEVICES:
         middle, step = (near + far) / 2, np.array(_DEVICES[tile])
@@ -54,7 +54,7 @@ def _tiles(light: Light, fit: Fit) -> Bytes:
     size = fit.columns // fit.width
     if size < _SMALLEST_DRAWN_TILE:
         return colours.as_bytes(paint_light(light, fit))
-    drawn: Bytes = _sprites(size)[light.tiles * 16 + light.arrivals]
+    drawn: Bytes = _sprites(size)[light.tiles * 16 + light.headings]
     return drawn.swapaxes(1, 2).reshape(fit.rows, fit.columns, 3)
 
 
@@ -74,7 +74,7 @@ def _rim(light: Light, fit: Fit) -> Bytes:
         for number, (side, band) in enumerate(zip(sides, bands, strict=True)):
             across = picture.swapaxes(0, 1) if number < 2 else picture
             strip = Fit(len(side), 1, across.shape[1] - 2 * RIM, 1)
-            shown = strip.enlarge(strip.most(side[np.newaxis]))
+            shown = strip.enlarge(strip.max(side[np.newaxis]))
             across[band, RIM:-RIM] = colours.as_bytes(colours.ramp(colours.COUNT, shown))
     return picture
 
@@ -96,12 +96,13 @@ def _arrow(light: Light, fit: Fit) -> Polygon:
 
 
 class _Stage:
-    """All of a cave's picture but its tiles."""
+    """A cave's page, on which only the tiles change from frame to frame."""
 
     def __init__(self, light: Light, title: str, longest: int) -> None:
         height, width = light.tiles.shape
         self.fit = fit = fit_picture(width, height, longest)
-        self.rim, scale = _rim(light, fit), _count_scale(light)
+        self.rim = _rim(light, fit)
+        scale = _count_scale(light)
         rows, columns, _ = self.rim.shape
         self.page = Page(columns, rows, title, SCALE if scale else 0)
         self.page.ax.set_axis_off()
@@ -129,6 +130,6 @@ def still(light: Light, title: str) -> bytes:
 
 def animation(light: Light, stages: Iterator[Bytes], title: str) -> bytes:
     stage = _Stage(light, title, ANIMATED_PIXELS)
-    dark = light._replace(arrivals=np.zeros_like(light.arrivals))
-    frames = (stage.showing(light._replace(arrivals=arrivals)) for arrivals in stages)
+    dark = light._replace(headings=np.zeros_like(light.headings))
+    frames = (stage.showing(light._replace(headings=headings)) for headings in stages)
     return as_gif(frames, SPREAD_FRAMES, [stage.showing(dark), stage.showing(light)])

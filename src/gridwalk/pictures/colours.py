@@ -1,7 +1,11 @@
-"""Colours that stay apart for colour-blind people.
+"""Colours, and the scales that map values to them.
 
-Every ramp changes steadily in lightness, and marks differ in shape as well as in hue.
+The colours suit colour-blind people. Every ramp changes steadily in lightness, and marks differ in
+shape as well as in hue.
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +29,11 @@ COST = (
     (52, 70, 144),
     (48, 28, 84),
 )
-COUNT, BANDS, CORRIDOR = COST[-2::-1], COST[:-1], COST[:4]
+BANDS = COST[:-1]
+COUNT = BANDS[::-1]
+CORRIDOR = COST[:4]
+
+HEIGHT = "height in m"
 
 
 def ramp(stops: tuple[Colour, ...], shares: Array) -> Array:
@@ -47,3 +55,53 @@ def as_floats(colour: Colour) -> tuple[float, float, float]:
 
 def as_bytes(colours: Array) -> Bytes:
     return np.round(colours).clip(0, 255).astype(np.uint8)
+
+
+class Scale(NamedTuple):
+    """The range of a colour scale or an axis, in a unit that suits it."""
+
+    low: float
+    high: float
+    # One `unit` is this much in the values' own unit.
+    factor: float
+    unit: str
+    # Some values lie above `high`.
+    clipped: bool = False
+    stops: tuple[Colour, ...] = COST
+    is_logarithmic: bool = False
+    # A banded scale has one colour up to each level, and a label for each.
+    levels: Sequence[float] = ()
+    texts: Sequence[str] = ()
+
+    def label(self) -> str:
+        return f"{self.unit} or more" if self.clipped and not self.levels else self.unit
+
+    def shares(self, values: Array) -> Array:
+        """From 0 to 1 along the scale; NaN stays NaN."""
+        if self.levels:
+            bands = np.searchsorted(np.multiply(self.levels, 1 + 1e-9), values) / len(self.levels)
+            return np.where(np.isnan(values), np.nan, bands)
+        ends = np.array([self.low, self.high])
+        values = values.clip(self.low, self.high)
+        if self.is_logarithmic:
+            ends, values = np.log(ends), np.log(values)
+        shares: Array = (values - ends[0]) / (ends[1] - ends[0])
+        return shares
+
+
+def make_scale(low: float, high: float, unit: str, clipped: bool = False) -> Scale:
+    if high - low < 1e-6 * abs(high) or high - low < 1e-200:
+        high = low + max(1, abs(low) * 1e-6)
+    larger = {"s": [(7200, 3600, "hours"), (120, 60, "minutes")], "m": [(3000, 1000, "km")]}
+    for least, factor, name in larger.get(unit, []):
+        if high >= least:
+            return Scale(low, high, factor, name, clipped)
+    return Scale(low, high, 1, {"s": "seconds", "": "cost"}.get(unit, unit), clipped)
+
+
+def scale_over(values: Array, name: str, stops: tuple[Colour, ...]) -> Scale:
+    """A scale for all the finite values, which is logarithmic if they span a wide range."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
+    scale = make_scale(low, high, "")._replace(unit=name, stops=stops)
+    return scale._replace(is_logarithmic=name != HEIGHT and 0 < 30 * low < high)

@@ -9,12 +9,11 @@ from PIL import Image
 
 from gridwalk.errors import InputError, quoted
 from gridwalk.pictures import colours, page
-from gridwalk.pictures.cropping import cropped
-from gridwalk.pictures.fitting import ANIMATED_PIXELS, STILL_PIXELS, fit_picture
+from gridwalk.pictures.colours import HEIGHT
+from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, cropped, fit_picture
 from gridwalk.pictures.marks import Marks, mark_ends
 from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ticks_of
 from gridwalk.pictures.paint import paint_corridor, paint_costs, paint_landscape
-from gridwalk.pictures.scales import HEIGHT
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Map
 
 _ROUTE_FRAMES = 16
@@ -24,24 +23,29 @@ class _Drawing:
     """A scene, painted at one size."""
 
     def __init__(self, scene: Map, longest: int) -> None:
-        self.scene, land = scene, scene.landscape
+        self.scene = scene
+        land = scene.landscape
         height, width = land.blocked.shape
         self.fit = fit_picture(width, height, longest, land.cell_height / land.cell_width)
-        self.ground, self.layer = paint_landscape(land, self.fit), None
+        self.ground = paint_landscape(land, self.fit)
+        self.layer = None
         if scene.corridor is not None:
             self.layer = paint_corridor(scene.corridor, self.ground, self.fit)
         elif scene.costs is not None:
             self.layer = paint_costs(scene.costs, self.ground, self.fit)
         self.pixels = colours.as_bytes((self.layer or self.ground).colour)
         self.scale = (self.layer or self.ground).scale
-        # A profile tells more of the heights than their scale would.
+        # A route's profile shows the heights, so their colour scale is left out.
         if self.scale and self.scale.unit == HEIGHT and scene.line:
             self.scale = None
-        self.keys = [(colours.ROAD, "road")] * (land.roads is not None)
-        if land.frame.kind != "cells":
-            walls, blocked = self.ground.walls, self.ground.blocked
-            self.keys += [(colours.WALL, "blocked")] * bool(walls.any())
-            self.keys += [(colours.NO_DATA, "no data")] * bool((blocked[walls == 0] == 1).any())
+        self.keys = []
+        if land.roads is not None:
+            self.keys.append((colours.ROAD, "road"))
+        walls, blocked = self.ground.walls, self.ground.blocked
+        if land.frame.kind != "cells" and walls.any():
+            self.keys.append((colours.WALL, "blocked"))
+        if land.frame.kind != "cells" and (blocked[walls == 0] == 1).any():
+            self.keys.append((colours.NO_DATA, "no data"))
 
     def draw_ground(self, marks: Marks, **style: Any) -> None:
         self.image = marks.picture(self.pixels, **style)
@@ -50,11 +54,8 @@ class _Drawing:
         self.contours = None
         # On a handful of cells, contours would only cross a route or the tiles' letters.
         is_marked = self.scene.line or self.scene.landscape.letters is not None
-        if (
-            self.layer
-            and self.scene.costs
-            and not (is_marked and self.fit.columns > 12 * self.fit.width)
-        ):
+        has_large_cells = self.fit.columns > 12 * self.fit.width
+        if self.layer and self.scene.costs and not (is_marked and has_large_cells):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
         if self.scene.landscape.letters is not None:
             marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line)
@@ -148,7 +149,7 @@ def plot(ax: Axes | None, scene: Map) -> Axes:
     drawing = _Drawing(cropped(scene), STILL_PIXELS)
     marks = Marks(ax, drawing.scene.landscape, drawing.fit)
     if not is_added:
-        across, up = marks.metres_a_unit()
+        across, up = marks.metres_per_unit()
         ax.set_aspect(up / across)
         drawing.draw_ground(marks)
         if drawing.scale:
@@ -159,7 +160,3 @@ def plot(ax: Axes | None, scene: Map) -> Axes:
     if marks.keys and not is_added and scene.landscape.frame.kind != "cells":
         ax.legend(handles=marks.keys, loc="upper right", fontsize="small")
     return ax
-
-
-def picture(suffix: str, scene: Map) -> bytes:
-    return animation(scene) if suffix == ".gif" else still(scene)

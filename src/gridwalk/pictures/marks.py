@@ -1,6 +1,6 @@
-"""What stands on a map: coordinates, a scale bar, routes, places, names and contours.
+"""The annotations on a map: coordinates, a scale bar, routes, places, names and contours.
 
-All is given in cells from the grid's outer corner, and drawn in the map's coordinates.
+Positions are given in cells from the grid's outer corner, and drawn in the map's coordinates.
 """
 
 import math
@@ -20,12 +20,13 @@ from gridwalk import humanize
 from gridwalk.arrays import Array, Bytes
 from gridwalk.pictures import colours
 from gridwalk.pictures.colours import as_floats
-from gridwalk.pictures.fitting import Fit
+from gridwalk.pictures.framing import Fit
 from gridwalk.pictures.page import INK, PAPER, TEXT
 from gridwalk.pictures.scenes import Landscape, Line, Spots
 
 ROUTE, START, GOAL = map(as_floats, (colours.ROUTE, colours.START, colours.GOAL))
-_MOST_NAMES, _LONGEST_NAME = 60, 32
+_MOST_NAMES = 60
+_LONGEST_NAME = 32
 _SMALLEST_LETTERED_CELL = 16
 # Where a name may stand: on its place, if that is an area, or on one of its sides.
 _NAME_SIDES = (
@@ -60,7 +61,9 @@ class Marks:
     """Draws on one set of axes, and gathers the keys for their legend."""
 
     def __init__(self, ax: Axes, landscape: Landscape, fit: Fit) -> None:
-        self.ax, self._landscape, self._fit = ax, landscape, fit
+        self.ax = ax
+        self._landscape = landscape
+        self._fit = fit
         a, b, c, d, e, f = landscape.frame.transform
         self._to_map = Affine2D.from_values(a, d, b, e, c, f)
         self.keys: list[Any] = []
@@ -71,7 +74,8 @@ class Marks:
         return positions
 
     def picture(self, pixels: Bytes, **style: Any) -> Any:
-        (a, b, c, d, e, f), (width, height, _, _) = self._landscape.frame.transform, self._fit
+        a, b, c, d, e, f = self._landscape.frame.transform
+        width, height, _, _ = self._fit
         style |= {"origin": "upper", "aspect": self.ax.get_aspect()}
         if b or d:
             return self.ax.imshow(
@@ -83,8 +87,9 @@ class Marks:
         return self.ax.imshow(pixels, extent=(c, c + a * width, f + e * height, f), **style)
 
     def coordinates(self) -> None:
-        """Limits and ticks. North is up; without a place, row 0 is."""
-        kind, (width, height, _, _) = self._landscape.frame.kind, self._fit
+        """Set the limits and ticks. North is up, or row 0 if the map is not georeferenced."""
+        kind = self._landscape.frame.kind
+        width, height, _, _ = self._fit
         xs, ys = self._to_map.transform([(0, 0), (width, 0), (0, height), (width, height)]).T
         self.ax.set(
             xlim=(xs.min(), xs.max()),
@@ -99,14 +104,14 @@ class Marks:
             )
             axis.set_major_formatter("{x:.10g}°" if kind == "degrees" else "{x:,.10g}")
 
-    def metres_a_unit(self) -> tuple[float, float]:
-        """Along the map's x and y."""
+    def metres_per_unit(self) -> tuple[float, float]:
+        """The metres in one unit of the map's x, and of its y."""
         a, b, _, d, e, _ = self._landscape.frame.transform
         across, down = math.hypot(a, d), math.hypot(b, e)
         return self._landscape.cell_width / across, self._landscape.cell_height / down
 
     def scale_bar(self) -> None:
-        metres = self.metres_a_unit()[0]
+        metres = self.metres_per_unit()[0]
         span = float(np.ptp(self.ax.get_xlim())) * metres
         if (
             not self._landscape.frame.has_metres
@@ -155,13 +160,13 @@ class Marks:
         )
         mark_ends(self.ax, xs, ys, [step for step, _ in line.stops[1:-1]], 2.3 * (width + 4))
         for step, label in line.stops:
-            # A position in brackets says nothing that the axes do not.
+            # An unnamed stop's label is its position, which the axes already show.
             if not label.startswith("("):
                 self._name(xs[step], ys[step], label)
         return drawn
 
     def letters(self, letters: Array, pixels: Bytes, route: Line | None) -> None:
-        """Each open cell's tile but the plain floor, in a colour that stands out from `pixels`."""
+        """Write each open tile except plain floor, in a colour that stands out from `pixels`."""
         size = self._fit.columns / self._fit.width
         if size < _SMALLEST_LETTERED_CELL:
             return
@@ -199,7 +204,8 @@ class Marks:
         if in_area.any():
             self._areas(spots.xs[in_area], spots.ys[in_area])
             self.keys.append(Patch(facecolor=(*START, 0.6), edgecolor=START, label=f"{label} area"))
-        if len(points := self._centres(spots.xs[~in_area], spots.ys[~in_area])):
+        points = self._centres(spots.xs[~in_area], spots.ys[~in_area])
+        if len(points):
             size = float(np.clip(60 / math.sqrt(len(points)), 2.5, 13))
             self.ax.plot(*points.T, clip_on=False, **_dots(size, START))
             self.keys.append(Line2D([], [], label=label, **_dots(11, START)))
@@ -229,7 +235,7 @@ class Marks:
             )
 
     def _name(self, x: float, y: float, name: str, is_area: bool = False) -> None:
-        """A name goes on the first side of its place where it covers no other, and stays inside."""
+        """Write a name on the first side of its place where it fits and covers no other name."""
         name = " ".join(name.split())
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         text = self.ax.annotate(
@@ -253,7 +259,7 @@ class Marks:
     def contours(
         self, values: Array, levels: Sequence[float], padding: int = 0, **style: Any
     ) -> Any:
-        """Lines over values that cover the grid, with so many more around them."""
+        """Draw contours of values that cover the grid, and `padding` more on each side."""
         known = values[np.isfinite(values)]
         levels = [level for level in levels if known.size and known.min() < level < known.max()]
         if min(values.shape) < 2 or not levels:

@@ -13,12 +13,11 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from gridwalk.pictures import colours
-from gridwalk.pictures.colours import as_floats
-from gridwalk.pictures.scales import Scale, make_scale
+from gridwalk.pictures.colours import Scale, as_floats, make_scale
 from gridwalk.pictures.scenes import Profile
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 28, 54, 14
-# The heights of what may stand beneath a picture.
+# These are the heights, in pixels, of the rows that may follow a picture.
 TICKS, LEGEND, SCALE, PROFILE = 26, 28, 54, 156
 # At this resolution a point is a pixel.
 _DPI = 72
@@ -33,9 +32,10 @@ class Page:
 
     def __init__(self, columns: int, rows: int, title: str, below: int = 0) -> None:
         self._inner = max(columns, _NARROWEST)
-        self._width, self._height = LEFT + self._inner + RIGHT, TOP + rows + below + BOTTOM
+        self._width = LEFT + self._inner + RIGHT
+        self._height = TOP + rows + below + BOTTOM
         self._used = TOP + rows
-        # A hair is added, so that rounding never takes a pixel away.
+        # The size is rounded down to pixels, so a tiny amount is added.
         size = (self._width + 1e-6) / _DPI, (self._height + 1e-6) / _DPI
         self.figure = Figure(size, _DPI, facecolor=PAPER)
         self.figure.set_layout_engine("none")
@@ -126,7 +126,7 @@ class Page:
         return ax, distances, heights
 
     def image(self) -> Image.Image:
-        """The page as it stands. Only the main axes are drawn again for each."""
+        """Render the page. After the first call, only the main axes are drawn again."""
         if self._background is None:
             self.ax.set_visible(False)
             self._canvas.draw()
@@ -179,7 +179,7 @@ def as_png(image: Image.Image) -> bytes:
 
 
 def as_gif(frames: Iterable[Image.Image], count: int, samples: list[Image.Image]) -> bytes:
-    """An animation of `count` frames, in the colours of `samples`. The last frame stays a while."""
+    """An animation of `count` frames, in the colours of `samples`. The last frame lingers."""
     sheet = Image.fromarray(np.concatenate([np.asarray(sample) for sample in samples]))
     # One entry stays free, for the pixels that a frame leaves as they were.
     exact = [colours.PAPER, colours.INK, colours.ROUTE, colours.START, colours.GOAL, colours.BEAM]
@@ -190,9 +190,9 @@ def as_gif(frames: Iterable[Image.Image], count: int, samples: list[Image.Image]
     palette.putpalette([*np.ravel(exact).tolist(), *found])
     images = []
     for number, frame in enumerate(frames, 1):
-        # A clock along the edge. It also keeps equal frames from being merged.
-        clock = (0, frame.height - 3, frame.width * number // count - 1, frame.height)
-        ImageDraw.Draw(frame).rectangle(clock, colours.START)
+        # A progress bar runs along the bottom. It also keeps Pillow from merging equal frames.
+        bar = (0, frame.height - 3, frame.width * number // count - 1, frame.height)
+        ImageDraw.Draw(frame).rectangle(bar, colours.START)
         images.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
     durations = [70] * (count - 1) + [2500]
     file = io.BytesIO()

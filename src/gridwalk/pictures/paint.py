@@ -7,9 +7,8 @@ import numpy as np
 from gridwalk import humanize
 from gridwalk.arrays import Array
 from gridwalk.pictures import colours
-from gridwalk.pictures.cropping import WIDEST_CORRIDOR
-from gridwalk.pictures.fitting import SPARSE_SHARE, Fit
-from gridwalk.pictures.scales import HEIGHT, Scale, make_scale, scale_over
+from gridwalk.pictures.colours import HEIGHT, Scale, make_scale, scale_over
+from gridwalk.pictures.framing import SPARSE_SHARE, WIDEST_CORRIDOR, Fit
 from gridwalk.pictures.scenes import Costs, Landscape, Light
 
 
@@ -17,13 +16,14 @@ class Painted(NamedTuple):
     """Ground with a value for each pixel."""
 
     colour: Array
-    # From 0 to 1: the friction or else the height, and how much of the pixel is blocked, or wall.
+    # These run from 0 to 1: the friction or else the height, and the pixel's share that is
+    # blocked, and that is wall.
     level: Array
     blocked: Array
     walls: Array
-    # Around 1: how brightly the sun falls there.
+    # The hillshade, which is 1 on flat ground.
     sun: Array
-    # How much of the pixel is road, and what the colours mean.
+    # The pixel's share that is road.
     roads: Array
     scale: Scale | None
 
@@ -35,16 +35,16 @@ class Painted(NamedTuple):
         return self.marked(relief)
 
     def marked(self, colour: Array) -> Array:
-        """Other colours, under the walls and the roads."""
+        """Draw the walls and the roads over other colours."""
         return colours.blend(
             colours.blend(colour, colours.WALL, self.walls), colours.ROAD, self.roads
         )
 
 
-def _sunlight(heights: Array, ys: Array, xs: Array) -> Array:
+def _hillshade(heights: Array, ys: Array, xs: Array) -> Array:
     """Light from the north-west. Slopes are scaled, so that plains and peaks both show.
 
-    Pixels cover different numbers of cells, which would weave a pattern without their positions.
+    Pixels cover different numbers of cells. Using their true positions avoids a moiré pattern.
     """
     east, south = (
         np.nan_to_num(np.gradient(heights, positions, axis=axis))
@@ -60,21 +60,23 @@ def _sunlight(heights: Array, ys: Array, xs: Array) -> Array:
     return sun
 
 
-def _with_lines(shares: Array, is_touched: Array) -> Array:
+def _keep_thin_lines(shares: Array, is_touched: Array) -> Array:
     """A line one cell wide covers little of a pixel, and should still show."""
     return np.maximum(shares, 0.7 * is_touched) if is_touched.mean() < SPARSE_SHARE else shares
 
 
 def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     walls = blocked = fit.mean(landscape.blocked)
-    has_wall = fit.most(landscape.blocked).copy()
-    level, sun, scale = np.zeros_like(blocked), np.ones_like(blocked), None
+    has_wall = fit.max(landscape.blocked).copy()
+    level = np.zeros_like(blocked)
+    sun = np.ones_like(blocked)
+    scale = None
     heights = None if landscape.heights is None else fit.mean(landscape.heights)
     if landscape.heights is not None and heights is not None:
         scale = scale_over(heights, HEIGHT, colours.LAND)
         level = scale.shares(heights)
         ys, xs = fit.middles(landscape.heights)
-        sun = _sunlight(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
+        sun = _hillshade(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
         # Cells with no height are blocked too, but they are not walls.
         is_known = np.isfinite(fit.sample(landscape.heights))
         walls = fit.mean(fit.sample(landscape.blocked) & is_known)
@@ -83,8 +85,10 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
         values = fit.sample(landscape.surface)
         stops: tuple[colours.Colour, ...] = colours.ROUGHNESS
         if landscape.flat_speed is not None:
-            values, stops = landscape.flat_speed / np.where(values > 0, values, np.nan), stops[::-1]
-        scale = scale_over(values := fit.mean(values), landscape.surface_name, stops)
+            values = landscape.flat_speed / np.where(values > 0, values, np.nan)
+            stops = stops[::-1]
+        values = fit.mean(values)
+        scale = scale_over(values, landscape.surface_name, stops)
         level = scale.shares(values)
     level = np.nan_to_num(level)
     colour = colours.ramp(colours.ROUGHNESS if scale is None else scale.stops, level)
@@ -92,9 +96,10 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     colour = colour * sun[..., np.newaxis] ** (1.1, 1, 0.78)
     if heights is not None:
         colour[np.isnan(heights)] = colours.NO_DATA
-    walls, roads = _with_lines(walls**0.6, has_wall), np.zeros_like(walls)
+    walls = _keep_thin_lines(walls**0.6, has_wall)
+    roads = np.zeros_like(walls)
     if landscape.roads is not None:
-        roads = 0.85 * _with_lines(fit.mean(landscape.roads) ** 0.7, fit.most(landscape.roads))
+        roads = 0.85 * _keep_thin_lines(fit.mean(landscape.roads) ** 0.7, fit.max(landscape.roads))
     colour, level, blocked, walls, sun, roads = map(
         fit.enlarge, (colour, level, blocked, walls, sun, roads)
     )
@@ -105,7 +110,7 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
 def paint_light(light: Light, fit: Fit) -> Array:
     """A cave whose tiles are too small to draw. Any lit tile shows, and more of them show more."""
     devices = fit.mean(fit.sample(light.tiles) > 0)
-    lit, glow = fit.most(light.arrivals) > 0, fit.mean(fit.sample(light.arrivals) > 0)
+    lit, glow = fit.max(light.headings) > 0, fit.mean(fit.sample(light.headings) > 0)
     dark = fit.enlarge(colours.blend(colours.ROCK, colours.SPLITTER, 0.5 * devices))
     return colours.blend(dark, colours.BEAM, fit.enlarge(lit) * (0.4 + 0.6 * fit.enlarge(glow)))
 
@@ -131,19 +136,19 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
     if levels := sorted({level for level in costs.levels if low < level < np.inf}):
         texts = [humanize.level(level, costs.unit) for level in levels]
         scale = Scale(low, levels[-1], 1, "", True, colours.BANDS, False, levels, texts)
-    return _washed(values, scale, painted, fit)
+    return _tint(values, scale, painted, fit)
 
 
 def paint_corridor(costs: Array, painted: Painted, fit: Fit) -> CostLayer:
-    """How much more than the cheapest route one through each cell costs, in per cent."""
+    """Paint how much more than the best route a route through each cell costs, in per cent."""
     least, widest = float(costs.min()), 100 * (WIDEST_CORRIDOR - 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         values = 100 * (fit.mean(costs) / least - 1)
     scale = Scale(0, widest, 1, "% above the cheapest", stops=colours.CORRIDOR)
-    return _washed(np.where(values <= widest, values, np.nan), scale, painted, fit)
+    return _tint(np.where(values <= widest, values, np.nan), scale, painted, fit)
 
 
-def _washed(values: Array, scale: Scale, painted: Painted, fit: Fit) -> CostLayer:
+def _tint(values: Array, scale: Scale, painted: Painted, fit: Fit) -> CostLayer:
     share = fit.enlarge(scale.shares(values))
     colour = colours.ramp(scale.stops, share) * (0.35 + 0.65 * painted.sun[..., np.newaxis])
     colour = np.where(np.isnan(share)[..., np.newaxis], painted.grey(), painted.marked(colour))

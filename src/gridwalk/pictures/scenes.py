@@ -8,24 +8,24 @@ from gridwalk.geometry import Beam
 
 PICTURE_SUFFIXES = (".png", ".gif")
 SPREAD_FRAMES = 48
-# Headings as steps, in the order of the bits of `Light.arrivals`.
+# Headings as steps, in the order of the bits of `Light.headings`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
 
 
 class Light(NamedTuple):
-    # Places in geometry.TILES.
+    # Each tile's index in geometry.TILES.
     tiles: Bytes
-    # Bit h is set where light arrives with heading h.
-    arrivals: Bytes
+    # Bit h is set where light enters the tile with heading h.
+    headings: Bytes
     start: Beam | None = None
-    # For the left side, the right side, the top and the bottom.
+    # The tiles that each entry lights: for the left side, the right side, the top and the bottom.
     entry_counts: Sequence[int] | None = None
 
 
 class Frame(NamedTuple):
-    """A map's coordinates. Without a place they are cells, whose centres are whole numbers."""
+    """A map's coordinates. Without a transform they are cells, whose centres are whole numbers."""
 
-    # From a column and a row, counted from the outer corner, in rasterio's order.
+    # The affine transform from a column and a row, in rasterio's order.
     transform: tuple[float, ...] = (1, 0, -0.5, 0, 1, -0.5)
     # "cells", "map" or "degrees".
     kind: str = "cells"
@@ -33,28 +33,21 @@ class Frame(NamedTuple):
     has_metres: bool = False
 
     def moved(self, left: float, top: float, step: float = 1) -> "Frame":
-        """For the grid that begins at this cell, and has one cell for each `step` of these."""
+        """The frame of the grid that begins at (left, top), and keeps one cell in `step`."""
         a, b, c, d, e, f = self.transform
-        return self._replace(
-            transform=(
-                a * step,
-                b * step,
-                c + a * left + b * top,
-                d * step,
-                e * step,
-                f + d * left + e * top,
-            )
-        )
+        x, y = c + a * left + b * top, f + d * left + e * top
+        return self._replace(transform=(a * step, b * step, x, d * step, e * step, y))
 
 
 class Landscape(NamedTuple):
     blocked: Array
     heights: Array | None = None
-    # In metres.
+    # A cell's size in metres.
     cell_width: float = 1
     cell_height: float = 1
     frame: Frame = Frame()
-    # Friction or toll that varies, and its name. With `flat_speed`, that over it is shown instead.
+    # The friction or toll, if it varies, and its name for the legend. If `flat_speed` is set, the
+    # picture shows a speed instead: `flat_speed` divided by the friction.
     surface: Array | None = None
     surface_name: str = ""
     flat_speed: float | None = None
@@ -75,7 +68,7 @@ class Line(NamedTuple):
     profile: Profile | None = None
     # The step and the label of the start, of each stop and of the goal, if they have labels.
     stops: tuple[tuple[int, str], ...] = ()
-    # How much of it is drawn between its ends.
+    # The share of the line that is drawn. Its ends are always marked.
     share: float = 1
 
 
@@ -91,6 +84,7 @@ class Spots(NamedTuple):
 
     xs: Array
     ys: Array
+    # The number of each cell's place.
     owners: Array
     names: Sequence[str | None] | None = None
 
@@ -106,10 +100,10 @@ class Map(NamedTuple):
     network: Sequence[Line] = ()
 
 
-def lit_sides(tile: str, arrivals: int) -> set[tuple[int, int]]:
+def lit_sides(tile: str, headings: int) -> set[tuple[int, int]]:
     """The sides of a tile through which light passes, each as a step from its centre."""
     sides = set()
-    for dx, dy in (step for bit, step in enumerate(STEPS) if arrivals >> bit & 1):
+    for dx, dy in (step for bit, step in enumerate(STEPS) if headings >> bit & 1):
         sides.add((-dx, -dy))
         if (tile == "|" and dx) or (tile == "-" and dy):
             sides |= {(dy, dx), (-dy, -dx)}

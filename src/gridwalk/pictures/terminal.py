@@ -10,21 +10,21 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from gridwalk.arrays import Array
+from gridwalk.geo.window import ceil_divide
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
-from gridwalk.pictures.cropping import cropped
-from gridwalk.pictures.fitting import Fit, fit_within
+from gridwalk.pictures.colours import Scale
+from gridwalk.pictures.framing import Fit, cropped, fit_within
 from gridwalk.pictures.paint import paint_costs, paint_landscape, paint_light
-from gridwalk.pictures.scales import Scale
-from gridwalk.pictures.scenes import STEPS, Landscape, Light, Line, Map, lit_sides
+from gridwalk.pictures.scenes import STEPS, Light, Map, lit_sides
 
-# Each in the order of STEPS, or for beams: none, level, upright, both.
+# Arrows are in the order of STEPS. Beams are in the order none, horizontal, vertical, both.
 _ARROWS, _ASCII_ARROWS = "→←↓↑", "><v^"
 _BEAMS, _ASCII_BEAMS = "·─│┼", ".=:+"
 _HEAVY_SPLITTERS = {"|": "┃", "-": "━"}
 _SHADES, _ASCII_SHADES = " ░▒▓", " .:-=+%"
 _UPPER_HALF = "▀"
-# Lines left for the words beneath a picture.
+# This many lines are left for the text beneath a picture.
 _SPARE_LINES = 7
 
 
@@ -73,15 +73,15 @@ def cave_text(screen: Screen, light: Light) -> str:
     height, width = light.tiles.shape
     if width > screen.columns:
         fit = _fit(screen, width, height, 1)
-        level = 0.3 * fit.enlarge(fit.most(light.arrivals) > 0)
-        level = level + 0.7 * fit.enlarge(fit.mean(fit.sample(light.arrivals) > 0))
+        level = 0.3 * fit.enlarge(fit.max(light.headings) > 0)
+        level = level + 0.7 * fit.enlarge(fit.mean(fit.sample(light.headings) > 0))
         canvas = _Canvas(screen, fit, paint_light(light, fit), level)
         if light.start is not None:
             canvas.mark(*light.start.point, "S", colours.ROUTE)
         return _render(screen, canvas.rows())
     wide = 2 * width <= screen.columns
     glyphs = [_tile_glyphs(screen, tile, bits, wide) for tile in TILES for bits in range(16)]
-    rows = [[glyphs[code] for code in row] for row in (light.tiles * 16 + light.arrivals).tolist()]
+    rows = [[glyphs[code] for code in row] for row in (light.tiles * 16 + light.headings).tolist()]
     if light.start is not None and light.tiles[light.start.point.yx] == 0:
         (x, y), heading = light.start
         arrow = _arrow(screen, heading.dx, heading.dy)
@@ -89,11 +89,11 @@ def cave_text(screen: Screen, light: Light) -> str:
     return _render(screen, ([glyph for tile in row for glyph in tile] for row in rows))
 
 
-def _tile_glyphs(screen: Screen, tile: str, arrivals: int, wide: bool) -> list[_Glyph]:
-    """A tile, and if `wide` the gap to its right, which makes tiles square."""
+def _tile_glyphs(screen: Screen, tile: str, headings: int, wide: bool) -> list[_Glyph]:
+    """The characters for a tile. With `wide` there are two, which makes the tile look square."""
     beams = _BEAMS if screen.unicode else _ASCII_BEAMS
     if tile == ".":
-        kind = bool(arrivals & 3) + 2 * bool(arrivals & 12)
+        kind = bool(headings & 3) + 2 * bool(headings & 12)
         first = _Glyph(beams[kind], colours.BEAM if kind else colours.WALL, colours.ROCK)
     elif tile in _HEAVY_SPLITTERS:
         first = _Glyph(
@@ -101,20 +101,21 @@ def _tile_glyphs(screen: Screen, tile: str, arrivals: int, wide: bool) -> list[_
         )
     else:
         first = _Glyph(tile, colours.MIRROR, colours.ROCK)
-    gap = beams[1] if (1, 0) in lit_sides(tile, arrivals) else " "
-    return [first, _Glyph(gap, colours.BEAM, colours.ROCK)][: 1 + wide]
+    gap = beams[1] if (1, 0) in lit_sides(tile, headings) else " "
+    return [first, _Glyph(gap, colours.BEAM, colours.ROCK)][: 2 if wide else 1]
 
 
 def _arrow(screen: Screen, dx: int, dy: int) -> str:
     return (_ARROWS if screen.unicode else _ASCII_ARROWS)[STEPS.index((dx, dy))]
 
 
-def hill_text(screen: Screen, landscape: Landscape, line: Line) -> str:
+def hill_text(screen: Screen, scene: Map) -> str:
     """The hill's letters, with an arrow on each cell of the route."""
-    assert landscape.heights is not None
+    landscape, line = scene.landscape, scene.line
+    assert landscape.heights is not None and line is not None
     width = landscape.heights.shape[1]
     if width > screen.columns:
-        return map_text(screen, Map(landscape, line=line))
+        return map_text(screen, scene)
     gap = " " if 2 * width <= screen.columns else ""
     tints = _as_colours(colours.ramp(colours.LAND, np.arange(26) / 25))
     # Without colour or arrows of their own, "v" would be lost among the letters.
@@ -136,7 +137,8 @@ def map_text(screen: Screen, scene: Map) -> str:
     height, width = landscape.blocked.shape
     fit = _fit(screen, width, height, landscape.cell_height / landscape.cell_width)
     painted = paint_landscape(landscape, fit)
-    colour, level, legend = painted.colour, painted.level, []
+    colour, level = painted.colour, painted.level
+    legend = []
     if costs is not None:
         layer = paint_costs(costs, painted, fit)
         colour, level = layer.colour, np.nan_to_num(0.26 + 0.74 * layer.share)
@@ -177,13 +179,15 @@ class _Canvas:
 
     def __init__(self, screen: Screen, fit: Fit, colour: Array, level: Array) -> None:
         shades = np.array(list(_SHADES if screen.unicode else _ASCII_SHADES))
-        self.screen, self.fit, self.colour = screen, fit, colour
+        self.screen = screen
+        self.fit = fit
+        self.colour = colour
         self.letters = shades[(level * len(shades)).astype(int).clip(0, len(shades) - 1)]
 
     def mark(self, xs: Any, ys: Any, letter: str, colour: colours.Colour) -> None:
         width, height, columns, rows = self.fit
-        for down in range(-(-rows // height)):
-            for across in range(-(-columns // width)):
+        for down in range(ceil_divide(rows, height)):
+            for across in range(ceil_divide(columns, width)):
                 y = np.minimum(np.multiply(ys, rows) // height + down, rows - 1)
                 x = np.minimum(np.multiply(xs, columns) // width + across, columns - 1)
                 self.letters[y, x], self.colour[y, x] = letter, colour

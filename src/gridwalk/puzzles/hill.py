@@ -1,38 +1,45 @@
 """The hill: a puzzle's letters, read as a terrain that is crossed in steps."""
 
+from __future__ import annotations
+
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk.errors import NoRouteError, prefix_errors
-from gridwalk.formats.files import FilePath, as_path
-from gridwalk.formats.puzzles import HillText, parse_hill
-from gridwalk.formats.text import read_grid_text
+from gridwalk import pictures
+from gridwalk.errors import NoRouteError
 from gridwalk.geo.placement import Placement
-from gridwalk.geometry import Point
-from gridwalk.pictures.scenes import Line, Map
+from gridwalk.geometry import Point, point_of
+from gridwalk.io.builtin.letters import HillText, parse_hill
+from gridwalk.io.files import FilePath, as_path
+from gridwalk.io.inputs import Places
+from gridwalk.io.text import parse_file
+from gridwalk.pictures.scenes import Line
 from gridwalk.puzzles.kernels.lowest import cheapest_lowest
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
-from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.kinds import Places
+from gridwalk.terrain.grid import MemoryGrid, grid_of
 from gridwalk.terrain.layers import Layers
-from gridwalk.terrain.places import point_of
-from gridwalk.terrain.terrain import Terrain, grid_of
+from gridwalk.terrain.scenes import scene_of
+from gridwalk.terrain.terrain import Terrain, from_grid
 
 
 class Hill:
     """Heights from `a` (0) to `z` (25), with a start `S` at `a` and an end `E` at `z`.
 
+    Make one with `Hill.parse` or `Hill.read`.
+
+    Examples
+    --------
     >>> hill = Hill.parse("SabcdefghijklmnopqrstuvwxyE")
     >>> hill.climb().steps, hill.best_climb().steps
     (26, 25)
     """
 
-    __slots__ = ("_heights", "_levels", "_public_terrain", "_terrain", "_text", "_ways_up")
+    __slots__ = ("_heights", "_last_search", "_levels", "_public_terrain", "_terrain", "_text")
 
     def __init__(self, text: HillText | None = None) -> None:
         if not isinstance(text, HillText):
@@ -42,29 +49,68 @@ class Hill:
         self._levels = np.ndarray(shape, np.int8, text.levels)
         # Every letter is a valid height, so the layers need no checks and no copy.
         layers = Layers(self._levels, None, None, np.zeros(shape, bool))
-        self._terrain = Terrain(Grid(layers, Placement(text.width, text.height), (1.0, 1.0)))
+        grid = MemoryGrid(Placement(text.width, text.height), (1.0, 1.0), layers=layers)
+        self._terrain = from_grid(grid, Terrain)
         self._public_terrain: Terrain | None = None
         self._heights: NDArray[np.int64] | None = None
-        # The latest search backwards from E, under its bounds. It answers both questions.
-        self._ways_up: tuple[Any, Any, Field] | None = None
+        # The bounds and the field of the latest search backwards from E, which answers both parts.
+        self._last_search: tuple[Any, Any, Field] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[HillText]]:
         return type(self), (self._text,)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The hill that `text` draws.
+        """Make a hill from text.
 
-        Raises InputError for an unknown character, rows of different lengths, or other than one S
-        and one E.
+        Parameters
+        ----------
+        text : str
+            The letters, with a line for each row.
+
+        Returns
+        -------
+        Hill
+
+        Raises
+        ------
+        InputError
+            If a character is unknown, the rows have different lengths, or there is not exactly one
+            S and one E.
+
+        Examples
+        --------
+        >>> Hill.parse("SmE")
+        <Hill 3 x 1: S at (0, 0), E at (2, 0)>
         """
         return cls(parse_hill(text))
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """The hill in the text file at `path`. Raises what `parse` does, and OSError."""
-        with open(name := as_path(path), "rb") as stream, prefix_errors(name):
-            return cls.parse(read_grid_text(stream))
+        """Read a hill from a text file.
+
+        Parameters
+        ----------
+        path : path
+            The file.
+
+        Returns
+        -------
+        Hill
+
+        Raises
+        ------
+        InputError
+            As for `Hill.parse`.
+        OSError
+            If the file cannot be opened.
+
+        Examples
+        --------
+        >>> Hill.read("hill.txt").climb().steps
+        110
+        """
+        return parse_file(as_path(path), cls.parse)
 
     @property
     def start(self) -> Point:
@@ -78,7 +124,7 @@ class Hill:
 
     @property
     def heights(self) -> NDArray[np.int64]:
-        """From 0 to 25, indexed [y, x]."""
+        """The heights from 0 to 25, indexed [y, x]."""
         if self._heights is None:
             heights = self._levels.astype(np.int64)
             heights.flags.writeable = False
@@ -100,11 +146,30 @@ class Hill:
         max_climb: float | None = 1,
         max_drop: float | None = None,
     ) -> Route:
-        """The fewest steps from `start` (by default S) to `goal` (by default E).
+        """Find the route with the fewest steps.
 
-        A step goes at most `max_climb` up and `max_drop` down; None is no bound. Raises
-        NoRouteError if there is no way, and InputError for a bad place or bound.
+        Parameters
+        ----------
+        start, goal : places, optional
+            By default, S and E.
+        max_climb : float or None, default 1
+            The most that one step may go up. None is no bound.
+        max_drop : float, optional
+            The most that one step may go down.
 
+        Returns
+        -------
+        Route
+
+        Raises
+        ------
+        NoRouteError
+            If there is no way.
+        InputError
+            If a place or a bound cannot be used.
+
+        Examples
+        --------
         >>> Hill.parse("SmE").climb(max_climb=13).steps
         2
         """
@@ -116,10 +181,26 @@ class Hill:
         )
 
     def best_climb(self, *, max_climb: float | None = 1, max_drop: float | None = None) -> Route:
-        """The fewest steps to E from any cell at height `a`.
+        """Find the route with the fewest steps to E from any cell at height `a`.
 
-        `max_climb` and `max_drop` are as for `climb`. Raises NoRouteError if there is no way.
+        Parameters
+        ----------
+        max_climb : float or None, default 1
+            The most that one step may go up. None is no bound.
+        max_drop : float, optional
+            The most that one step may go down.
 
+        Returns
+        -------
+        Route
+
+        Raises
+        ------
+        NoRouteError
+            If there is no way.
+
+        Examples
+        --------
         >>> Hill.parse("SzaE").best_climb(max_climb=25).start
         Point(x=2, y=0)
         """
@@ -132,12 +213,10 @@ class Hill:
         return f"<Hill {size}: S at {tuple(self.start)}, E at {tuple(self.end)}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.pictures.maps import still
-
         xs, ys = np.transpose([self.start, self.end])
         ends = Line(xs, ys, share=0)
         title = f"{self._text.width} x {self._text.height} cells"
-        return still(Map(grid_of(self._terrain).landscape(), title, ends))
+        return pictures.render(scene_of(grid_of(self._terrain), title, line=ends))
 
     def _router(self, max_climb: Any, max_drop: Any) -> Router:
         return Router(
@@ -145,12 +224,13 @@ class Hill:
         )
 
     def _search_from_end(self, max_climb: Any, max_drop: Any) -> Field:
-        known = self._ways_up
-        # A number is its own copy. An array is not, so one that has changed is never mistaken.
+        known = self._last_search
+        # The bounds are compared by identity with their copies. A number is its own copy, so it
+        # matches. An array, which may have changed since, never does.
         if known is None or known[0] is not max_climb or known[1] is not max_drop:
             y, x = divmod(self._text.end, self._text.width)
             field = self._router(max_climb, max_drop).field((x, y), reverse=True)
-            self._ways_up = known = copy(max_climb), copy(max_drop), field
+            self._last_search = known = copy(max_climb), copy(max_drop), field
         return known[2]
 
     def _way_up(self, field: Field, start: int, name: str) -> Route:

@@ -1,46 +1,70 @@
-"""Many queries: which of them share a search, and their results back in order.
+"""Many queries at once: lists of routes, and matrices of costs.
 
-Sharing is decided from the queries alone, a fixed window at a time, because it can change which of
-two equally cheap routes is found. How searches are then packed into tasks changes nothing.
+Queries with the same start or goal may share a search. That can change which of two equally cheap
+routes is found, so it is decided from the queries alone, a fixed number at a time. How the searches
+are then packed into tasks changes no result.
 """
 
 from array import array
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from operator import length_hint
 from typing import Any, NamedTuple
 
-from gridwalk.arrays import Cells
-from gridwalk.errors import InputError, quoted
-from gridwalk.geometry import Point
+import numpy as np
+
+from gridwalk.arrays import Cells, Floats, cell_typecode
+from gridwalk.errors import InputError, prefix_errors, quoted
+from gridwalk.geometry import point_of
+from gridwalk.io.places import PlaceSet, plain_cell
+from gridwalk.limits import max_cells, too_many_cells
 from gridwalk.native.interrupts import report
-from gridwalk.parallel.runner import TaskRunner
+from gridwalk.parallel import TaskRunner
 from gridwalk.progress import Progress
 from gridwalk.routing.route import Route
-from gridwalk.routing.workers import start_runner
-from gridwalk.search.searches import Searches
+from gridwalk.search.engine import Engine
 from gridwalk.search.strategies import Path
-from gridwalk.terrain.place_sets import check_open, read_places, snapped
-from gridwalk.terrain.places import as_cells, point_of
+from gridwalk.terrain.disk import DiskGrid
+from gridwalk.terrain.places import check_open, places_on
 
-_WINDOW = 1024
+_QUERIES_AT_ONCE = 1024
 # A task is worth sending if its searches may cover this many cells.
-_CELLS_A_TASK = 1 << 24
+_CELLS_PER_TASK = 1 << 24
+
+
+class Workers(NamedTuple):
+    executor: Executor | None
+    shows_progress: bool
 
 
 class _Search(NamedTuple):
     starts: Cells
     goals: Cells
-    # Each goal is a query of its own. In reverse, `starts` holds their one goal instead.
+    # In a shared search, each cell of `goals` is a query of its own. In reverse, `goals` holds
+    # the queries' starts, and `starts` their common goal.
     shared: bool = False
     reverse: bool = False
 
 
+def start_runner(engine: Engine, executor: Executor | None) -> TaskRunner:
+    """A runner that gives the engine to the workers. What cannot be sent to them is an error."""
+    runner = TaskRunner(engine, executor)
+    if engine.rules.cost.function is not None:
+        expected = "one at the top level of a module that the workers can import"
+        runner.check_sendable(engine.rules.cost.function, "the cost function", expected)
+    if isinstance(engine.grid, DiskGrid):
+        runner.check_sendable(
+            engine.grid.reader, "the terrain", "layers that are given by their paths"
+        )
+    return runner
+
+
 def find_routes(
-    engine: Searches, pairs: Iterable[Any], executor: Executor | None, progress: bool
+    engine: Engine, pairs: Iterable[Any], executor: Executor | None, progress: bool
 ) -> Generator[Route | None, None, None]:
     if not isinstance(pairs, Iterable):
         raise InputError(f"pairs is {quoted(pairs)} (expected an iterable of start and goal)")
@@ -49,20 +73,22 @@ def find_routes(
 
 
 def _routes_in_order(
-    engine: Searches, pairs: Iterator[Any], runner: TaskRunner, meter: Progress
+    engine: Engine, pairs: Iterator[Any], runner: TaskRunner, meter: Progress
 ) -> Generator[Route | None, None, None]:
-    # For each task that is out, the numbers of the queries that it answers.
+    # For each task that is running, the numbers of the queries that it answers.
     numbers: deque[list[int]] = deque()
-    faults: list[Exception] = []
+    errors: list[Exception] = []
+    # Every file of places that has been read so far.
+    files: dict[str, None] = {}
 
     def tasks() -> Iterator[tuple[list[_Search]]]:
         first = 0
-        while not faults and (window := _read_window(engine, pairs, first, faults)):
-            searches = _share(engine, window, first)
-            for pack in packs(searches, engine, runner):
+        while not errors and (queries := _read_queries(engine, pairs, first, errors, files)):
+            searches = _share(engine, queries, first)
+            for pack in _packs(searches, engine, runner):
                 numbers.append([number for _, answered in pack for number in answered])
                 yield ([search for search, _ in pack],)
-            first += len(window)
+            first += len(queries)
 
     ready: dict[int, Path | None] = {}
     turn = 0
@@ -71,89 +97,93 @@ def _routes_in_order(
             ready.update(zip(numbers.popleft(), found, strict=True))
             while turn in ready:
                 path = ready.pop(turn)
-                meter.done = turn = turn + 1
-                yield path and Route(engine.grid, engine.rules, path)
-    if faults:
-        raise faults[0]
+                turn += 1
+                meter.done = turn
+                yield path and Route(engine.grid, engine.rules, path, (), tuple(files))
+    if errors:
+        raise errors[0]
 
 
-def _read_window(
-    engine: Searches, pairs: Iterator[Any], first: int, faults: list[Exception]
+def _read_queries(
+    engine: Engine,
+    pairs: Iterator[Any],
+    first: int,
+    errors: list[Exception],
+    files: dict[str, None],
 ) -> list[_Search]:
-    """The next queries. An error goes into `faults`, to be raised when its turn comes."""
-    window: list[_Search] = []
+    """The next queries. An error goes into `errors`, to be raised when its turn comes."""
+    grid = engine.grid
+    width, height = grid.placement.width, grid.placement.height
+    typecode = cell_typecode(width, height)
+
+    def read_end(places: Any, name: str) -> Cells:
+        cell = plain_cell(places, width, height)
+        if cell is not None and not engine.rules.snap:
+            return array(typecode, (cell,))
+        found = places_on(grid, places, name, engine.rules.snap, keep_shared=False)
+        files.update(dict.fromkeys(found.files))
+        # A query with no open start or goal has no route, which needs no warning beside it.
+        if grid.has_open(found.cells):
+            check_open(found, grid)
+        return found.cells
+
+    queries: list[_Search] = []
     try:
-        for pair in islice(pairs, _WINDOW):
-            name = f"pair {first + len(window)}"
+        for pair in islice(pairs, _QUERIES_AT_ONCE):
+            name = f"pair {first + len(queries)}"
             try:
                 start, goal = pair
             except (TypeError, ValueError):
                 raise InputError(f"{name} is {quoted(pair)} (expected start and goal)") from None
-            ends = _end(engine, start, f"{name}, start"), _end(engine, goal, f"{name}, goal")
-            window.append(_Search(*ends))
+            starts = read_end(start, f"{name}, start")
+            queries.append(_Search(starts, read_end(goal, f"{name}, goal")))
     except Exception as error:
-        faults.append(error)
-    return window
+        errors.append(error)
+    return queries
 
 
-def _end(engine: Searches, places: Any, name: str) -> Cells:
-    """A query with no open start or goal has no route, which needs no warning beside it."""
-    grid = engine.grid
-    if type(places) in (tuple, Point) and not engine.rules.snap:
-        if len(cells := as_cells(places, *grid.placement[:2], name)) < 2:
-            return cells
-    found = snapped(read_places(places, grid, name, False), grid, engine.rules.snap)
-    if not grid.blocked_at(found.cells).all():
-        check_open(found, grid)
-    return found.cells
-
-
-def _share(engine: Searches, window: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
-    """The searches for a window, each with the numbers of its queries, earliest first.
+def _share(engine: Engine, queries: list[_Search], first: int) -> list[tuple[_Search, list[int]]]:
+    """The searches for some queries, each with the numbers of those that it answers, in order.
 
     Queries with one start may share a search. Of the rest, those with one goal may share one that
     runs backwards.
     """
-    alone = dict(enumerate(window))
+    alone = dict(enumerate(queries))
     searches = []
     for reverse in False, True:
         groups: dict[int, list[int]] = {}
         for number, query in alone.items():
             if len(query.starts) == len(query.goals) == 1:
                 groups.setdefault(query.goals[0] if reverse else query.starts[0], []).append(number)
-        for hub, numbers in groups.items():
-            kind = window[numbers[0]].starts.typecode
-            ends = array(
-                kind, (window[n].starts[0] if reverse else window[n].goals[0] for n in numbers)
-            )
-            if len(ends) > 1 and _sharing_pays(engine, hub, ends):
-                searches.append(
-                    (
-                        _Search(array(kind, (hub,)), ends, True, reverse),
-                        [first + n for n in numbers],
-                    )
-                )
+        for common, numbers in groups.items():
+            typecode = queries[numbers[0]].starts.typecode
+            others = (queries[n].starts if reverse else queries[n].goals for n in numbers)
+            ends = array(typecode, (cells[0] for cells in others))
+            if len(ends) > 1 and _sharing_pays(engine, common, ends):
+                search = _Search(array(typecode, (common,)), ends, True, reverse)
+                searches.append((search, [first + number for number in numbers]))
                 for number in numbers:
                     del alone[number]
     searches += [(query, [first + number]) for number, query in alone.items()]
     return sorted(searches, key=lambda search: search[1][0])
 
 
-def _sharing_pays(engine: Searches, start: int, goals: Cells) -> bool:
+def _sharing_pays(engine: Engine, start: int, goals: Cells) -> bool:
+    """Whether separate routes would cover more ground than one search to the farthest goal."""
     width = engine.grid.placement.width
     x0, y0 = point_of(start, width)
     areas = [(x - x0) ** 2 + (y - y0) ** 2 for x, y in (point_of(g, width) for g in goals)]
     return sum(areas) * engine.route_effort >= max(areas)
 
 
-def packs(items: Any, engine: Searches, runner: TaskRunner) -> Iterator[Any]:
+def _packs(items: Any, engine: Engine, runner: TaskRunner) -> Iterator[Any]:
     """Slices large enough to be worth a task, and small enough to keep every worker busy."""
-    worthwhile = _CELLS_A_TASK // (engine.grid.placement.width * engine.grid.placement.height)
+    worthwhile = _CELLS_PER_TASK // engine.grid.placement.whole.size
     size = max(1, min(worthwhile, len(items) // (8 * runner.size)))
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _run_searches(engine: Searches, searches: list[_Search]) -> list[Path | None]:
+def _run_searches(engine: Engine, searches: list[_Search]) -> list[Path | None]:
     found: list[Path | None] = []
     for starts, goals, shared, reverse in searches:
         report(0, 0)
@@ -166,3 +196,78 @@ def _run_searches(engine: Searches, searches: list[_Search]) -> list[Path | None
         else:
             found.append(None)
     return found
+
+
+def new_matrix(rows: int, columns: int) -> Floats:
+    if rows * columns > max_cells():
+        raise too_many_cells(f"a matrix of {rows:,} x {columns:,}")
+    with prefix_errors("the matrix"):
+        return np.full((rows, columns), np.inf)
+
+
+def find_matrix(
+    engine: Engine, origins: PlaceSet, destinations: PlaceSet, limit: float, workers: Workers
+) -> Floats:
+    """One search runs from each origin, or in reverse from each destination if those are fewer."""
+    matrix = new_matrix(origins.total, destinations.total)
+    reverse = destinations.total < origins.total
+    sources, targets = (destinations, origins) if reverse else (origins, destinations)
+    rows = matrix.T if reverse else matrix
+    # The workers need no names or labels.
+    search = partial(
+        _costs_to, PlaceSet("", targets.cells, targets.total, targets.owners), reverse, limit
+    )
+    with closing(search_from_each(engine, sources, search, workers)) as results:
+        for number, row in enumerate(results):
+            rows[number] = row
+    matrix.flags.writeable = False
+    return matrix
+
+
+def find_network(
+    engine: Engine, places: PlaceSet, limit: float, workers: Workers
+) -> Generator[list[Route | None], None, None]:
+    """For each place, its route to each place; None where there is none within the limit."""
+    search = partial(_paths_to, places.groups(), limit)
+    with closing(search_from_each(engine, places, search, workers)) as results:
+        for paths in results:
+            yield [
+                path and Route(engine.grid, engine.rules, path, (), places.files) for path in paths
+            ]
+
+
+def search_from_each(
+    engine: Engine, sources: PlaceSet, search: Callable[[Engine, Cells], Any], workers: Workers
+) -> Generator[Any, None, None]:
+    """The result of `search(engine, cells)` for each place, in order."""
+    runner = start_runner(engine, workers.executor)
+    tasks = ((search, pack) for pack in _packs(sources.groups(), engine, runner))
+    meter = Progress("Searching", sources.total, unit="places", enabled=workers.shows_progress)
+    with meter, closing(runner.run(_search_pack, tasks)) as results:
+        for pack in results:
+            yield from pack
+            meter.done += len(pack)
+
+
+def _search_pack(engine: Engine, search: Callable[[Engine, Cells], Any], pack: list[Cells]) -> Any:
+    results = []
+    for source in pack:
+        report(0, 0)
+        results.append(search(engine, source))
+    return results
+
+
+def _costs_to(
+    targets: PlaceSet, reverse: bool, limit: float, engine: Engine, source: Cells
+) -> Floats:
+    costs = engine.costs_from(source, targets.cells, reverse, limit)
+    if targets.owners is None:
+        return costs
+    # An area costs as much as its cheapest cell.
+    row = np.full(targets.total, np.inf)
+    np.minimum.at(row, targets.owners, costs)
+    return row
+
+
+def _paths_to(areas: list[Cells], limit: float, engine: Engine, source: Cells) -> Any:
+    return engine.routes_from(source, areas, False, limit)

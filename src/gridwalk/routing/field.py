@@ -1,33 +1,33 @@
 """A field: the cost between the nearest source and every cell."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable
-from threading import Lock
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk import humanize
+from gridwalk import humanize, pictures
 from gridwalk.arrays import Floats
 from gridwalk.errors import NoRouteError
-from gridwalk.formats.files import FilePath, save_bytes
-from gridwalk.formats.rasters.labelled import as_data_array
-from gridwalk.geo.polygons import window_around
 from gridwalk.geo.window import Window
-from gridwalk.geometry import Point, PointLike, as_cell
+from gridwalk.geometry import Point, PointLike, as_cell, point_of
+from gridwalk.io.data_arrays import as_data_array
+from gridwalk.io.files import FilePath, save_bytes
+from gridwalk.io.inputs import Layer
+from gridwalk.io.places import PlaceSet
+from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_raster
 from gridwalk.native.interrupts import report
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Map
 from gridwalk.routing import access
 from gridwalk.routing.route import Route
-from gridwalk.search.engine import Engine
+from gridwalk.search.engine import FieldQuery, PathTree
 from gridwalk.search.rules import Rules
-from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.kinds import Layer
-from gridwalk.terrain.place_sets import PlaceSet, spots_of
-from gridwalk.terrain.places import point_of
-from gridwalk.terrain.population import Population
-from gridwalk.terrain.saving import RASTER_SUFFIXES, as_raster, check_output, save_values
+from gridwalk.terrain.grid import Grid, require_in_memory
+from gridwalk.terrain.overlays import Population
+from gridwalk.terrain.scenes import scene_of, spots_of
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -36,46 +36,65 @@ if TYPE_CHECKING:
     from xarray import DataArray
 
 FIELD_SUFFIXES = (*RASTER_SUFFIXES, *PICTURE_SUFFIXES)
-_CELLS_AT_ONCE = 1 << 22
-_COMPLETING = Lock()
 
 
-class Query(NamedTuple):
-    """What a field was asked for."""
+class Extent(NamedTuple):
+    """How far a field reaches."""
 
-    sources: PlaceSet
-    reverse: bool
-    limit: float
-    # The starting cost of each of the sources' cells.
-    initial: Floats | None
+    reached: int
+    # The reached cell with the highest cost, and that cost.
+    farthest: Point
+    cost: float
+    # The window around all reached cells.
+    window: Window | None
 
 
 class Field:
-    """The result of `Router.field`."""
+    """The cost between the nearest source and every cell, from `Router.field`.
 
-    __slots__ = ("_extent", "_grid", "_nearest", "_query", "_rules", "_tree")
+    Examples
+    --------
+    >>> from gridwalk import Router, Terrain
+    >>> field = Router(Terrain.parse("....")).field([(0, 0), (3, 0)])
+    >>> field.costs.tolist(), field.nearest.tolist()
+    ([[0.0, 1.0, 1.0, 0.0]], [[0, 0, 1, 1]])
+    """
 
-    def __init__(self, grid: Grid, rules: Rules, tree: Any, query: Query) -> None:
-        self._grid, self._rules, self._tree, self._query = grid, rules, tree, query
-        self._nearest: Any = None
+    __slots__ = ("_extent", "_files", "_grid", "_query", "_rules", "_sources", "_tree")
+
+    def __init__(
+        self,
+        grid: Grid,
+        rules: Rules,
+        sources: PlaceSet,
+        query: FieldQuery,
+        tree: PathTree,
+        files: tuple[str, ...],
+    ) -> None:
+        self._grid = grid
+        self._rules = rules
+        self._sources = sources
+        self._query = query
+        self._tree = tree
+        # The files that the query's places came from, which saving must not overwrite.
+        self._files = files
         self._extent: Extent | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Field, (self._grid, self._rules, self._tree, self._query)
+        return Field, (self._grid, self._rules, self._sources, self._query, self._tree, self._files)
 
     @property
     def costs(self) -> Floats:
-        """Each cell's cost, indexed [y, x]; inf where out of reach or above the limit."""
-        return self._as_array(self._tree.cost_memory, np.float64)
+        """Each cell's cost, indexed [y, x]. It is inf where out of reach or above the limit.
+
+        On a terrain from `Terrain.open` this is a memory map, which is written on first use.
+        """
+        return self._tree.costs().__array__()
 
     @property
     def nearest(self) -> NDArray[np.int32]:
-        """Each cell's source, counted as given; -1 for none."""
-        if self._nearest is None:
-            sources, initial = self._query.sources, self._query.initial
-            owners = None if sources.owners is None else sources.owners.astype(np.int32)
-            self._nearest = self._complete_tree().nearest(sources.cells, initial, owners)
-        return self._as_array(self._nearest, np.int32)
+        """The number of each cell's source, in the order given, or -1 for none."""
+        return self._tree.nearest().__array__()
 
     @property
     def unit(self) -> str:
@@ -85,14 +104,29 @@ class Field:
     def __getitem__(self, point: PointLike) -> float:
         """The cost at `point`, or inf. Raises InputError for a point outside the grid."""
         placement = self._grid.placement
-        cost: float = self._tree.cost_at(as_cell(point, placement.width, placement.height))
-        return cost
+        return self._tree.cost_at(as_cell(point, placement.width, placement.height))
 
     def route(self, point: PointLike) -> Route:
-        """The route from the source to `point`; in a reverse field, from `point` to the source.
+        """Trace the route from the nearest source to a point. In a reverse field it leads back.
 
-        Raises NoRouteError if the point is out of reach, and InputError if it is outside the grid.
+        Parameters
+        ----------
+        point : (int, int)
+            The cell's column and row.
 
+        Returns
+        -------
+        Route
+
+        Raises
+        ------
+        NoRouteError
+            If the point is out of reach.
+        InputError
+            If the point is outside the grid.
+
+        Examples
+        --------
         >>> from gridwalk import Router, Terrain
         >>> Router(Terrain.parse("...")).field((0, 0), reverse=True).route((2, 0))
         <Route (2, 0) to (0, 0): 2 steps, cost 2 m>
@@ -104,166 +138,221 @@ class Field:
             raise NoRouteError(
                 f"no route {'from' if self._query.reverse else 'to'} {where} in this field"
             )
-        return Route(self._grid, self._rules, self._complete_tree().path(cell, self._query.reverse))
+        return Route(self._grid, self._rules, self._tree.path(cell), (), self._files)
 
-    def isochrones(self, levels: Iterable[float]) -> "GeoDataFrame":
-        """A table with the `cost` of each of `levels`, and a `geometry` of all cells within it.
+    def isochrones(self, levels: Iterable[float]) -> GeoDataFrame:
+        """Outline the cells within each of some costs.
 
-        Raises InputError for a level above the field's limit, or without the geo extra.
+        Parameters
+        ----------
+        levels : iterable of float
+            The costs.
+
+        Returns
+        -------
+        GeoDataFrame
+            A row for each level, with its `cost` and the `geometry` of all cells at or below it.
+
+        Raises
+        ------
+        InputError
+            If a level is above the field's limit, or the geo extra is missing.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.parse("....")).field((0, 0)).isochrones([1, 2]).area.tolist()
+        [2.0, 3.0]
         """
-        wanted = access.as_levels(levels, self._query.limit)
-        window = self._window_to_trace("isochrones", max(map(access.bound_of, wanted)))
-        return access.isochrones(self._grid, self._cost_layer()[window.slices], wanted, window)
-
-    def catchments(self) -> "GeoDataFrame":
-        """The `source`, `name` and `geometry` of the cells that each source is nearest to.
-
-        Raises InputError without the geo extra.
-        """
-        window = self._window_to_trace("catchments", math.inf)
-        return access.catchments(
-            self._grid, self._nearest_layer()[window.slices], self._query.sources, window
+        return access.isochrones(
+            self._grid, self._tree, access.as_levels(levels, self._query.limit)
         )
 
-    def coverage(self, population: Layer, levels: Iterable[float]) -> "DataFrame":
-        """For each source and each of `levels`, the people within that cost who are nearest to it.
+    def catchments(self) -> GeoDataFrame:
+        """Outline the cells that each source is nearest to.
 
-        The columns are `source`, `name`, `cost` and `population`. `population` is any layer, and
-        keeps its total if it is resampled. Raises InputError if it cannot be laid over the terrain.
+        Returns
+        -------
+        GeoDataFrame
+            A row for each source that has any cell, with `source`, `name` and `geometry`.
+
+        Raises
+        ------
+        InputError
+            If the geo extra is missing.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.parse(".....")).field([(0, 0), (3, 0)]).catchments().area.tolist()
+        [2.0, 3.0]
+        """
+        return access.catchments(self._grid, self._tree, self._sources)
+
+    def coverage(self, population: Layer, levels: Iterable[float]) -> DataFrame:
+        """Count the people within each of some costs, by their nearest source.
+
+        Parameters
+        ----------
+        population : layer or features
+            The people in each cell. A raster keeps its total if it is resampled.
+        levels : iterable of float
+            The costs.
+
+        Returns
+        -------
+        DataFrame
+            A row for each source and level, with `source`, `name`, `cost` and `population`.
+
+        Raises
+        ------
+        InputError
+            If the population cannot be put on the grid, or a level is above the field's limit.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> field = Router(Terrain.parse("...")).field((0, 0))
+        >>> field.coverage([[10, 20, 40]], [1, 2]).population.tolist()
+        [30.0, 70.0]
         """
         wanted = access.as_levels(levels, self._query.limit)
-        with self._grid.in_parts():
-            people = (
-                population
-                if isinstance(population, Population)
-                else Population(population, self._grid)
-            )
-            costs, nearest = self._cost_layer(), self._nearest_layer()
-            parts = (
-                (costs[piece.slices], nearest[piece.slices], people.read(piece))
-                for piece in self._pieces()
-            )
-            return access.coverage(parts, self._query.sources, wanted)
+        # The command line passes a layer that it has checked before the search.
+        is_read = isinstance(population, Population)
+        people: Any = population if is_read else Population(population, self._grid)
+        return access.coverage(self._tree, people, self._sources, wanted)
 
-    def to_xarray(self) -> "DataArray":
-        """The costs with their coordinates and system, and NaN where out of reach.
+    def to_xarray(self) -> DataArray:
+        """Convert the costs to a DataArray with their coordinates and coordinate system.
 
-        Raises InputError without the geo extra, or on a terrain from `Terrain.open`.
+        Returns
+        -------
+        xarray.DataArray
+            The costs, with NaN where out of reach.
+
+        Raises
+        ------
+        InputError
+            If the geo extra is missing, or the terrain is from `Terrain.open`.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.read("dem.tif")).field((30, 296)).to_xarray().dims
+        ('y', 'x')
         """
-        self._grid.check_whole("to_xarray")
+        placement = require_in_memory(self._grid, "to_xarray").result_placement
         costs = np.where(self.costs < math.inf, self.costs, np.nan)
-        array: DataArray = as_data_array(
-            as_raster(costs, self._grid, self._rules.shown_unit), "cost"
-        )
+        array: DataArray = as_data_array(costs, placement, "cost", self._rules.shown_unit)
         return array
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.costs, dtype, copy=copy)
 
     def save(self, path: FilePath) -> None:
-        """Save to `path` as GeoTIFF (.tif), .asc, .npy, a picture (.png) or an animation (.gif).
+        """Save the costs, in the format of the file's suffix.
 
-        Raises InputError for a format that cannot hold this field, and OSError.
+        Parameters
+        ----------
+        path : path
+            A GeoTIFF (.tif), .asc or .npy file, a picture (.png) or an animation (.gif).
+
+        Raises
+        ------
+        InputError
+            If the format cannot hold this field, or the file is one of the inputs.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.read("dem.tif")).field("clinics.gpkg").save("time.tif")
         """
-        if (suffix := check_output(path, FIELD_SUFFIXES, self._grid)) in PICTURE_SUFFIXES:
-            from gridwalk.pictures.maps import picture
-
-            save_bytes(path, picture(suffix, self.__scene__()))
+        suffix = check_output(path, FIELD_SUFFIXES, self._grid, self._files)
+        if suffix in PICTURE_SUFFIXES:
+            save_bytes(path, pictures.render(field_scene(self), suffix))
         else:
-            save_values(path, self._cost_layer(), self._grid, self._rules.shown_unit, None)
+            save_raster(path, self._tree.costs(), self._grid, self._rules.shown_unit, None)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the costs in map coordinates, on the matplotlib axes `ax` or on new ones.
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the costs in map coordinates.
 
-        Returns the axes. Raises InputError if `ax` is something else.
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, new axes are made.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Raises
+        ------
+        InputError
+            If `ax` is something else.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> ax = Router(Terrain.parse("...")).field((0, 0)).plot()
         """
-        from gridwalk.pictures.maps import plot
-
-        return plot(ax, self.__scene__())
-
-    def __scene__(self) -> Map:
-        """What there is to draw, for the rest of the package."""
-        sources, unit, width = (
-            self._query.sources,
-            self._rules.shown_unit,
-            self._grid.placement.width,
-        )
-        spots = spots_of(sources, self._grid)
-        figure = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(unit, "Cost")
-        found = np.unique(sources.owner_of(np.flatnonzero(~self._grid.blocked_at(sources.cells))))
-        whence = f"the nearest of {len(found):,} {'cells' if sources.is_mask else 'places'}"
-        whence = sources.label(found[0], width) if len(found) == 1 else whence
-        title = f"{figure} {'to' if self._query.reverse else 'from'} {whence}"
-        return self._grid.scene(
-            title, self.__extent__().window, costs=Costs(self._cost_layer(), unit), spots=spots
-        )
-
-    def __extent__(self) -> "Extent":
-        """How far the field reaches, for the rest of the package."""
-        if self._extent is None:
-            self._extent = _measure_extent(self._cost_layer(), self._pieces())
-        return self._extent
-
-    def __save_nearest__(self, path: FilePath) -> None:
-        """Save `nearest` as a raster, for the command line."""
-        save_values(path, self._nearest_layer(), self._grid, None, -1)
+        return pictures.plot(ax, field_scene(self))
 
     def __repr__(self) -> str:
-        extent, placement = self.__extent__(), self._grid.placement
+        extent = field_extent(self)
         most = humanize.figure(extent.cost if extent.reached else 0, self._rules.shown_unit)
-        size = f"{placement.width} x {placement.height}"
+        size = f"{self._grid.placement.width} x {self._grid.placement.height}"
         return f"<Field {size}: {extent.reached:,} cells reached, up to {most}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.pictures.maps import still
-
-        return still(self.__scene__())
-
-    # A field on the disk overrides these four, so that the rest goes over it a piece at a time.
-
-    def _cost_layer(self) -> Any:
-        return self.costs
-
-    def _nearest_layer(self) -> Any:
-        return self.nearest
-
-    def _pieces(self) -> Iterable[Window]:
-        """Windows that do not overlap, and hold all cells that are reached."""
-        return self._grid.placement.whole.bands(_CELLS_AT_ONCE)
-
-    def _window_to_trace(self, purpose: str, level: float) -> Window:
-        """One that holds all cells with a cost of at most `level`."""
-        return self._grid.placement.whole
-
-    def _complete_tree(self) -> Any:
-        """Most fields are wanted for their costs, so the directions wait until they are needed."""
-        if not self._tree.has_arrivals:
-            with _COMPLETING:
-                Engine(self._grid, self._rules).complete(self._tree, self._query.reverse)
-        return self._tree
-
-    def _as_array(self, memory: Any, dtype: Any) -> NDArray[Any]:
-        return np.ndarray(self._grid.layers.blocked.shape, dtype, memory)
+        return pictures.render(field_scene(self))
 
 
-class Extent(NamedTuple):
-    reached: int
-    # The dearest of the cells that are reached.
-    farthest: Point
-    cost: float
-    # Around all cells that are reached.
-    window: Window | None
+# These serve the rest of the package. They are functions so that they are not public.
 
 
-def _measure_extent(costs: Any, pieces: Iterable[Window]) -> Extent:
-    reached, windows, best = 0, [], (-math.inf, 0, 0)
-    for piece in pieces:
-        report(piece.top, len(costs))
-        part = costs[piece.slices]
-        if window := window_around(is_reached := part < math.inf):
+def save_nearest(field: Field, path: FilePath) -> None:
+    save_raster(path, field._tree.nearest(), field._grid, None, -1)
+
+
+def field_scene(field: Field, levels: Sequence[float] = ()) -> Map:
+    """The field as a map. With `levels`, it has a band of one colour up to each."""
+    grid, sources = field._grid, field._sources
+    unit = field._rules.shown_unit
+    open_sources = np.unique(sources.all_owners()[~grid.blocked_at(sources.cells)])
+    if len(open_sources) == 1:
+        origin = sources.label(open_sources[0], grid.placement.width)
+    else:
+        origin = f"the nearest of {len(open_sources):,} {'cells' if sources.is_mask else 'places'}"
+    quantity = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(unit, "Cost")
+    title = f"{quantity} {'to' if field._query.reverse else 'from'} {origin}"
+    values: Any = field._tree.costs()
+    costs = Costs(values, unit, levels)
+    return scene_of(
+        grid, title, field_extent(field).window, costs=costs, spots=spots_of(sources, grid)
+    )
+
+
+def field_extent(field: Field) -> Extent:
+    if field._extent is None:
+        field._extent = _measure_extent(field._tree, field._grid.placement.height)
+    return field._extent
+
+
+def _measure_extent(tree: PathTree, height: int) -> Extent:
+    reached = 0
+    windows = []
+    # Each window's highest cost, negated so that the minimum is the first such cell in row order.
+    highest = [(math.inf, 0, 0)]
+    for part in tree.windows():
+        report(part.top, height)
+        costs = tree.costs()[part.slices]
+        is_reached = costs < math.inf
+        if window := Window.around_mask(is_reached):
             reached += int(np.count_nonzero(is_reached))
-            windows.append(window.moved(piece.left, piece.top))
-            y, x = divmod(int(np.where(is_reached, part, -math.inf).argmax()), piece.width)
-            # Of equals, the first in reading order is taken.
-            best = max(best, (float(part[y, x]), -piece.top - y, -piece.left - x))
-    return Extent(reached, Point(-best[2], -best[1]), best[0], Window.around(windows))
+            windows.append(window.moved(part.left, part.top))
+            y, x = divmod(int(np.where(is_reached, costs, -math.inf).argmax()), part.width)
+            highest.append((-float(costs[y, x]), part.top + y, part.left + x))
+    cost, y, x = min(highest)
+    return Extent(reached, Point(x, y), -cost, Window.around(windows))

@@ -1,36 +1,36 @@
 """A route: the cells from a start to a goal."""
 
-import os
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk import humanize
+from gridwalk import humanize, pictures
 from gridwalk.arrays import Floats
-from gridwalk.errors import InputError, argument, import_extra, prefix_errors, quoted, warn
-from gridwalk.formats.files import FilePath, check_target, save_bytes
-from gridwalk.formats.paths import geojson, registry
-from gridwalk.formats.paths.track import Track
-from gridwalk.formats.vectors.writing import as_frame
-from gridwalk.geometry import Point
+from gridwalk.errors import InputError, argument, import_extra, quoted, warn
+from gridwalk.geometry import Point, point_of
+from gridwalk.io import tracks
+from gridwalk.io.files import FilePath, save_bytes
+from gridwalk.io.write import as_frame, check_output, save_features
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Line, Map, Profile
-from gridwalk.routing.waypoints import pull_string
-from gridwalk.search.engine import Engine
+from gridwalk.search.engine import FieldQuery, MemoryEngine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
-from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.kernels.points import as_points
-from gridwalk.terrain.places import point_of
-from gridwalk.terrain.saving import check_output, save_features
+from gridwalk.terrain.kernels.sight import cells_between
+from gridwalk.terrain.scenes import scene_of
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
     from matplotlib.axes import Axes
 
-ROUTE_SUFFIXES = (*registry.WRITABLE_SUFFIXES, ".gpkg", *PICTURE_SUFFIXES)
+ROUTE_SUFFIXES = (*tracks.TRACK_SUFFIXES, ".gpkg", *PICTURE_SUFFIXES)
+_TOTALS = ("steps", "cost", "unit", "length", "ascent", "descent")
 
 
 class Stop(NamedTuple):
@@ -41,13 +41,31 @@ class Stop(NamedTuple):
 
 
 class Route:
-    """The result of `Router.route`, `Field.route` and `Hill.climb`."""
+    """A cheapest route, from `Router.route`, `Field.route` or `Hill.climb`.
 
-    __slots__ = ("_cells", "_costs", "_grid", "_points", "_rules", "_stops")
+    Examples
+    --------
+    >>> from gridwalk import Router, Terrain
+    >>> Router(Terrain.parse("...")).route((0, 0), (2, 0)).points
+    (Point(x=0, y=0), Point(x=1, y=0), Point(x=2, y=0))
+    """
 
-    def __init__(self, grid: Grid, rules: Rules, path: Path, stops: tuple[Stop, ...] = ()) -> None:
-        self._grid, self._rules, self._stops = grid, rules, stops
+    __slots__ = ("_cells", "_costs", "_files", "_grid", "_points", "_rules", "_stops")
+
+    def __init__(
+        self,
+        grid: Grid,
+        rules: Rules,
+        path: Path,
+        stops: tuple[Stop, ...] = (),
+        files: tuple[str, ...] = (),
+    ) -> None:
+        self._grid = grid
+        self._rules = rules
         self._cells, self._costs = path
+        self._stops = stops
+        # The files that the query's places came from, which saving must not overwrite.
+        self._files = files
         self._points: tuple[Point, ...] | None = None
 
     @property
@@ -67,7 +85,7 @@ class Route:
 
     @property
     def cost(self) -> float:
-        """The total, in `unit`."""
+        """The total cost, in `unit`."""
         return self._costs[-1]
 
     @property
@@ -92,11 +110,12 @@ class Route:
 
     @property
     def waypoints(self) -> tuple[Point, ...]:
-        """A few of the points, with the ends and stops, between which the way is clear.
+        """A few of the points, with the ends and stops, joined by unobstructed lines.
 
-        A straight line touches a blocked cell's corner only if the route's moves may. Costs are
-        ignored.
+        A line touches a blocked cell's corner only if the route's moves may. Costs are ignored.
 
+        Examples
+        --------
         >>> from gridwalk import Router, Terrain
         >>> Router(Terrain.parse("....\\n....")).route((0, 0), (3, 1)).waypoints
         (Point(x=0, y=0), Point(x=3, y=1))
@@ -104,7 +123,7 @@ class Route:
         cuts_corners = self._rules.cut_corners and self._rules.neighbors > 4
         kept = [self._cells[0]]
         for first, last in pairwise([stop.step for stop in self._stops] or [0, self.steps]):
-            kept += pull_string(self._cells[first : last + 1], self._grid, cuts_corners)[1:]
+            kept += _pull_string(self._cells[first : last + 1], self._grid, cuts_corners)[1:]
         return tuple(point_of(cell, self._grid.placement.width) for cell in kept)
 
     @property
@@ -119,17 +138,17 @@ class Route:
 
     @property
     def length(self) -> float:
-        """Horizontal metres."""
+        """The horizontal length in metres."""
         return float(self._grid.runs_along(self.xs, self.ys).sum())
 
     @property
     def ascent(self) -> float:
-        """Metres up, over all moves that rise."""
+        """The metres gained, over all moves that rise."""
         return float(self._grid.rises_along(self.xs, self.ys).clip(min=0).sum())
 
     @property
     def descent(self) -> float:
-        """Metres down, over all moves that fall."""
+        """The metres lost, over all moves that fall."""
         return abs(float(self._grid.rises_along(self.xs, self.ys).clip(max=0).sum()))
 
     @property
@@ -137,106 +156,102 @@ class Route:
         """A GeoJSON geometry in WGS 84. Only routes on georeferenced terrain have this."""
         if self._grid.placement.crs is None:
             raise AttributeError("this route's terrain has no coordinate system")
-        return geojson.geometry(self._track())
+        return tracks.geojson_geometry(self._track())
 
-    def save(self, path: FilePath, *, start_time: "datetime | None" = None) -> None:
-        """Save to `path` as .gpx, .geojson, .gpkg, .csv, .json, or a picture (.png or .gif).
+    def save(self, path: FilePath, *, start_time: datetime | None = None) -> None:
+        """Save the route, in the format of the file's suffix.
 
-        With `start_time`, a .gpx has a time at every point; the cost must then be in seconds.
-        Raises InputError for a format that cannot hold this route, and OSError.
+        Parameters
+        ----------
+        path : path
+            A .gpx, .geojson, .gpkg, .csv or .json file, a picture (.png) or an animation (.gif).
+        start_time : datetime, optional
+            Gives a .gpx a time at every point. The cost must be in seconds.
+
+        Raises
+        ------
+        InputError
+            If the format cannot hold this route, or the file is one of the inputs.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.read("dem.tif")).route((30, 296), (60, 280)).save("walk.gpx")
         """
-        suffix = check_route_target(path, self._grid)
+        suffix = check_output(path, ROUTE_SUFFIXES, self._grid, self._files)
         if start_time is not None and suffix != ".gpx":
             raise InputError(f"{argument('start_time')} is given, but only a .gpx has times")
         if suffix in PICTURE_SUFFIXES:
             save_bytes(path, self._repr_png_() if suffix == ".png" else self._gif())
         elif suffix == ".gpkg":
-            columns = {name: [value] for name, value in route_totals(self).items()}
-            save_features(
-                path,
-                {"route": as_frame(columns, [line_of(self)], self._grid.placement)},
-                self._grid,
-            )
+            columns = {name: [value] for name, value in self._track().totals.items()}
+            frame = as_frame(columns, [route_line(self)], self._grid)
+            save_features(path, {"route": frame}, self._grid)
         else:
             start = None if start_time is None else as_start_time(start_time, self.unit)
-            registry.save_track(os.fsdecode(path), suffix, self._track()._replace(start_time=start))
+            tracks.save_track(path, suffix, self._track()._replace(start_time=start))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the route in map coordinates, on the matplotlib axes `ax` or on new ones.
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the route in map coordinates, with the ground unless the axes already show an image.
 
-        The ground is drawn too, unless the axes already show an image. Returns the axes. Raises
-        InputError if `ax` is something else.
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, new axes are made.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Raises
+        ------
+        InputError
+            If `ax` is something else.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> ax = Router(Terrain.parse("...")).route((0, 0), (2, 0)).plot()
         """
-        from gridwalk.pictures.maps import plot
-
-        return plot(ax, self.__scene__())
-
-    def __grid__(self) -> Grid:
-        """The record of the route's terrain, for the rest of the package."""
-        return self._grid
-
-    def __labels__(self) -> list[str]:
-        """What people call its start, its stops and its goal, for the rest of the package."""
-        return [stop.label for stop in self._stops] or [
-            str(tuple(self.start)),
-            str(tuple(self.goal)),
-        ]
-
-    def __scene__(self) -> Map:
-        """What there is to draw, for the rest of the package."""
-        xs, ys, profile = self.xs, self.ys, None
-        if (heights := self._grid.heights_at(xs, ys)) is not None:
-            profile = Profile(np.append(0, self._grid.runs_along(xs, ys).cumsum()), heights)
-        return self._grid.scene(self._title(), line=Line(xs, ys, profile, self._stops))
+        return pictures.plot(ax, route_scene(self))
 
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
-        is_count = unit == "steps" and self.cost == self.steps
-        cost = "" if is_count else f", cost {humanize.figure(self.cost, unit)}"
+        is_step_count = unit == "steps" and self.cost == self.steps
+        cost = "" if is_step_count else f", cost {humanize.figure(self.cost, unit)}"
         return f"<Route {tuple(self.start)} to {tuple(self.goal)}: {self.steps:,} steps{cost}>"
 
     def _repr_png_(self) -> bytes:
-        from gridwalk.pictures import maps
-
-        return maps.still(self.__scene__())
+        return pictures.render(route_scene(self))
 
     def _gif(self) -> bytes:
-        from gridwalk.pictures import maps
-
-        scene = self.__scene__()
-        # Spreading the cost would call a user's function for every move of the map.
-        if (
-            self._rules.cost.function is None
-            and not self._rules.is_overlaid
-            and len(self._stops) < 3
-            and self._grid.blocked_in_memory is not None
-        ):
-            # A starting cost may be part of the route's, at either end.
-            engine = Engine(self._grid, self._rules)
-            [most] = engine.costs_from(self._cells[:1], self._cells[-1:], False)
-            tree = engine.field(self._cells[:1], False, most * (1 + 1e-9))
-            values = np.frombuffer(tree.cost_memory).reshape(scene.landscape.blocked.shape)
+        scene = route_scene(self)
+        # The animation first shows the search spreading. That search is repeated here, unless it
+        # had several legs, would call a user's function again, or cannot be reproduced.
+        is_repeatable = self._rules.cost.function is None and not self._rules.has_changes
+        if is_repeatable and len(self._stops) < 3 and isinstance(self._grid, MemoryGrid):
+            engine = MemoryEngine(self._grid, self._rules)
+            # The route's own cost may include a starting cost, so it cannot serve as the limit.
+            [cost] = engine.costs_from(self._cells[:1], self._cells[-1:], False)
+            tree = engine.field(FieldQuery(self._cells[:1], limit=cost * (1 + 1e-9)))
+            values = np.asarray(tree.costs())
             scene = scene._replace(costs=Costs(values, self._rules.shown_unit))
-        return maps.animation(scene)
+        return pictures.render(scene, ".gif")
 
     def _coordinate(self, part: np.ufunc) -> NDArray[np.intp]:
         values: NDArray[np.intp] = part(self._cells, self._grid.placement.width, dtype=np.intp)
         values.flags.writeable = False
         return values
 
-    def _track(self) -> Track:
+    def _track(self) -> tracks.Track:
         xs, ys = self.xs, self.ys
         heights = self._grid.heights_at(xs, ys)
         listed = None if heights is None else heights.tolist()
-        return Track(
-            self._grid.placement,
-            xs,
-            ys,
-            listed,
-            self._costs.tolist(),
-            route_totals(self),
-            self._stops,
-        )
+        costs = self._costs.tolist()
+        totals = {name: getattr(self, name) for name in _TOTALS}
+        return tracks.Track(self._grid.placement, xs, ys, listed, costs, totals, self._stops)
 
     def _title(self) -> str:
         unit = self._rules.shown_unit
@@ -246,27 +261,44 @@ class Route:
             facts = [cost if unit == "s" else f"cost {cost}", f"{length} long"]
         if self._grid.has_heights:
             facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
-        ends = self.__labels__()
+        ends = route_labels(self)
         return f"{ends[0]} to {ends[-1]}: {', '.join(facts)}"
 
 
-def route_totals(route: Route) -> dict[str, Any]:
-    names = ("steps", "cost", "unit", "length", "ascent", "descent")
-    return {name: getattr(route, name) for name in names}
+# These serve the rest of the package. They are functions so that they are not public.
 
 
-def line_of(route: Route) -> Any:
+def route_labels(route: Route) -> list[str]:
+    """What people call the start, the stops and the goal."""
+    if route._stops:
+        return [stop.label for stop in route._stops]
+    return [str(tuple(route.start)), str(tuple(route.goal))]
+
+
+def route_scene(route: Route) -> Map:
+    grid = route._grid
+    xs, ys = route.xs, route.ys
+    heights = grid.heights_at(xs, ys)
+    profile = None
+    if heights is not None:
+        profile = Profile(np.append(0, grid.runs_along(xs, ys).cumsum()), heights)
+    return scene_of(grid, route._title(), line=Line(xs, ys, profile, route._stops))
+
+
+def route_as_json(route: Route) -> dict[str, Any]:
+    return route._track().as_json()
+
+
+def route_line(route: Route) -> Any:
     """The centres of a route's cells as a shapely line, in the terrain's own coordinates."""
-    placement = route.__grid__().saved_placement()
+    placement = route._grid.result_placement
     # A line needs two positions, so one alone is given twice.
     xs, ys = (np.resize(part + 0.5, max(len(part), 2)) for part in (route.xs, route.ys))
     positions = (xs, ys) if placement.transform is None else placement.to_map(xs, ys)
     return import_extra("shapely", "geo", "a line").linestrings(*positions)
 
 
-def as_start_time(start_time: object, unit: str) -> "datetime":
-    from datetime import datetime
-
+def as_start_time(start_time: object, unit: str) -> datetime:
     if not isinstance(start_time, datetime):
         raise InputError(f"{argument('start_time')} is {quoted(start_time)} (expected a datetime)")
     if unit != "s":
@@ -283,10 +315,36 @@ def as_start_time(start_time: object, unit: str) -> "datetime":
     return start_time
 
 
-def check_route_target(path: FilePath, grid: Grid) -> str:
-    """Refuse now all that would fail once the route is there. Returns the suffix."""
-    if (suffix := check_target(path, ROUTE_SUFFIXES, grid.files)) == ".gpkg":
-        return check_output(path, ROUTE_SUFFIXES, grid)
-    with prefix_errors(os.fspath(path)):
-        registry.check_writable(suffix, grid.placement)
-    return suffix
+def _pull_string(cells: Sequence[int], grid: Grid, cuts_corners: bool) -> list[int]:
+    """String pulling: drop cells from a path for as long as the rest stay in line of sight."""
+
+    def is_clear(start: int, end: int) -> bool:
+        touched = cells_between(start, end, grid.placement.width, not cuts_corners)
+        return not grid.blocked_at(touched).any()
+
+    kept = list(cells)
+    while True:
+        fewer = _skip_visible(kept, is_clear)
+        if len(fewer) == len(kept):
+            return kept
+        kept = fewer
+
+
+def _skip_visible(cells: list[int], is_clear: Callable[[int, int], bool]) -> list[int]:
+    """From each kept cell, jump to a far one in sight, which a galloping search finds."""
+    kept = cells[:1]
+    here = 0
+    last = len(cells) - 1
+    while here < last:
+        seen = here + 1
+        stride = 1
+        while seen < last and is_clear(cells[here], cells[min(seen + stride, last)]):
+            seen = min(seen + stride, last)
+            stride *= 2
+        while stride > 1:
+            stride //= 2
+            if seen + stride <= last and is_clear(cells[here], cells[seen + stride]):
+                seen += stride
+        here = seen
+        kept.append(cells[here])
+    return kept

@@ -1,52 +1,71 @@
 """The router: a way of moving over a terrain."""
 
+from __future__ import annotations
+
 import math
+from array import array
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridwalk.arrays import Floats
+from gridwalk.arrays import Cells, Floats
 from gridwalk.errors import InputError, argument, quoted, warn
-from gridwalk.routing.field import Field, Query
-from gridwalk.routing.journey import as_stops, find_journey, no_route
+from gridwalk.io.inputs import Extra, Places
+from gridwalk.io.places import PlaceSet, plain_cell
+from gridwalk.routing import queries
+from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
-from gridwalk.search.changes import Changes, read_changes
 from gridwalk.search.costs import CostFunction
-from gridwalk.search.engine import Engine
-from gridwalk.search.rules import as_limit, check_rules
-from gridwalk.search.searches import Searches
-from gridwalk.terrain.kinds import Extra, Places
-from gridwalk.terrain.open_grid import OpenGrid
-from gridwalk.terrain.place_sets import (
-    PlaceSet,
-    as_starting_costs,
-    check_open,
-    read_places,
-    snapped,
-)
-from gridwalk.terrain.places import open_cell
-from gridwalk.terrain.terrain import Terrain, grid_of
+from gridwalk.search.engine import Engine, FieldQuery, MemoryEngine
+from gridwalk.search.rules import Changes, Rules, as_limit, check_rules
+from gridwalk.terrain.disk import DiskGrid
+from gridwalk.terrain.grid import MemoryGrid, grid_of, require_in_memory
+from gridwalk.terrain.places import check_open, places_on
+from gridwalk.terrain.terrain import Terrain, from_grid
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
 class Router:
-    """A way of moving over `terrain`.
+    """A way of moving over a terrain.
 
-    `neighbors` is 4, 8 or 16. `cost` is "steps", "distance", "tobler", "tobler-offpath",
-    "naismith", "irmischer-clarke", "herzog", "llobera-sluckin", "wheeled", or a function of the
-    arrays `run` and `rise`; by default Tobler's time with heights or speeds, and distance without.
-    `max_climb` and `max_drop` (metres) and `max_slope` (degrees) bound each move. A diagonal needs
-    both cells beside it open, unless `cut_corners` is set. `unit` names the cost's unit in results,
-    and converts nothing. One search may use `threads` threads; results do not depend on that.
-    `snap` moves a point on a blocked cell to the nearest open one within so many metres. A move
-    pays the "mean" friction and toll of its cells, or with `charge="entered"` those of the last.
+    Keep a router for as long as its terrain stands, since it builds its tables only once.
 
-    Raises InputError for an argument that cannot be used.
+    Parameters
+    ----------
+    terrain : Terrain
+        The ground.
+    neighbors : {4, 8, 16}, default 8
+        The number of moves from a cell.
+    cost : str or callable, optional
+        "steps", "distance", "tobler", "tobler-offpath", "naismith", "irmischer-clarke", "herzog",
+        "llobera-sluckin", "wheeled", or a function of the arrays `run` and `rise`. The default is
+        Tobler's time on a terrain with heights or speeds, and else distance.
+    max_climb, max_drop : float, optional
+        The most metres that one move may rise, or fall.
+    max_slope : float, optional
+        The steepest grade of one move, in degrees. The ground itself may be steeper.
+    cut_corners : bool, default False
+        Let a diagonal move pass a blocked cell beside it.
+    unit : str, optional
+        What results call the cost's unit. It converts nothing.
+    threads : int, default 1
+        How many threads one search may use. Results do not depend on it.
+    snap : float, optional
+        Move a point on a blocked cell to the nearest open one within this many metres.
+    charge : {"mean", "entered"}, default "mean"
+        Whether a move pays the mean friction and toll of its cells, or those of the one it enters.
 
+    Raises
+    ------
+    InputError
+        If an argument cannot be used.
+
+    Examples
+    --------
     >>> maze = Terrain.parse('''
     ...     ..#.
     ...     ..#.
@@ -56,7 +75,7 @@ class Router:
     7
     """
 
-    __slots__ = ("_engine",)
+    __slots__ = ("_engine", "_rules_with_changes")
 
     def __init__(
         self,
@@ -91,16 +110,14 @@ class Router:
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not grid.has_metres:
             warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
-        if isinstance(grid, OpenGrid):
-            from gridwalk.routing.chunks.engine import ChunkedEngine
-
-            self._engine: Engine | ChunkedEngine = ChunkedEngine(grid, rules)
+        if isinstance(grid, MemoryGrid):
+            self._engine: Engine = MemoryEngine(grid, rules)
         else:
-            self._engine = Engine(grid, rules)
+            from gridwalk.routing.chunks.engine import DiskEngine
 
-    def __engine__(self) -> Searches:
-        """The searches behind this router, for the rest of the package."""
-        return self._engine
+            assert isinstance(grid, DiskGrid)
+            self._engine = DiskEngine(grid, rules)
+        self._rules_with_changes: dict[bool, Rules] = {}
 
     def route(
         self,
@@ -112,49 +129,100 @@ class Router:
         avoid: Places | None = None,
         closest: bool = False,
     ) -> Route:
-        """The cheapest route from any `start` to any `goal`, through the points `via` in order.
+        """Find the cheapest route from any start to any goal.
 
-        For this query, entering a cell costs `extra` more (a mapping from point to cost, or an
-        array), and the places `avoid` are not entered unless they are its own. With `closest`, a
-        route that can reach no goal ends as near to one as it can.
+        Parameters
+        ----------
+        start, goal : places
+            A point, several points, a boolean mask, or features.
+        via : places, optional
+            Points to pass through, in order.
+        extra : mapping or array, optional
+            What entering a cell costs more, for this query only. inf closes the cell.
+        avoid : places, optional
+            Cells not to enter, unless they are the query's own starts, stops or goals.
+        closest : bool, default False
+            If no goal can be reached, end as near to one as possible.
 
-        Raises NoRouteError if there is none, and InputError if no start or no goal is open.
+        Returns
+        -------
+        Route
 
+        Raises
+        ------
+        NoRouteError
+            If no goal can be reached.
+        InputError
+            If no start or no goal is open, or an argument cannot be used.
+
+        Examples
+        --------
         >>> Router(Terrain.parse(".....")).route((1, 0), [(0, 0), (4, 0)]).goal
         Point(x=0, y=0)
         """
-        engine, grid = self._engine, self._engine.grid
-        is_changed = extra is not None or avoid is not None
-        # Games ask this of two plain points many times a turn, so those take a short way.
-        starts, goals = open_cell(start, engine.blocked), open_cell(goal, engine.blocked)
+        engine = self._engine
+        grid = engine.grid
+        has_changes = extra is not None or avoid is not None
+        changes = None
+        files: tuple[str, ...] = ()
+        # Games ask for routes between two plain points many times a turn, so those take a shortcut.
+        starts = self._open_cell(start)
+        goals = self._open_cell(goal)
         if starts and goals and via is None and not closest:
-            changes = read_changes(extra, avoid, starts + goals, grid) if is_changed else None
-            if (path := engine.route(starts, goals, changes)) is None:
-                raise no_route(
-                    self._places(start, "start"), self._places(goal, "goal"), grid.placement.width
-                )
-            return Route(grid, engine.rules_under(changes) if is_changed else engine.rules, path)
-        stops = [] if via is None else as_stops(self._snapped(via, "via"), grid)
-        places = [self._places(start, "start"), *stops, self._snapped(goal, "goal", False)]
+            if has_changes:
+                changes, files = queries.read_changes(extra, avoid, starts + goals, grid)
+            path = engine.route(starts, goals, changes)
+            if path is None:
+                ends = PlaceSet("start", starts, 1), PlaceSet("goal", goals, 1)
+                raise queries.no_route_error(*ends, grid.placement.width)
+            rules = self._rules_under(changes) if has_changes else engine.rules
+            return Route(grid, rules, path, (), files)
+        snap = engine.rules.snap
+        stops = [] if via is None else queries.as_stops(places_on(grid, via, "via", snap), grid)
+        places = [self._open_places(start, "start"), *stops]
+        places.append(places_on(grid, goal, "goal", snap, keep_shared=False))
         if not (closest and places[-1].cells):
             check_open(places[-1], grid)
-        own_cells = sum((some.cells for some in places[1:]), places[0].cells)
-        changes = read_changes(extra, avoid, own_cells, grid) if is_changed else None
-        return find_journey(engine, places, changes, bool(closest))
+        if has_changes:
+            own_cells = sum((some.cells for some in places[1:]), places[0].cells)
+            changes, files = queries.read_changes(extra, avoid, own_cells, grid)
+        path, labelled_stops = queries.find_journey(engine, places, changes, bool(closest))
+        files += tuple(file for some in places for file in some.files)
+        return Route(grid, self._rules_under(changes), path, labelled_stops, files)
 
     def corridor(self, start: Places, goal: Places) -> Floats:
-        """For each cell, the cost of the cheapest route from `start` to `goal` through it, or inf.
+        """Find the cost of the cheapest route through each cell.
 
-        Raises what `route` does, and InputError on a terrain from `Terrain.open`.
+        Parameters
+        ----------
+        start, goal : places
+            As for `Router.route`.
 
+        Returns
+        -------
+        ndarray
+            The costs, indexed [y, x], with inf where no route passes.
+
+        Raises
+        ------
+        NoRouteError
+            If no goal can be reached.
+        InputError
+            If no start or no goal is open, or the terrain is from `Terrain.open`.
+
+        Examples
+        --------
         >>> Router(Terrain.parse("...")).corridor((0, 0), (1, 0)).tolist()
         [[1.0, 1.0, 3.0]]
         """
-        self._engine.grid.check_whole("corridor")
-        starts, goals = self._places(start, "start"), self._places(goal, "goal")
-        costs = self._field(starts, False).costs + self._field(goals, True).costs
+        require_in_memory(self._engine.grid, "corridor")
+        starts = self._open_places(start, "start")
+        goals = self._open_places(goal, "goal")
+        there = self._engine.field(FieldQuery(starts.cells)).costs()
+        back = self._engine.field(FieldQuery(goals.cells, reverse=True)).costs()
+        costs: Floats = np.add(there, back)
         if costs.min() == math.inf:
-            raise no_route(starts, goals, costs.shape[1])
+            raise queries.no_route_error(starts, goals, costs.shape[1])
         costs.flags.writeable = False
         return costs
 
@@ -167,42 +235,88 @@ class Router:
         initial: ArrayLike | None = None,
         extra: Extra | None = None,
         avoid: Places | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
     ) -> Field:
-        """The cost from the nearest of `sources` to every cell; with `reverse`, the way back.
+        """Find the cost from the nearest source to every cell.
 
-        Cells above `limit` are left out of reach. `initial` gives the sources starting costs, which
-        may be negative: one for each source as given, or an array of the grid's shape. `extra` and
-        `avoid` are as for `route`. On a terrain from `Terrain.open`, the chunks are searched by the
-        workers of `executor`, which open the same files.
+        Parameters
+        ----------
+        sources : places
+            A point, several points, a boolean mask, or features.
+        reverse : bool, default False
+            Find the cost from every cell to its nearest source instead.
+        limit : float, optional
+            Leave cells above this cost out of reach.
+        initial : array_like, optional
+            Starting costs, which may be negative: one for each source, or an array of the grid's
+            shape.
+        extra, avoid : optional
+            As for `Router.route`.
+        executor : concurrent.futures.Executor, optional
+            On a terrain from `Terrain.open`, its workers search the chunks. They must be able to
+            open the same files.
 
-        Raises InputError if no source is open.
+        Returns
+        -------
+        Field
 
+        Raises
+        ------
+        InputError
+            If no source is open, or an argument cannot be used.
+
+        Examples
+        --------
         >>> Router(Terrain.parse("....")).field((0, 0), limit=2).costs.tolist()
         [[0.0, 1.0, 2.0, inf]]
         """
-        places = self._places(sources, "sources", may_share=initial is not None)
-        most, costs = math.inf if limit is None else as_limit(limit, initial is not None), None
-        if initial is not None:
-            costs = as_starting_costs(initial, places, self._engine.grid)
+        grid = self._engine.grid
+        has_initial = initial is not None
+        places = self._open_places(sources, "sources", keep_shared=has_initial)
+        most = math.inf if limit is None else as_limit(limit, has_initial)
+        costs = None
+        if has_initial:
+            costs = queries.as_starting_costs(initial, places, grid)
             costs[costs > most] = np.inf
         changes = None
+        files: tuple[str, ...] = ()
         if extra is not None or avoid is not None:
-            changes = read_changes(extra, avoid, places.cells, self._engine.grid)
-        return self._field(places, bool(reverse), most, costs, changes, executor)
+            changes, files = queries.read_changes(extra, avoid, places.cells, grid)
+        files += places.files
+        query = FieldQuery(places.cells, places.owners, bool(reverse), most, costs)
+        tree = self._engine.field(query, changes, executor)
+        return Field(grid, self._rules_under(changes), places, query, tree, files)
 
     def routes(
         self,
         pairs: Iterable[tuple[Places, Places]],
         *,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         progress: bool = False,
     ) -> Generator[Route | None, None, None]:
-        """The route for each of the `pairs` of start and goal, in order; None where there is none.
+        """Find the routes for many queries, in order.
 
-        The searches run on `executor`, if there is one; `progress` shows them on a terminal. A bad
-        pair raises InputError when its turn comes.
+        Parameters
+        ----------
+        pairs : iterable of (start, goal)
+            The queries. They are read as the results are consumed.
+        executor : concurrent.futures.Executor, optional
+            Runs the searches: on threads, processes or Dask.
+        progress : bool, default False
+            Show a progress bar on a terminal.
 
+        Yields
+        ------
+        Route or None
+            None if the query has no route.
+
+        Raises
+        ------
+        InputError
+            For a bad pair, when its turn comes.
+
+        Examples
+        --------
         >>> router = Router(Terrain.parse("..#."))
         >>> [route and route.steps for route in router.routes([((0, 0), (1, 0)), ((0, 0), (3, 0))])]
         [1, None]
@@ -216,61 +330,83 @@ class Router:
         origins: Places,
         destinations: Places,
         *,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         progress: bool = False,
         limit: float | None = None,
     ) -> Floats:
-        """The cost from each of `origins` (a row) to each of `destinations`; inf for no route.
+        """Find the cost from every origin to every destination.
 
-        Between areas it is the cost between their closest cells. Costs above `limit` are inf too,
-        and searches stop there. `executor` and `progress` are as for `routes`. Raises InputError
-        for a bad place, and LimitError for more pairs than the limit on cells.
+        Parameters
+        ----------
+        origins, destinations : places
+            The cost between two areas is that between their closest cells.
+        executor, progress : optional
+            As for `Router.routes`.
+        limit : float, optional
+            Stop each search at this cost.
 
+        Returns
+        -------
+        ndarray
+            A row for each origin, with inf where there is no route within the limit.
+
+        Raises
+        ------
+        InputError
+            If a place cannot be used.
+        LimitError
+            If there are more pairs than the limit on cells.
+
+        Examples
+        --------
         >>> Router(Terrain.parse("..#.")).matrix([(0, 0)], [(1, 0), (3, 0)]).tolist()
         [[1.0, inf]]
         """
-        from gridwalk.routing.matrix import find_matrix
+        from gridwalk.routing.batch import Workers, find_matrix
 
+        grid, snap = self._engine.grid, self._engine.rules.snap
         most = math.inf if limit is None else as_limit(limit, False)
-        rows = columns = self._snapped(origins, "origins")
-        check_open(rows, self._engine.grid, needs_one=False)
+        rows = columns = places_on(grid, origins, "origins", snap)
+        check_open(rows, grid, needs_one=False)
         if destinations is not origins:
-            columns = self._snapped(destinations, "destinations")
-            check_open(columns, self._engine.grid, needs_one=False)
-        return find_matrix(self._engine, rows, columns, most, executor, progress)
+            columns = places_on(grid, destinations, "destinations", snap)
+            check_open(columns, grid, needs_one=False)
+        return find_matrix(self._engine, rows, columns, most, Workers(executor, progress))
 
     def __repr__(self) -> str:
-        rules, terrain = self._engine.rules, Terrain(self._engine.grid)
+        rules = self._engine.rules
+        terrain = from_grid(self._engine.grid, Terrain)
         return f"<Router by {rules.cost.name}, {rules.neighbors} neighbours, on {terrain!r}>"
 
-    def _snapped(self, places: Places | PlaceSet, name: str, may_share: bool = True) -> PlaceSet:
+    def _open_cell(self, place: object) -> Cells | None:
+        """The cell of a plain point that is open, on a grid in memory. Otherwise None."""
         grid = self._engine.grid
-        return snapped(read_places(places, grid, name, may_share), grid, self._engine.rules.snap)
+        if type(grid) is MemoryGrid:
+            blocked = grid.layers.blocked
+            height, width = blocked.shape
+            cell = plain_cell(place, width, height)
+            if cell is not None and not blocked.item(cell):
+                return array("i", (cell,))
+        return None
 
-    def _places(self, places: Places, name: str, may_share: bool = False) -> PlaceSet:
-        """Places of which at least one is open."""
-        engine, grid = self._engine, self._engine.grid
-        if cell := open_cell(places, engine.blocked):
+    def _open_places(self, places: Places, name: str, keep_shared: bool = False) -> PlaceSet:
+        """Read places, of which at least one must be open."""
+        if cell := self._open_cell(places):
             return PlaceSet(name, cell, 1)
-        found = self._snapped(places, name, may_share)
+        grid = self._engine.grid
+        found = places_on(grid, places, name, self._engine.rules.snap, keep_shared=keep_shared)
         check_open(found, grid)
         return found
 
-    def _field(
-        self,
-        sources: PlaceSet,
-        reverse: bool,
-        limit: float = math.inf,
-        initial: Floats | None = None,
-        changes: Changes | None = None,
-        executor: "Executor | None" = None,
-    ) -> Field:
-        engine, query = self._engine, Query(sources, reverse, limit, initial)
-        if not isinstance(engine, Engine):
-            return engine.field(query, changes, executor)
-        if executor is not None:
-            warn(
-                "executor is not used, since this terrain is in memory (threads= shares its search)"
-            )
-        tree = engine.field(sources.cells, reverse, limit, initial, changes)
-        return Field(engine.grid, engine.rules_under(changes), tree, query)
+    def _rules_under(self, changes: Changes | None) -> Rules:
+        if changes is None:
+            return self._engine.rules
+        has_extra = changes.has_extra
+        if has_extra not in self._rules_with_changes:
+            self._rules_with_changes[has_extra] = self._engine.rules.with_changes(has_extra)
+        return self._rules_with_changes[has_extra]
+
+
+def engine_of(router: Router) -> Engine:
+    """A router's engine. This is a function so that it is not public."""
+    return router._engine

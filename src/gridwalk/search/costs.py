@@ -1,31 +1,30 @@
-"""Cost models. The named ones, with their formulas, are the rows of kernels/costs.h."""
+"""Cost models: the named ones, whose formulas are in kernels/costs.h, and users' functions."""
 
-from __future__ import annotations
-
+import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from gridwalk.errors import InputError, quoted
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridwalk.arrays import Floats
+from gridwalk.errors import InputError, OutOfMemoryError, quoted
 from gridwalk.search.kernels.costs import rows
+from gridwalk.search.kernels.graph import GridGraph
 
-# The command line lists the names, and a cave must not wait for NumPy.
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from gridwalk.arrays import Floats
-
-CostFunction: TypeAlias = Callable[["Floats", "Floats"], "ArrayLike"]
+CostFunction: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 _NO_CODE = -1
+_CELLS_AT_ONCE = 1 << 20
 
 
 class CostModel(NamedTuple):
     name: str
     unit: str
-    # What the kernels know it by.
+    # The model's number in the kernels.
     code: int
-    # Before friction, no move costs less than the first plus the second times its run.
-    least_a_move: float
-    least_a_metre: float
+    # Before friction, no move costs less than min_per_move + min_per_metre * run.
+    min_per_move: float
+    min_per_metre: float
     needs_slope: bool
     function: CostFunction | None = None
 
@@ -34,8 +33,56 @@ COST_MODELS = {row[0]: CostModel(*row) for row in rows()}
 
 
 def as_cost_model(cost: object) -> CostModel:
-    if isinstance(cost, str) and (model := COST_MODELS.get(cost.lower())):
-        return model
+    if isinstance(cost, str) and cost.lower() in COST_MODELS:
+        return COST_MODELS[cost.lower()]
     if callable(cost):
         return CostModel("a cost function", "", _NO_CODE, 0, 0, True, cost)
     raise InputError(f"cost is {quoted(cost)} (expected {', '.join(COST_MODELS)} or a function)")
+
+
+def tabulate(
+    function: CostFunction, graph: GridGraph, size: int, moves: int
+) -> tuple[Floats, float]:
+    """The function's cost for each cell and allowed move, and the lowest of them."""
+    try:
+        table = np.empty((size, moves))
+    except MemoryError:
+        raise OutOfMemoryError("the cost function's table would pass the memory limit") from None
+    least = math.inf
+    for start in range(0, size, _CELLS_AT_ONCE):
+        for direction in range(moves):
+            listed = graph.list_moves(direction, start, min(start + _CELLS_AT_ONCE, size))
+            cells, runs, rises = map(np.asarray, listed)
+            if len(cells):
+                table[cells, direction] = costs = _call(function, runs, rises)
+                least = min(least, costs.min())
+    return table, least
+
+
+def _call(function: CostFunction, runs: Floats, rises: Floats) -> Floats:
+    try:
+        # The function gets copies, because it may work in place.
+        result = function(runs.copy(), rises.copy())
+    except (TypeError, ValueError) as error:
+        error.add_note("A cost function is given NumPy arrays: use np.where, np.exp and the like.")
+        raise
+    try:
+        if (
+            result is None
+            or np.ma.is_masked(result)
+            or np.asarray(result).dtype.kind not in "biufO"
+        ):
+            raise TypeError
+        costs = np.broadcast_to(np.asarray(result, np.float64), runs.shape)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"the cost function returned {quoted(result)} (expected a number for each move)"
+        ) from None
+    valid = costs >= 0
+    if not valid.all():
+        at = valid.argmin()
+        raise InputError(
+            f"the cost function returned {costs[at]:g} for run {runs[at]:g} and rise {rises[at]:g} "
+            "(expected zero or more, or inf to forbid the move)"
+        )
+    return costs

@@ -1,125 +1,193 @@
-"""The searches of one grid under one set of rules, with the tables and scratch space they need."""
+"""The `Engine` protocol, which answers a router's queries, and the engine for a grid in memory.
+
+`routing/chunks` has the engine for a grid on the disk.
+"""
 
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from sys import float_info
-from threading import RLock
-from typing import TypeVar
+from threading import Lock, RLock
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from gridwalk.arrays import EMPTY_CELLS, Cells, Floats, Mask
+from gridwalk.arrays import EMPTY_CELLS, Array, Cells, Floats, WindowedArray, to_cells
+from gridwalk.errors import warn
 from gridwalk.geo.window import Window
-from gridwalk.search.changes import Changes, bad_extra
-from gridwalk.search.cost_table import tabulate
-from gridwalk.search.kernels.arrivals import find_arrivals
+from gridwalk.search.costs import tabulate
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.moves import map_moves
 from gridwalk.search.kernels.overlay import OverlaidGraph
+from gridwalk.search.kernels.predecessors import find_predecessors
 from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.reachability import Reachability
-from gridwalk.search.rules import Rules
-from gridwalk.search.searches import Searches
-from gridwalk.search.strategies import Dijkstra, Path, choose_strategy, path_to
-from gridwalk.terrain.grid import Grid, Part
-from gridwalk.terrain.places import from_numbers
+from gridwalk.search.rules import Changes, Rules, bad_extra_error
+from gridwalk.search.strategies import Path, Strategy, path_to
+from gridwalk.terrain.grid import Grid, MemoryGrid
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Spare = TypeVar("Spare")
 
-_MOST_PROBED = 100_000
+# With more goals than this, it is not worth probing for those that cannot be reached.
+_MAX_PROBED_GOALS = 100_000
+_CELLS_AT_ONCE = 1 << 22
+_PREDECESSORS_LOCK = Lock()
 
 
-class Engine(Searches):
+class FieldQuery(NamedTuple):
+    sources: Cells
+    # The number of the place that each source cell belongs to. None if each cell is one.
+    owners: Array | None = None
+    reverse: bool = False
+    limit: float = math.inf
+    # The starting cost of each source cell.
+    initial: Floats | None = None
+
+
+class PathTree(Protocol):
+    """A shortest-path tree: the result of a field's search."""
+
+    def cost_at(self, cell: int) -> float: ...
+
+    def path(self, cell: int) -> Path:
+        """The path between a cell that was reached and its source, in the direction of travel."""
+
+    def costs(self) -> WindowedArray: ...
+
+    def nearest(self) -> WindowedArray:
+        """The number of each cell's source, or -1."""
+
+    def windows(self) -> Iterable[Window]:
+        """Windows that do not overlap, and together hold every cell that was reached."""
+
+
+class Engine(Protocol):
+    """The searches of one grid under one set of rules."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    @property
+    def rules(self) -> Rules: ...
+
+    @property
+    def route_effort(self) -> float:
+        """The work of one route, relative to a search that spreads as far in all directions."""
+
+    def route(self, starts: Cells, goals: Cells, changes: Changes | None = None) -> Path | None:
+        """The cheapest route from any start to any goal. At least one of each must be open."""
+
+    def routes_from(
+        self, starts: Cells, areas: Sequence[Cells], reverse: bool, limit: float = math.inf
+    ) -> list[Path | None]:
+        """A route to the nearest cell of each area, from one search. In reverse, they lead back."""
+
+    def costs_from(
+        self, starts: Cells, goals: Cells, reverse: bool, limit: float = math.inf
+    ) -> Floats:
+        """The cost of each goal, from one search."""
+
+    def field(
+        self, query: FieldQuery, changes: Changes | None = None, executor: "Executor | None" = None
+    ) -> PathTree: ...
+
+
+class MemoryEngine:
     """Each table is built when it is first needed, so a game can afford a new engine each turn."""
 
-    def __init__(self, grid: Grid, rules: Rules) -> None:
-        self.grid, self.rules, self.blocked = grid, rules, grid.layers.blocked
-        # Measured now, so that a raster whose cells have no usable size is refused at once.
+    def __init__(self, grid: MemoryGrid, rules: Rules) -> None:
+        self.grid = grid
+        self.rules = rules
+        # The runs are measured now, so that cells with no usable size are refused at once.
         self._runs = grid.runs
-        self.strategy = choose_strategy(grid, rules)
+        self.strategy = Strategy(grid, rules)
         self._is_two_way = rules.climb == rules.drop or grid.layers.heights is None
+        # These two are keyed by whether the search is in reverse.
         self._reachabilities: dict[bool, Reachability] = {}
         self._graphs: dict[bool, GridGraph] = {}
         self._lock = RLock()
-        # These are clear. A search takes one for itself, so threads never share.
+        # A search takes one of these cleared workspaces for itself, so threads never share one.
         self._spare: list[Workspace] = []
         self._spare_overlays: list[OverlaidGraph] = []
+
+    def __reduce__(self) -> tuple[type, tuple[Grid, Rules]]:
+        return MemoryEngine, (self.grid, self.rules)
 
     @property
     def route_effort(self) -> float:
         return self.strategy.route_effort
 
     @cached_property
-    def _overlaid_strategy(self) -> Dijkstra:
-        return choose_strategy(self.grid, self.rules, is_overlaid=True)
+    def _strategy_with_changes(self) -> Strategy:
+        return Strategy(self.grid, self.rules, has_changes=True)
 
     def field(
-        self,
-        sources: Cells,
-        reverse: bool,
-        limit: float,
-        initial: Floats | None = None,
-        changes: Changes | None = None,
-        known: Floats | None = None,
-    ) -> Tree:
-        """The tree may lack its directions of arrival, which `complete` adds.
+        self, query: FieldQuery, changes: Changes | None = None, executor: "Executor | None" = None
+    ) -> PathTree:
+        if executor is not None:
+            warn(
+                "executor is not used, since this terrain is in memory (threads= shares its search)"
+            )
+        return MemoryTree(self.grid, self.rules, query, self.grow_tree(query, changes))
 
-        `known` are the costs of an earlier field. The tree then has only the cells that beat them.
+    def grow_tree(
+        self, query: FieldQuery, changes: Changes | None = None, known: Floats | None = None
+    ) -> Tree:
+        """The tree may lack its predecessors, which `complete` adds.
+
+        `known` holds the costs of an earlier field. The tree then has only cells that beat them.
         """
-        graph, strategy = self._graph(reverse), self.strategy
+        graph = self._graph(query.reverse)
+        strategy = self.strategy
         if changes is not None:
-            (overlaid := OverlaidGraph(graph)).lay(changes)
-            graph, strategy = overlaid.graph, self._overlaid_strategy
+            overlaid = OverlaidGraph(graph)
+            overlaid.attach(changes)
+            graph = overlaid.graph
+            strategy = self._strategy_with_changes
         space = Workspace(graph, False)
         if known is not None:
             space.tree.start_from(known)
-        space.seed(graph, sources, EMPTY_CELLS, initial)
-        strategy.spread(graph, space, 0, min(limit, float_info.max))
+        space.seed(graph, query.sources, EMPTY_CELLS, query.initial)
+        strategy.spread(graph, space, 0, min(query.limit, float_info.max))
         tree: Tree = space.tree
         del space
         if known is not None:
             tree.keep_below(known)
-        # Later a function would have to price the whole map again, and a live array may differ.
-        if (changes is not None or self.rules.cost.function is not None) and not tree.has_arrivals:
-            find_arrivals(graph, tree)
+        # Predecessors usually wait until they are needed. That would call a cost function for the
+        # whole map again, and the user's `extra` or `avoid` may have changed by then.
+        if changes is not None or self.rules.cost.function is not None:
+            if not tree.has_predecessors:
+                find_predecessors(graph, tree)
         if changes is not None:
-            self._lift(overlaid, changes)
+            self._detach(overlaid, changes)
         return tree
 
-    def reached(self, starts: Cells, changes: Changes | None) -> Iterator[tuple[Window, Mask]]:
-        costs = np.frombuffer(self.field(starts, False, math.inf, None, changes).cost_memory)
-        yield self.grid.placement.whole, np.isfinite(costs).reshape(self.blocked.shape)
-
     def complete(self, tree: Tree, reverse: bool) -> None:
-        if not tree.has_arrivals:
-            find_arrivals(self._graph(reverse), tree)
+        if not tree.has_predecessors:
+            find_predecessors(self._graph(reverse), tree)
 
     def route(self, starts: Cells, goals: Cells, changes: Changes | None = None) -> Path | None:
         graph = self._graph(False)
-        if self._reachabilities and self._reachability(False).keeps_apart(starts, goals):
+        if self._reachabilities and self._reachability(False).is_known_unreachable(starts, goals):
             return None
         space = self._borrow(graph, starts, goals)
         if changes is None:
             path = self.strategy.route(graph, space, starts, goals)
         else:
             overlaid = _take(self._spare_overlays) or OverlaidGraph(graph)
-            overlaid.lay(changes)
-            path = self._overlaid_strategy.route(overlaid.graph, space, starts, goals)
-            self._lift(overlaid, changes)
+            overlaid.attach(changes)
+            path = self._strategy_with_changes.route(overlaid.graph, space, starts, goals)
+            self._detach(overlaid, changes)
             self._spare_overlays.append(overlaid)
         self._give_back(space)
         if path is None and changes is None:
             self._reachability(False).note_failure(starts[0])
         return path
-
-    def _lift(self, overlaid: OverlaidGraph, changes: Changes) -> None:
-        if (cell := overlaid.lift()) >= 0 and changes.extra is not None:
-            y, x = divmod(cell, self.grid.placement.width)
-            left, top = self.grid.window[:2] if isinstance(self.grid, Part) else (0, 0)
-            raise bad_extra((left + x, top + y), changes.extra[y, x])
 
     def routes_from(
         self, starts: Cells, areas: Sequence[Cells], reverse: bool, limit: float = math.inf
@@ -138,17 +206,25 @@ class Engine(Searches):
         self._give_back(space)
         return costs
 
+    def _detach(self, overlaid: OverlaidGraph, changes: Changes) -> None:
+        """Release the user's arrays, and report any bad value that the search met in `extra`."""
+        bad_cell = overlaid.detach()
+        if bad_cell >= 0 and changes.extra is not None:
+            y, x = divmod(bad_cell, self.grid.placement.width)
+            left, top = changes.origin
+            raise bad_extra_error((left + x, top + y), changes.extra[y, x])
+
     def _settle(self, starts: Cells, goals: Cells, reverse: bool, limit: float) -> Workspace:
         """Search until the last goal that can be reached within the limit is final."""
-        graph, reachability = self._graph(reverse), self._reachability(reverse)
-        blocked = self.grid.layers.blocked
-        sought = from_numbers(np.compress(~blocked.take(goals), goals))
-        # What is known of reachability goes by single cells, and areas are rarely cut off.
-        is_point = len(starts) == 1 and len(goals) <= _MOST_PROBED
+        graph = self._graph(reverse)
+        reachability = self._reachability(reverse)
+        sought = to_cells(np.compress(~self.grid.layers.blocked.take(goals), goals))
+        # Reachability is tracked from single cells only, since areas are rarely cut off.
+        is_point = len(starts) == 1 and len(goals) <= _MAX_PROBED_GOALS
         if not self.grid.has_open(starts):
             sought = EMPTY_CELLS
         elif is_point and sought:
-            sought = reachability.worth_seeking(starts[0], sought)
+            sought = reachability.possible_goals(starts[0], sought)
         space = self._borrow(graph, starts if sought else EMPTY_CELLS, sought)
         self.strategy.spread(graph, space, max(len(goals), 2), min(limit, float_info.max))
         if is_point and limit == math.inf and math.inf in map(space.tree.cost_at, sought):
@@ -160,8 +236,8 @@ class Engine(Searches):
         is_two_way = self._is_two_way and self.rules.cost.function is None
         key = reverse and not is_two_way
         if key not in self._reachabilities:
-            width, size = self.grid.placement.width, self.grid.layers.blocked.size
-            fresh = Reachability(self._graph(key), width, size, is_two_way)
+            whole = self.grid.placement.whole
+            fresh = Reachability(self._graph(key), whole.width, whole.size, is_two_way)
             self._reachabilities.setdefault(key, fresh)
         return self._reachabilities[key]
 
@@ -183,12 +259,12 @@ class Engine(Searches):
             graph = GridGraph(layers, self._runs, rules, reverse)
         map_moves(graph, rules.climb, rules.drop, rules.gradient, rules.cut_corners)
         if function is not None and not reverse:
-            table, least = tabulate(function, graph, layers.blocked.size, rules.neighbors)
-            graph.use_table(table, least * layers.least_friction if least < math.inf else 0)
+            table, lowest = tabulate(function, graph, layers.blocked.size, rules.neighbors)
+            graph.use_table(table, lowest * layers.min_friction if lowest < math.inf else 0)
         return graph
 
     def _borrow(self, graph: GridGraph, sources: Cells, targets: Cells) -> Workspace:
-        """A seeded workspace. If the search is interrupted it is dropped, never given back."""
+        """A seeded workspace. If the search is interrupted, it is dropped and not given back."""
         space = _take(self._spare) or Workspace(graph, True)
         space.seed(graph, sources, targets)
         return space
@@ -204,3 +280,43 @@ def _take(spares: list[Spare]) -> Spare | None:
         return spares.pop() if spares else None
     except IndexError:
         return None
+
+
+class MemoryTree:
+    """A `PathTree` in memory. It keeps no engine, so that a field holds only its own data."""
+
+    __slots__ = ("_grid", "_nearest", "_query", "_rules", "_tree", "cost_at")
+
+    def __init__(self, grid: MemoryGrid, rules: Rules, query: FieldQuery, tree: Tree) -> None:
+        self._grid = grid
+        self._rules = rules
+        self._query = query
+        self._tree = tree
+        self._nearest: Any = None
+        self.cost_at = tree.cost_at
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MemoryTree, (self._grid, self._rules, self._query, self._tree)
+
+    def path(self, cell: int) -> Path:
+        return self._completed().path(cell, self._query.reverse)
+
+    def costs(self) -> Floats:
+        return np.ndarray(self._grid.layers.blocked.shape, np.float64, self._tree.cost_memory)
+
+    def nearest(self) -> Array:
+        if self._nearest is None:
+            query = self._query
+            owners = None if query.owners is None else query.owners.astype(np.int32)
+            self._nearest = self._completed().nearest(query.sources, query.initial, owners)
+        return np.ndarray(self._grid.layers.blocked.shape, np.int32, self._nearest)
+
+    def windows(self) -> Iterable[Window]:
+        return self._grid.placement.whole.strips(_CELLS_AT_ONCE)
+
+    def _completed(self) -> Tree:
+        """Most fields are wanted only for their costs, so predecessors are found on first use."""
+        if not self._tree.has_predecessors:
+            with _PREDECESSORS_LOCK:
+                MemoryEngine(self._grid, self._rules).complete(self._tree, self._query.reverse)
+        return self._tree

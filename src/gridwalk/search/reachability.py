@@ -1,4 +1,4 @@
-"""Telling that there is no route, without flooding the map to find out."""
+"""Detecting that there is no route, without searching the whole map each time."""
 
 from array import array
 from collections.abc import Iterator
@@ -16,36 +16,41 @@ _FAILURES_BEFORE_LEARNING = 2
 # With more pairs of places than this, looking them up is no quicker than a search.
 _MOST_PAIRS = 100_000
 _SMALLEST_PROBE = 4096
-# Only a few floods can be kept, so each must cover one cell in this many.
+# Only a few flood fills can be kept, so each must cover at least one cell in this many.
 _FLOOD_SHARE = 64
 
 
 class Reachability:
-    """What searches on one graph have shown, and what is cheap to find out before the next.
+    """What is known about which cells of one graph can reach each other.
 
-    Where every move can be taken back, regions are labelled once two routes have failed, so that
-    later failures are immediate. Elsewhere, all that a failed search could reach is noted.
+    If every move is reversible, connected components are labelled once two routes have failed, so
+    that later failures are immediate. Otherwise, the cells that a failed search reached are kept.
     """
 
     def __init__(self, graph: GridGraph, width: int, size: int, is_two_way: bool) -> None:
-        self._graph, self._width, self._size, self._is_two_way = graph, width, size, is_two_way
+        self._graph = graph
+        self._width = width
+        self._size = size
+        self._is_two_way = is_two_way
         self._failures = 0
         self._labels: memoryview | None = None
         self._enclosures: Enclosures | None = None
         self._lock = Lock()
 
-    def keeps_apart(self, starts: Cells, goals: Cells) -> bool:
+    def is_known_unreachable(self, starts: Cells, goals: Cells) -> bool:
         """Whether it is known that no start leads to a goal."""
-        if (labels := self._labels) is not None and len(starts) + len(goals) <= _MOST_PAIRS:
+        labels = self._labels
+        if labels is not None and len(starts) + len(goals) <= _MOST_PAIRS:
             return {labels[cell] for cell in starts}.isdisjoint(labels[cell] for cell in goals)
         if self._enclosures is None or len(starts) * len(goals) > _MOST_PAIRS:
             return False
         with self._known() as known:
             return not any(known.may_reach(start, goal) for start in starts for goal in goals)
 
-    def worth_seeking(self, start: int, goals: Cells) -> Cells:
-        """The goals that `start` may lead to. Islands are found with a share of a search's work."""
-        if (labels := self._labels) is not None:
+    def possible_goals(self, start: int, goals: Cells) -> Cells:
+        """The goals that `start` may lead to. Small searches around the goals rule out islands."""
+        labels = self._labels
+        if labels is not None:
             return array("i", (goal for goal in goals if labels[goal] == labels[start]))
         ys, xs = np.divmod(np.append(goals, start), self._width)
         budget = max(_SMALLEST_PROBE, int(np.ptp(xs) + 1) * int(np.ptp(ys) + 1) // 2)
@@ -54,7 +59,7 @@ class Reachability:
             return array("i", (goal for goal in goals if known.may_reach(start, goal)))
 
     def note_failure(self, start: int) -> None:
-        """A search from `start` has run out of cells."""
+        """Record that a search from `start` ended without reaching its goal."""
         self._failures += 1
         if self._failures < _FAILURES_BEFORE_LEARNING:
             return

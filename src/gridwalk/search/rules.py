@@ -1,12 +1,14 @@
-"""A way of moving, checked."""
+"""What a search runs under: a router's checked rules, and the changes of one query."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridwalk import humanize
+from gridwalk.arrays import Array, Cells
 from gridwalk.errors import InputError, argument, quoted
 from gridwalk.search.costs import CostModel, as_cost_model
 
@@ -19,28 +21,58 @@ _NUMBERS = (int, float, np.number)
 class Rules(NamedTuple):
     neighbors: int
     cost: CostModel
-    # The most rise, fall, and rise or fall for each metre of run; inf for no bound.
+    # The most rise, the most fall, and the steepest grade of a move. They are inf for no bound.
     climb: float
     drop: float
     gradient: float
     cut_corners: bool
     unit: str
-    # The unit for people, which says so where friction has weighted metres or steps.
+    # The unit in text and pictures. It differs where friction has weighted metres or steps.
     shown_unit: str
-    # How many one search may use.
+    # How many threads one search may use.
     threads: int
     # How many metres a point on a blocked cell may be moved.
     snap: float
     # A move pays for the cell that it enters, and not for the mean of its cells.
     charges_entered: bool
     # A result was found under `extra` or `avoid`, so these rules alone would not give it again.
-    is_overlaid: bool = False
+    has_changes: bool = False
+
+    def with_changes(self, has_extra: bool) -> "Rules":
+        """The rules for a result. With `extra`, a cost is no longer metres or steps."""
+        is_unit_hidden = has_extra and self.shown_unit in ("m", "steps")
+        return self._replace(has_changes=True, shown_unit="" if is_unit_hidden else self.shown_unit)
+
+
+class Changes(NamedTuple):
+    """A query's `extra` and `avoid`. Each is an array of the grid's shape, or a list of cells."""
+
+    extra: Array | None
+    extra_cells: Sequence[int]
+    extra_costs: Sequence[float]
+    avoid: Array | None
+    avoid_cells: Cells
+    # The query's own starts, goals and sources, which are never avoided.
+    own_cells: Cells
+    # For a chunk, this is the x and y of its first cell in the terrain.
+    origin: tuple[int, int] = (0, 0)
+
+    @property
+    def has_extra(self) -> bool:
+        return self.extra is not None or bool(self.extra_cells)
+
+
+def bad_extra_error(point: tuple[int, int], cost: object) -> InputError:
+    shown = quoted(cost.item() if isinstance(cost, np.generic) else cost)
+    return InputError(
+        f"extra at {tuple(point)} is {shown} (expected zero or more, or inf to close the cell)"
+    )
 
 
 def check_rules(*arguments: Any) -> Rules:
-    """The arguments are those of `_check`. A game asks for the same rules every turn."""
+    """Take the arguments of `_check`. The result is cached, since a game asks every turn."""
     is_plain = _PLAIN.issuperset(map(type, arguments))
-    return _check_once(*arguments) if is_plain else _check(*arguments)
+    return _check_cached(*arguments) if is_plain else _check(*arguments)
 
 
 def _check(
@@ -91,7 +123,7 @@ def _check(
     )
 
 
-_check_once = lru_cache(maxsize=64, typed=True)(_check)
+_check_cached = lru_cache(maxsize=64, typed=True)(_check)
 
 
 def as_bound(value: Any, name: str) -> float:

@@ -1,195 +1,149 @@
-"""The searches. To add one, write a strategy and list it in STRATEGIES."""
+"""Choosing the search for a grid and a query.
+
+`choose_algorithm` decides once for a grid and its rules. `Strategy` then runs that algorithm, and
+falls back on a more general one for a query that it does not suit.
+"""
 
 import math
 from array import array
 from sys import float_info
 from threading import Lock
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from gridwalk.arrays import Cells
-from gridwalk.geo.runs import has_square_cells
+from gridwalk.geo.distances import has_square_cells
 from gridwalk.native.memory import Block
-from gridwalk.search.kernels import arrivals, astar, bfs, dijkstra, jump_point, moves, sweeps
+from gridwalk.search.kernels import astar, bfs, dijkstra, jump_point, moves, predecessors, sweeps
 from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.rules import Rules
-from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.grid import MemoryGrid
+from gridwalk.terrain.layers import Layers
 
 # A route's cells, and its running cost at each.
 Path: TypeAlias = tuple[Cells, "array[float]"]
+Algorithm: TypeAlias = Literal["bfs", "jump point", "A*", "sweeps", "dijkstra"]
+
+# A* pays for its heap only if mean friction is less than this many times the minimum.
+_ASTAR_FRICTION_RATIO = 1.25
+# It tolerates a higher ratio on routes of fewer than `_SHORT_SEARCH` moves.
+_SHORT_ASTAR_FRICTION_RATIO = 4
+# A search that stays within this many moves is over before the sweeps have loaded their blocks.
+_SHORT_SEARCH = 24
+# On a map this small, one query is over before the table of jump distances would be ready.
+SMALL_MAP_CELLS = 1 << 14
+# The ground counts as a maze, or as walled, if a smaller share of its cells allows every move.
+_MAZE_SHARE = 0.02
+_WALLED_SHARE = 0.5
+# The sweeps may relax this many rows for the average block, before Dijkstra's search takes over.
+SWEEP_BUDGET = 8000
+# Dijkstra's buckets are quick among walls, as long as friction varies by less than this factor.
+_WALLED_SWEEP_BUDGET = 400
+_WALLED_FRICTION_RATIO = 64
+# The work of one route, relative to a search that spreads as far in all directions.
+_ROUTE_EFFORT = {"jump point": 1 / 64, "A*": 1 / 2}
 
 
-class Dijkstra:
-    """Dijkstra's search, which suits any ground. Other strategies override what they do better.
+def choose_algorithm(grid: MemoryGrid, rules: Rules, has_changes: bool = False) -> Algorithm:
+    layers = grid.layers
+    cost = rules.cost
+    # The first two algorithms assume that cost is uniform, which `extra` and `avoid` would break.
+    if layers.is_uniform and not has_changes:
+        if cost.name == "steps":
+            return "bfs"
+        if cost.name == "distance" and has_square_cells(grid.runs):
+            if rules.neighbors == 4:
+                return "bfs"
+            limits_rise = min(rules.climb, rules.drop, rules.gradient) < math.inf
+            has_one_way_moves = limits_rise and layers.heights is not None
+            if rules.neighbors == 8 and layers.min_friction > 0 and not has_one_way_moves:
+                return "jump point"
+    # A cost that depends on slope has too weak a lower bound for A*.
+    if not cost.needs_slope and layers.toll is None:
+        if layers.mean_friction < _ASTAR_FRICTION_RATIO * layers.min_friction:
+            return "A*"
+    return "sweeps" if rules.neighbors <= 8 else "dijkstra"
 
-    Each method takes a seeded workspace.
-    """
 
-    # What a route takes, against a search that spreads just as far in all directions.
-    route_effort = 1.0
-    # Such a search takes every move for as cheap as can be, so it cannot serve `extra` or `avoid`.
-    needs_even_ground = False
+class Strategy:
+    """Runs the chosen algorithm on a seeded workspace, and owns the tables that it needs."""
 
-    def __init__(self, grid: Grid, rules: Rules) -> None:
-        self.grid, self.threads = grid, rules.threads
+    def __init__(self, grid: MemoryGrid, rules: Rules, has_changes: bool = False) -> None:
+        self.algorithm = choose_algorithm(grid, rules, has_changes)
+        self._layers = grid.layers
+        self._rules = rules
+        self._jump_table: Block | None = None
+        self._jump_table_can_wait = grid.layers.blocked.size <= SMALL_MAP_CELLS
+        self._lock = Lock()
 
-    @staticmethod
-    def suits(grid: Grid, rules: Rules) -> bool:
-        return True
+    @property
+    def route_effort(self) -> float:
+        return _ROUTE_EFFORT.get(self.algorithm, 1.0)
+
+    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
+        algorithm = self.algorithm
+        if algorithm == "jump point" and len(starts) == len(goals) == 1:
+            if self._jump_table is None:
+                self._build_jump_table(graph)
+            return jump_point.search(graph, self._jump_table, space, goals[0])
+        if algorithm in ("jump point", "A*") or (
+            algorithm == "sweeps" and _suits_short_astar(self._layers, self._rules, space)
+        ):
+            return path_to(graph, space, astar.search(graph, space))
+        return path_to(graph, space, self.spread(graph, space, 1, float_info.max))
 
     def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
         """Spread up to `limit`, or until `wanted` targets are final. Returns the nearest, or -1."""
-        # Over free ground its own directions of arrival may wander.
-        space.tree.has_arrivals = graph.cheapest > 0
+        if self.algorithm == "bfs" and not space.has_initial:
+            return bfs.search(graph, space, wanted, limit)
+        may_sweep = self.algorithm not in ("bfs", "dijkstra")
+        if may_sweep and sweeps_pay_off(graph, space, wanted, limit):
+            return self._sweep(graph, space, wanted, limit)
+        # Dijkstra's own predecessors are not used where moves are free, since routes would wander.
+        # Nor are they for shared queries, whose routes must not depend on which search ran.
+        space.tree.has_predecessors = graph.cheapest > 0 and not (may_sweep and wanted > 1)
         return dijkstra.search(graph, space, wanted, limit)
 
-    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        return path_to(graph, space, self.spread(graph, space, 1, float_info.max))
-
-
-class BreadthFirst(Dijkstra):
-    """For ground on which every move costs the same."""
-
-    needs_even_ground = True
-
-    @staticmethod
-    def suits(grid: Grid, rules: Rules) -> bool:
-        if not grid.layers.is_even:
-            return False
-        if rules.cost.name == "distance":
-            return rules.neighbors == 4 and has_square_cells(grid.runs)
-        return rules.cost.name == "steps"
-
-    def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
-        if space.has_initial:
-            return super().spread(graph, space, wanted, limit)
-        return bfs.search(graph, space, wanted, limit)
-
-
-class BlockSweeps(Dijkstra):
-    """For searches that cover much open ground, with 4 or 8 neighbours."""
-
-    # A search that stays within this many moves is quicker than filling the tiles around it.
-    SHORTEST_REACH = 24
-    # Ground is a maze if a smaller share of its cells than the first allows every move. It is
-    # walled if a smaller share than the second does.
-    MAZE_SHARE, WALLED_SHARE = 0.02, 0.5
-    # The rows that the average block may take before the buckets finish the search. They are quick
-    # among walls, as long as friction is fairly even.
-    BUDGET, WALLED_BUDGET, EVEN_ENOUGH = 8000, 400, 64
-    # Up to this many moves A* is quicker, if mean friction is less than the second times the least.
-    LONGEST_GUIDED, GUIDING_RATIO = 24, 4
-
-    def __init__(self, grid: Grid, rules: Rules) -> None:
-        super().__init__(grid, rules)
-        layers = grid.layers
-        self._is_guided = (
-            not rules.cost.needs_slope
-            and layers.mean_friction < self.GUIDING_RATIO * layers.least_friction
-        )
-
-    @staticmethod
-    def suits(grid: Grid, rules: Rules) -> bool:
-        return rules.neighbors <= 8
-
-    def spread(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
-        if not self._pays(graph, space, wanted, limit):
-            nearest = super().spread(graph, space, wanted, limit)
-            # Which search serves shared queries may vary, and must not decide between equal routes.
-            space.tree.has_arrivals &= wanted <= 1
-            return nearest
+    def _sweep(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> int:
+        threads = self._rules.threads
         if space.sweeper is None or not space.sweeper.fits(graph):
-            space.sweeper = sweeps.Sweeper(graph, self.threads)
-        space.tree.has_arrivals = False
+            space.sweeper = sweeps.Sweeper(graph, threads)
+        space.tree.has_predecessors = False
         starting_costs = space.source_costs()
-        if not space.sweeper.search(graph, space, wanted, limit, self.threads, self._budget(graph)):
+        budget = sweep_budget(graph, self._layers)
+        if not space.sweeper.search(graph, space, wanted, limit, threads, budget):
             dijkstra.search(graph, space, wanted, limit)
         space.unmark_beaten(starting_costs)
         return space.nearest_target()
 
-    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        if self._is_guided and space.gap(False) < self.LONGEST_GUIDED:
-            return path_to(graph, space, astar.search(graph, space))
-        return super().route(graph, space, starts, goals)
-
-    def _budget(self, graph: GridGraph) -> int:
-        layers = self.grid.layers
-        is_even = layers.most_friction <= self.EVEN_ENOUGH * layers.least_friction
-        is_walled = moves.open_share(graph) < self.WALLED_SHARE
-        return self.WALLED_BUDGET if is_even and is_walled else self.BUDGET
-
-    def _pays(self, graph: GridGraph, space: Workspace, wanted: int, limit: float) -> bool:
-        if wanted and space.gap(wanted > 1) < self.SHORTEST_REACH:
-            return False
-        if limit < self.SHORTEST_REACH * graph.cheapest and not space.has_initial:
-            return False
-        is_broad = graph.shorter_side >= self.SHORTEST_REACH
-        return is_broad and graph.fits_tiles and moves.open_share(graph) >= self.MAZE_SHARE
+    def _build_jump_table(self, graph: GridGraph) -> None:
+        if self._jump_table_can_wait:
+            self._jump_table_can_wait = False
+            return
+        with self._lock:
+            self._jump_table = self._jump_table or jump_point.measure_lines(graph)
 
 
-class AStar(BlockSweeps):
-    """For ground on which the average move costs little more than its lower bound.
-
-    Elsewhere the heuristic is too weak to pay for a heap. That rules out costs that need a slope.
-    """
-
-    route_effort = 1 / 2
-    _MOST_FRICTION_RATIO = 1.25
-
-    @staticmethod
-    def suits(grid: Grid, rules: Rules) -> bool:
-        layers = grid.layers
-        is_nearly_even = layers.mean_friction < AStar._MOST_FRICTION_RATIO * layers.least_friction
-        return is_nearly_even and layers.toll is None and not rules.cost.needs_slope
-
-    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        return path_to(graph, space, astar.search(graph, space))
+def _suits_short_astar(layers: Layers, rules: Rules, space: Workspace) -> bool:
+    is_even_enough = layers.mean_friction < _SHORT_ASTAR_FRICTION_RATIO * layers.min_friction
+    return is_even_enough and not rules.cost.needs_slope and space.gap(False) < _SHORT_SEARCH
 
 
-class JumpPoint(AStar):
-    """For one start and one goal on even ground, by distance with 8 neighbours."""
-
-    route_effort, needs_even_ground = 1 / 64, True
-    # On a map this small, one query is over before the table of jumps would be ready.
-    SMALL_MAP = 1 << 14
-
-    def __init__(self, grid: Grid, rules: Rules) -> None:
-        super().__init__(grid, rules)
-        self._lines: Block | None = None
-        self._lock = Lock()
-        self._can_do_without = grid.layers.blocked.size <= self.SMALL_MAP
-
-    @staticmethod
-    def suits(grid: Grid, rules: Rules) -> bool:
-        layers = grid.layers
-        return (
-            (rules.cost.name, rules.neighbors) == ("distance", 8)
-            and layers.is_even
-            and layers.least_friction > 0
-            and (layers.heights is None or min(rules.climb, rules.drop, rules.gradient) == math.inf)
-            and has_square_cells(grid.runs)
-        )
-
-    def route(self, graph: GridGraph, space: Workspace, starts: Cells, goals: Cells) -> Path | None:
-        if len(starts) > 1 or len(goals) > 1:
-            return super().route(graph, space, starts, goals)
-        if self._can_do_without:
-            self._can_do_without = False
-        elif self._lines is None:
-            with self._lock:
-                self._lines = self._lines or jump_point.measure_lines(graph)
-        return jump_point.search(graph, self._lines, space, goals[0])
+def sweeps_pay_off(graph: GridGraph, space: Workspace, wanted: int, limit: float) -> bool:
+    """Whether the search will cover enough open ground for the block sweeps to be quicker."""
+    if wanted and space.gap(wanted > 1) < _SHORT_SEARCH:
+        return False
+    if limit < _SHORT_SEARCH * graph.cheapest and not space.has_initial:
+        return False
+    is_wide_enough = graph.shorter_side >= _SHORT_SEARCH
+    return is_wide_enough and graph.fits_tiles and moves.open_share(graph) >= _MAZE_SHARE
 
 
-# The first that suits is taken.
-STRATEGIES = (BreadthFirst, JumpPoint, AStar, BlockSweeps, Dijkstra)
-
-
-def choose_strategy(grid: Grid, rules: Rules, is_overlaid: bool = False) -> Dijkstra:
-    for strategy in STRATEGIES:
-        if not (is_overlaid and strategy.needs_even_ground) and strategy.suits(grid, rules):
-            break
-    return strategy(grid, rules)
+def sweep_budget(graph: GridGraph, layers: Layers) -> int:
+    is_even_enough = layers.max_friction <= _WALLED_FRICTION_RATIO * layers.min_friction
+    if is_even_enough and moves.open_share(graph) < _WALLED_SHARE:
+        return _WALLED_SWEEP_BUDGET
+    return SWEEP_BUDGET
 
 
 def path_to(
@@ -199,6 +153,6 @@ def path_to(
     tree = space.tree
     if end < 0 or tree.cost_at(end) == math.inf:
         return None
-    if tree.has_arrivals:
+    if tree.has_predecessors:
         return tree.path(end, towards_source)
-    return arrivals.trace_back(graph, tree, end, towards_source)
+    return predecessors.trace_back(graph, tree, end, towards_source)

@@ -1,54 +1,115 @@
-"""The record behind a Terrain, which searches and results read."""
+"""The grid behind a Terrain, which searches and results read. `disk.py` has its other kind."""
 
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gridwalk.arrays import Array, Cells, Floats, Mask
-from gridwalk.errors import ALREADY_WARNED, holding
-from gridwalk.geo.crs import horizontal, is_in_degrees, name_of
-from gridwalk.geo.placement import Placement, Transform
-from gridwalk.geo.runs import CellSize, measure_runs
+from gridwalk.errors import USES_FLAG_NAMES, InputError
+from gridwalk.geo.crs import horizontal
+from gridwalk.geo.distances import CellSize, measure_runs, warn_if_distorted
+from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
-from gridwalk.pictures.scenes import Frame, Landscape, Map
-from gridwalk.terrain.doubts import doubt_lengths
+from gridwalk.limits import Budget
 from gridwalk.terrain.layers import Layers
-from gridwalk.terrain.travel import FLAT_SPEED
 
-# Indexed by [dy, dx], where negative steps count from the end.
+# The number of each move, at [dy, dx]. A negative step counts from the end.
 _DIRECTIONS = np.zeros((5, 5), np.intp)
-_DIRECTIONS[tuple(np.transpose(MOVES)[::-1])] = range(len(MOVES))
+_DIRECTIONS[[dy for _, dy in MOVES], [dx for dx, _ in MOVES]] = range(len(MOVES))
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    layers: Layers
+@dataclass(eq=False)
+class Grid(ABC):
+    """What is known of any terrain, whether its layers are in memory or on the disk."""
+
     placement: Placement
-    # Metres as the user gave them, which override the placement's.
+    # The metres that the user gave, which override those of the placement.
     cell_size: CellSize | None = None
+    _: KW_ONLY
     # The files that the layers came from, which no result may overwrite.
     files: tuple[str, ...] = ()
-    # The user's own missing value, which holds for later layers too.
+    # The user's own nodata value, which also applies to files that are read later.
     nodata: float | None = None
-    # Friction and toll come from a table of speeds, and these cells have a road.
+    # Whether friction and toll come from a table of speeds.
     has_speeds: bool = False
-    roads: Mask | None = None
+    budget: Budget | None = None
+
+    @property
+    @abstractmethod
+    def has_heights(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def is_weighted(self) -> bool:
+        """Whether friction or a toll changes what moves cost."""
+
+    @abstractmethod
+    def blocked_at(self, cells: Any) -> Mask: ...
+
+    @abstractmethod
+    def blocked_in(self, window: Window) -> Mask: ...
+
+    @abstractmethod
+    def heights_at(self, xs: Array, ys: Array) -> Array | None: ...
+
+    def has_open(self, cells: Cells) -> bool:
+        return not self.blocked_at(cells).all()
 
     @cached_property
     def runs(self) -> Floats:
-        """The metres of each direction. Measuring may warn or fail, so it waits until needed."""
+        """Each move's length in metres. Measuring may warn or fail, so it waits until needed."""
         runs = measure_runs(self.cell_size, self.placement)
         if self.cell_size is None and self.placement.crs is not None:
-            doubt_lengths(self.placement, runs, self.blocked_in_memory)
+            blocked = self.layers.blocked if isinstance(self, MemoryGrid) else None
+            warn_if_distorted(self.placement, runs, blocked)
         return runs
 
     @property
     def has_metres(self) -> bool:
         return self.cell_size is not None or self.placement.transform is not None
+
+    @property
+    def result_placement(self) -> Placement:
+        """The georeferencing of results. With only a cell size, the lower left is the origin."""
+        if self.placement.crs is not None:
+            # A vertical axis would give its unit to the saved values.
+            return self.placement._replace(crs=horizontal(self.placement.crs))
+        return self.placement if self.cell_size is None else self.placement.north_up(self.cell_size)
+
+    def metres_apart(self, dx: Any, dy: Any, row: Any) -> Floats:
+        """The length of an offset in cells, which have the size and shear of those in `row`."""
+        runs = self.runs[row if len(self.runs) > 1 else 0].T
+        # Sheared cells have diagonals of two lengths. Rows on the ellipsoid have no shear.
+        shear = (runs[4] ** 2 - runs[6] ** 2) / 2 if len(self.runs) == 1 else 0
+        lengths: Floats = np.sqrt((dx * runs[0]) ** 2 + (dy * runs[2]) ** 2 + shear * dx * dy)
+        return lengths
+
+    def runs_along(self, xs: Array, ys: Array) -> Floats:
+        """The run of each move of a route."""
+        rows = ys[:-1] if len(self.runs) > 1 else 0
+        runs: Floats = self.runs[rows, _DIRECTIONS[np.diff(ys), np.diff(xs)]]
+        return runs
+
+    def rises_along(self, xs: Array, ys: Array) -> Floats:
+        """The rise of each move of a route."""
+        heights = self.heights_at(xs, ys)
+        if heights is None:
+            return np.zeros(len(xs) - 1)
+        # Python's integers keep the differences that a float or a fixed width would lose.
+        exact: Any = np.float64 if heights.dtype.kind == "f" else object
+        with np.errstate(over="ignore"):
+            return np.diff(heights.astype(exact)).astype(np.float64)
+
+
+@dataclass(eq=False, kw_only=True)
+class MemoryGrid(Grid):
+    layers: Layers
+    # The cells that have a road. A road is a bridge over any wall.
+    roads: Mask | None = None
 
     @property
     def has_heights(self) -> bool:
@@ -58,34 +119,11 @@ class Grid:
     def is_weighted(self) -> bool:
         return self.layers.is_weighted
 
-    @property
-    def blocked_in_memory(self) -> Mask | None:
-        return self.layers.blocked
-
-    def check_whole(self, purpose: str) -> None:
-        """Refuse what needs all cells at once, if they stay on the disk."""
-
-    def in_parts(self) -> AbstractContextManager[None]:
-        """The context for going over other layers a window at a time."""
-        return holding(ALREADY_WARNED, set())
-
     def blocked_at(self, cells: Any) -> Mask:
         return np.asarray(self.layers.blocked.take(cells))
 
-    def has_open(self, cells: Cells) -> bool:
-        # The first cell nearly always settles it.
-        return bool(cells) and not (
-            self.layers.blocked.item(cells[0]) and self.blocked_at(cells).all()
-        )
-
     def blocked_in(self, window: Window) -> Mask:
         return self.layers.blocked[window.slices]
-
-    def runs_along(self, xs: Array, ys: Array) -> Floats:
-        """The run of each move of a route."""
-        rows = ys[:-1] if len(self.runs) > 1 else 0
-        runs: Floats = self.runs[rows, _DIRECTIONS[np.diff(ys), np.diff(xs)]]
-        return runs
 
     def heights_at(self, xs: Array, ys: Array) -> Array | None:
         if self.layers.heights is None:
@@ -93,66 +131,25 @@ class Grid:
         heights: Array = np.asarray(self.layers.heights)[ys, xs]
         return heights
 
-    def rises_along(self, xs: Array, ys: Array) -> Floats:
-        """The rise of each move of a route."""
-        if (heights := self.heights_at(xs, ys)) is None:
-            return np.zeros(len(xs) - 1)
-        # Python's integers keep the differences that a float or a fixed width would lose.
-        exact: Any = np.float64 if heights.dtype.kind == "f" else object
-        with np.errstate(over="ignore"):
-            return np.diff(heights.astype(exact)).astype(np.float64)
-
-    def saved_placement(self) -> Placement:
-        """Where a saved raster lies. With only a cell size, its lower left corner is the origin."""
-        if self.placement.crs is not None:
-            # An axis for heights would give its unit to the saved values.
-            return self.placement._replace(crs=horizontal(self.placement.crs))
-        if self.placement.transform is not None or self.cell_size is None:
-            return self.placement
-        dx, dy = self.cell_size
-        transform = Transform(dx, 0.0, 0.0, 0.0, -dy, self.placement.height * dy)
-        return self.placement._replace(transform=transform)
-
-    def scene(self, title: str = "", subject: Window | None = None, **marks: Any) -> Map:
-        """A map with these `marks` on it. `subject` holds all cells that have a cost."""
-        return Map(self.landscape(), title, **marks)
-
-    def landscape(self) -> Landscape:
-        across, _, down = self.runs[len(self.runs) // 2, :3]
-        layers, (_, _, transform, crs) = self.layers, self.placement
-        frame = Frame(has_metres=self.has_metres)
-        if transform is not None:
-            frame = Frame(
-                transform, "degrees" if is_in_degrees(crs) else "map", crs and name_of(crs), True
-            )
-        surface, name = None, ""
-        if layers.least_friction != layers.most_friction or self.has_speeds:
-            surface, name = layers.friction, "km/h on the flat" if self.has_speeds else "friction"
-        elif layers.most_toll:
-            surface, name = layers.toll, "toll a metre"
-        flat_speed = FLAT_SPEED if self.has_speeds else None
-        return Landscape(
-            layers.blocked,
-            layers.heights,
-            across,
-            down,
-            frame,
-            surface,
-            name,
-            flat_speed,
-            self.roads,
-        )
+    def has_open(self, cells: Cells) -> bool:
+        # The first cell is nearly always open, which saves looking at the others.
+        if cells and not self.layers.blocked.item(cells[0]):
+            return True
+        return super().has_open(cells)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Part(Grid):
-    """A window of a larger grid. Its runs are that grid's, so that a move costs the same bits."""
+def grid_of(owner: Any) -> Grid:
+    """The grid of a Terrain or a Route. This is a function so that it is not public."""
+    grid: Grid = owner._grid  # noqa: SLF001
+    return grid
 
-    window: Window
-    whole_runs: Floats
 
-    @cached_property
-    def runs(self) -> Floats:
-        return (
-            self.whole_runs[self.window.slices[0]] if len(self.whole_runs) > 1 else self.whole_runs
-        )
+def require_in_memory(grid: Grid, purpose: str) -> MemoryGrid:
+    if isinstance(grid, MemoryGrid):
+        return grid
+    reason = (
+        "the terrain from Terrain.open stays on the disk (Terrain.read(bounds=...) loads a part)"
+    )
+    if USES_FLAG_NAMES.get():
+        reason = "--memory keeps them on the disk (use --bounds instead, to load a part)"
+    raise InputError(f"{purpose} needs all cells at once, but {reason}")

@@ -1,31 +1,34 @@
 """The ground: heights, friction and walls, and where they lie."""
 
+from __future__ import annotations
+
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridwalk.budget import as_budget
+from gridwalk import pictures
 from gridwalk.errors import InputError
-from gridwalk.formats.files import FilePath
-from gridwalk.formats.rasters.drawn import are_among, parse_characters
 from gridwalk.geo.crs import WGS84
-from gridwalk.geo.placement import Placement, Transform, as_place
-from gridwalk.geo.runs import as_cell_size
+from gridwalk.geo.distances import as_cell_size
+from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geometry import Point, PointLike, as_point
-from gridwalk.terrain.density import count_routes
-from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.kinds import Layer, SpeedTable
-from gridwalk.terrain.layers import as_grid, build_layers, friction_by_character
-from gridwalk.terrain.loading import ROLES, open_grid, read_grid
-from gridwalk.terrain.open_grid import OpenGrid
-from gridwalk.terrain.overlays import layer_on
-from gridwalk.terrain.reading import LayerReader, Options, check_options, is_plain
-from gridwalk.terrain.saving import save_array
-from gridwalk.terrain.sources import Meaning
+from gridwalk.io import inputs
+from gridwalk.io.builtin.mazes import are_among, parse_maze
+from gridwalk.io.files import FilePath
+from gridwalk.io.inputs import Layer, SpeedTable
+from gridwalk.io.records import ReadOptions
+from gridwalk.io.write import save_array
+from gridwalk.limits import as_budget, check_size
+from gridwalk.terrain.disk import open_grid
+from gridwalk.terrain.grid import Grid, MemoryGrid, require_in_memory
+from gridwalk.terrain.layers import build_layers, copy_walls, friction_by_character
+from gridwalk.terrain.overlays import count_routes, read_layer
+from gridwalk.terrain.reader import ROLES, LayerReader, classify_layers, read_grid
+from gridwalk.terrain.scenes import scene_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,18 +40,41 @@ class _Unchanged:
 
 
 _UNCHANGED: Any = _Unchanged()
+AnyTerrain = TypeVar("AnyTerrain", bound="Terrain")
 
 
 class Terrain:
-    """Ground to cross, from at least one layer: an array indexed [y, x], or one that `read` takes.
+    """Ground to cross, made from at least one layer.
 
-    `heights` are metres, `friction` multiplies the cost of a move, and `toll` adds a cost for each
-    metre; in all three, cells with no finite value are blocked. In `blocked`, so is every non-zero
-    cell. `cell_size` is metres: one number, or (dx, dy). `transform` (six numbers, as in rasterio)
-    and `crs` place plain arrays on the Earth.
+    A layer is an array indexed [y, x], or anything else that `Terrain.read` takes. In `heights`,
+    `friction` and `toll`, a cell with no finite value is blocked.
 
-    Raises InputError for a layer that cannot be used, and LimitError for one that is too large.
+    Parameters
+    ----------
+    heights : layer, optional
+        Heights in metres.
+    friction : layer, optional
+        What each cell multiplies the cost of a move by.
+    blocked : layer, optional
+        Non-zero where no route may go.
+    cell_size : float or (float, float), optional
+        The size of a cell in metres, or its width and height.
+    toll : layer, optional
+        A cost that each cell adds for each metre.
+    transform : Affine or six numbers, optional
+        Georeferences plain arrays, in rasterio's order.
+    crs : optional
+        The coordinate system of `transform`, in any form that pyproj takes.
 
+    Raises
+    ------
+    InputError
+        If a layer cannot be used.
+    LimitError
+        If the grid is too large.
+
+    Examples
+    --------
     >>> Terrain([[0, 5, 9], [1, float("nan"), 7]], cell_size=30)
     <Terrain 3 x 2: heights 0 to 9 m, 1 blocked>
     """
@@ -57,7 +83,7 @@ class Terrain:
 
     def __init__(
         self,
-        heights: Layer | Grid | None = None,
+        heights: Layer | None = None,
         *,
         friction: Layer | None = None,
         blocked: Layer | None = None,
@@ -66,22 +92,25 @@ class Terrain:
         transform: Iterable[float] | None = None,
         crs: Any = None,
     ) -> None:
-        if isinstance(heights, Grid):
-            self._grid = heights
+        if heights is not None and isinstance(heights, Grid):
+            # `from_grid` passes a finished grid.
+            self._grid: Grid = heights
             return
-        given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
-        if transform is None and crs is None and all(map(is_plain, given.values())):
-            layers = build_layers(given, {})
-            height, width = layers.blocked.shape
-            size = None if cell_size is None else as_cell_size(cell_size)
-            self._grid = Grid(layers, Placement(width, height), size)
-        else:
-            transform, crs = as_place(transform, crs)
-            self._grid = read_grid(given, Options(transform=transform, crs=crs), cell_size)
-
-    def __grid__(self) -> Grid:
-        """The record behind this terrain, for `grid_of`."""
-        return self._grid
+        layers = ("heights", heights), ("friction", friction), ("toll", toll), ("blocked", blocked)
+        given = classify_layers(layers)
+        is_plain = all(type(layer) is inputs.Plain for layer in given.values())
+        if not is_plain or transform is not None or crs is not None:
+            options = inputs.check_options(transform=transform, crs=crs)
+            self._grid = read_grid(given, options, cell_size)
+            return
+        # A game makes a terrain from plain arrays every turn, so these skip the reader.
+        arrays = {role: inputs.as_2d_array(layer.value, role) for role, layer in given.items()}
+        for array in arrays.values():
+            check_size(array.shape[1], len(array))
+        copies = build_layers(arrays, {})
+        height, width = copies.blocked.shape
+        size = None if cell_size is None else as_cell_size(cell_size)
+        self._grid = MemoryGrid(Placement(width, height), size, layers=copies)
 
     @classmethod
     def read(
@@ -102,25 +131,61 @@ class Terrain:
         roads: Layer | None = None,
         speeds: SpeedTable | None = None,
     ) -> Self:
-        """Terrain whose layers are files, lists of tiles, DataArrays, open datasets or arrays.
+        """Read a terrain into memory.
 
-        `friction`, `toll`, `blocked` and `cell_size` are as for `Terrain`.
+        Each layer is a file, a list of tiles, a DataArray, an open rasterio dataset or an array.
 
-        `path` holds heights, or walls if it is a Moving AI map or a maze. `z_scale` converts its
-        values to metres, in place of any unit that it declares. `band` picks its band (from 1) or
-        NetCDF variable. With `threshold` it is a picture, whose darker pixels are walls. `nodata`
-        is a missing value in every file, besides what each declares. `blocked` may also be
-        features, or a list of layers.
+        Parameters
+        ----------
+        path : layer, optional
+            The heights, or the walls if it is a maze or a Moving AI map.
+        friction, toll : layer, optional
+            As for `Terrain`.
+        blocked : layer, optional
+            A raster that is non-zero where no route may go, features, or a list of either.
+        cell_size : float or (float, float), optional
+            The size of a cell in metres. It overrides the file's.
+        z_scale : float, optional
+            The metres in one unit of `path`, in place of any unit that the file declares.
+        nodata : float, optional
+            A value that means "missing" in every layer, besides what each file declares.
+        band : int or str, optional
+            The band of `path`, counted from 1, or the name of a NetCDF variable.
+        threshold : float, optional
+            Read `path` as a picture in which pixels darker than this (0 to 255) are walls.
+        bounds : (west, south, east, north), optional
+            Read only this bounding box of longitude and latitude.
+        align : bool, default False
+            Resample the other layers to the grid of the first.
+        cover : layer, optional
+            A raster of land-cover classes.
+        roads : features, optional
+            Lines that have a class.
+        speeds : file, DataFrame or mapping, optional
+            A speed in km/h and a mode of travel for each class of `cover` and `roads`.
 
-        `bounds` (west, south, east and north, in longitude and latitude) reads only that window.
-        `align` resamples the other layers to the first one's grid. `speeds` gives km/h and a mode
-        for each class in the raster `cover` and the features `roads`.
+        Returns
+        -------
+        Terrain
 
-        Raises InputError for a file that cannot be used, and LimitError for one that is too large.
+        Raises
+        ------
+        InputError
+            If a layer cannot be used.
+        LimitError
+            If the grid is too large for memory.
+        OSError
+            If a file cannot be opened.
+
+        Examples
+        --------
+        >>> Terrain.read("dem.tif", blocked="rivers.shp").width
+        880
         """
-        given = dict(zip(ROLES, (path, friction, toll, cover, blocked, roads, speeds), strict=True))
-        options = check_options(z_scale, nodata, band, threshold, bounds, align)
-        return cls(read_grid(given, options, cell_size))
+        layers = path, friction, toll, cover, blocked, roads, speeds
+        given = classify_layers(zip(ROLES, layers, strict=True))
+        options = inputs.check_options(z_scale, nodata, band, threshold, bounds, align)
+        return from_grid(read_grid(given, options, cell_size), cls)
 
     @classmethod
     def open(
@@ -142,37 +207,82 @@ class Terrain:
         roads: Layer | None = None,
         speeds: SpeedTable | None = None,
     ) -> Self:
-        """Terrain that stays on the disk. A search loads only the chunks that it reaches.
+        """Open a terrain that stays on the disk. A search loads only the chunks that it reaches.
 
-        What it holds stays within `memory`: bytes, or text like "500MB". The other arguments are
-        those of `read`, and a `Router` gives the same costs. Whatever needs a whole layer at once,
-        such as `heights`, is an InputError.
+        A `Router` gives the same costs as on a terrain from `Terrain.read`. Whatever needs a whole
+        layer at once, such as `heights`, is an InputError.
 
-        Raises InputError for a file that cannot be used, and LimitError for one above 100 billion
-        cells or for too little memory. A fault in a file's cells is raised when a search meets it.
+        Parameters
+        ----------
+        path : layer, optional
+            As for `Terrain.read`.
+        memory : int or str, default "1GB"
+            The most that the terrain and a search on it may hold: bytes, or text like "500MB".
+        friction, blocked, cell_size, z_scale, nodata, band, threshold : optional
+            As for `Terrain.read`.
+        toll, bounds, align, cover, roads, speeds : optional
+            As for `Terrain.read`.
+
+        Returns
+        -------
+        Terrain
+
+        Raises
+        ------
+        InputError
+            If a layer cannot be used. A fault in a file's cells is raised when a search meets it.
+        LimitError
+            If the grid has more than 100 billion cells, or `memory` is too little.
+
+        Examples
+        --------
+        >>> Terrain.open(["west.tif", "east.tif"], memory="50MB")
+        <Terrain 880 x 400: open within 50 MB, EPSG:32632>
         """
-        given = dict(zip(ROLES, (path, friction, toll, cover, blocked, roads, speeds), strict=True))
-        options = check_options(z_scale, nodata, band, threshold, bounds, align)
-        return cls(open_grid(given, options, cell_size, as_budget(memory)))
+        layers = path, friction, toll, cover, blocked, roads, speeds
+        given = classify_layers(zip(ROLES, layers, strict=True))
+        options = inputs.check_options(z_scale, nodata, band, threshold, bounds, align)
+        return from_grid(
+            open_grid(given, options._replace(budget=as_budget(memory)), cell_size), cls
+        )
 
     @classmethod
     def parse(
         cls, text: str, *, walls: str = "#", friction: Mapping[str, float] | None = None
     ) -> Self:
-        """The maze that `text` draws. All but `walls` are open, with their `friction` or else 1.
+        """Make a terrain from a maze that is drawn in characters.
 
-        Raises InputError for rows of different lengths, or friction that is not zero or more.
+        Parameters
+        ----------
+        text : str
+            The maze, with a line for each row.
+        walls : str, default "#"
+            The characters that are blocked. All others are open.
+        friction : mapping, optional
+            The friction of some characters. The others have 1.
 
+        Returns
+        -------
+        Terrain
+
+        Raises
+        ------
+        InputError
+            If the rows have different lengths, or a friction is negative.
+
+        Examples
+        --------
         >>> Terrain.parse("..#").blocked.tolist()
         [[False, False, True]]
         >>> Terrain.parse(".~#", friction={"~": 4}).friction.tolist()
         [[1.0, 4.0, 1.0]]
         """
-        codes = parse_characters(text, walls)
-        made: dict[str, Any] = {"blocked": are_among(codes, walls)}
+        codes = parse_maze(text, walls)
+        owned: dict[str, Any] = {"blocked": are_among(codes, walls)}
         if friction is not None:
-            made["friction"] = friction_by_character(codes, friction)
-        return cls(Grid(build_layers({}, made), Placement(codes.shape[1], len(codes))))
+            owned["friction"] = friction_by_character(codes, friction)
+        placement = Placement(codes.shape[1], len(codes))
+        return from_grid(MemoryGrid(placement, layers=build_layers({}, owned)), cls)
 
     def replace(
         self,
@@ -182,79 +292,167 @@ class Terrain:
         blocked: Layer | None = _UNCHANGED,
         toll: Layer | None = _UNCHANGED,
     ) -> Self:
-        """A terrain in the same place with other `heights`, `friction`, `blocked` or `toll`.
+        """Make a terrain in the same place, with some layers changed.
 
-        None takes a layer away. Raises InputError for a layer that does not fit the grid.
+        Parameters
+        ----------
+        heights, toll : layer or None, optional
+            The new layer. None takes the layer away.
+        friction : layer or None, optional
+            Likewise. It replaces the friction that `speeds` gave, so any cost may then be used.
+        blocked : layer or None, optional
+            Likewise. Roads remain bridges over the new walls.
 
+        Returns
+        -------
+        Terrain
+
+        Raises
+        ------
+        InputError
+            If a layer does not fit the grid.
+
+        Examples
+        --------
         >>> hill = Terrain([[0, 800, 2000]], cell_size=100)
         >>> hill.replace(friction=np.where(hill.heights > 1500, 2.0, 1.0)).friction.tolist()
         [[1.0, 1.0, 2.0]]
         """
-        given = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
-        old = self._grid
-        old.check_whole("replace")
-        kept = {
-            name: layer
-            for name, layer in old.layers.as_given().items()
-            if given[name] is _UNCHANGED
-        }
-        new = {name: layer for name, layer in given.items() if name not in kept}
-        reader = LayerReader(new, Options(nodata=old.nodata), old.placement)
-        layers = build_layers(reader.read(old.placement.whole).grids, kept)
-        files = (*old.files, *map(os.path.abspath, reader.files))
-        has_speeds = old.has_speeds and layers.friction is not None
-        return type(self)(
-            replace(
-                old, layers=layers, placement=reader.placement, files=files, has_speeds=has_speeds
-            )
+        old = require_in_memory(self._grid, "replace")
+        layers = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
+        changed = {role: layer for role, layer in layers.items() if layer is not _UNCHANGED}
+        kept = {role: layer for role, layer in old.layers.by_role().items() if role not in changed}
+        options = ReadOptions(file_nodata=old.nodata)
+        reader = LayerReader(
+            classify_layers(changed.items()), options, known=old.placement, preload=True
         )
+        arrays = reader.read_arrays(old.placement.whole)
+        if "blocked" in arrays and old.roads is not None:
+            arrays["blocked"] = copy_walls(arrays["blocked"]) & ~old.roads
+        new = dataclasses.replace(
+            old,
+            placement=reader.placement,
+            layers=build_layers(arrays, kept),
+            files=(*old.files, *map(os.path.abspath, reader.files)),
+            has_speeds=old.has_speeds and "friction" not in changed,
+        )
+        return from_grid(new, type(self))
 
     def layer(
         self, source: Layer, *, column: str | None = None, resampling: str = "nearest"
     ) -> np.ma.MaskedArray[Any, Any]:
-        """The raster or features `source` as an array on this grid, masked where it has no value.
+        """Put any raster or features on this terrain's grid.
 
-        `resampling` takes rasterio's names, of which "sum" keeps the total. Features give their
-        values in `column`, or 1. Raises InputError if the source cannot be read or lies elsewhere.
+        Parameters
+        ----------
+        source : layer or features
+            What to read.
+        column : str, optional
+            The column that holds the features' values. Without it, each feature has the value 1.
+        resampling : str, default "nearest"
+            One of rasterio's methods. "sum" keeps the total.
+
+        Returns
+        -------
+        numpy.ma.MaskedArray
+            The values, masked where there is none.
+
+        Raises
+        ------
+        InputError
+            If the source cannot be read, or lies elsewhere.
+
+        Examples
+        --------
+        >>> Terrain.read("dem.tif").layer("people.tif", resampling="sum").shape
+        (400, 880)
         """
-        self._grid.check_whole("layer")
-        values = layer_on(
-            self._grid.placement,
-            source,
-            Meaning("the layer", self._grid.nodata),
-            column,
-            resampling,
-        )
+        grid = require_in_memory(self._grid, "layer")
+        values = read_layer(inputs.classify(source, "the layer", "layer"), grid, column, resampling)
         values.flags.writeable = False
         return np.ma.asarray(values)
 
     def save_layer(self, values: Layer, path: FilePath) -> None:
-        """Save `values` of the grid's shape to `path` (.tif, .asc or .npy), in the same place.
+        """Save an array of the grid's shape with this terrain's georeferencing.
 
-        Cells that are masked or not finite get no value. Raises InputError or OSError.
+        Parameters
+        ----------
+        values : layer
+            Cells that are masked or not finite get no value.
+        path : path
+            A .tif, .asc or .npy file.
+
+        Raises
+        ------
+        InputError
+            If the shape differs from the grid's, or the format cannot hold this grid.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> terrain = Terrain.read("dem.tif")
+        >>> terrain.save_layer(terrain.heights > 2000, "high.tif")
         """
-        self._grid.check_whole("save_layer")
-        array = as_grid(values, "values") if is_plain(values) else self.layer(values)
-        if array.shape != (expected := (self.height, self.width)):
+        grid = require_in_memory(self._grid, "save_layer")
+        given = inputs.classify(values, "values", "layer")
+        if isinstance(given, inputs.Plain):
+            array = inputs.as_2d_array(given.value, "values")
+        else:
+            array = read_layer(given, grid, None, "nearest")
+        expected = grid.placement.whole.shape
+        if array.shape != expected:
             raise InputError(f"values has the shape {array.shape} (expected {expected})")
-        save_array(path, array, self._grid)
+        save_array(path, array, grid)
 
     def density(self, routes: Iterable[Any]) -> NDArray[np.int32]:
-        """How many of `routes` touch each cell, with those that knight's moves cross.
+        """Count the routes that touch each cell, including the cells that long moves cross.
 
-        None counts as no route. Raises InputError for a route from another grid.
+        Parameters
+        ----------
+        routes : iterable of Route or None
+            None counts as no route.
+
+        Returns
+        -------
+        ndarray of int32
+
+        Raises
+        ------
+        InputError
+            If a route lies on another grid.
+
+        Examples
+        --------
+        >>> from gridwalk import Router
+        >>> terrain = Terrain.parse("...")
+        >>> terrain.density(Router(terrain).routes([((0, 0), (1, 0)), ((0, 0), (2, 0))])).tolist()
+        [[2, 2, 1]]
         """
-        self._grid.check_whole("density")
-        return count_routes(routes, self._grid.placement)
+        return count_routes(routes, require_in_memory(self._grid, "density"))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the ground in map coordinates, on the matplotlib axes `ax` or on new ones.
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the ground in map coordinates.
 
-        Returns the axes. Raises InputError if `ax` is something else.
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, new axes are made.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Raises
+        ------
+        InputError
+            If `ax` is something else.
+
+        Examples
+        --------
+        >>> Terrain.read("dem.tif").plot().figure.savefig("ground.png")
         """
-        from gridwalk.pictures.maps import plot
-
-        return plot(ax, self._grid.scene())
+        return pictures.plot(ax, scene_of(self._grid))
 
     @property
     def width(self) -> int:
@@ -269,22 +467,22 @@ class Terrain:
     @property
     def blocked(self) -> NDArray[np.bool_]:
         """True where no route may go: walls, and cells with no height or friction."""
-        return self._grid.layers.blocked.view()
+        return require_in_memory(self._grid, "blocked").layers.blocked.view()
 
     @property
     def heights(self) -> NDArray[Any] | None:
-        """Metres, NaN where a file or mask gave none."""
-        return None if self._grid.layers.heights is None else self._grid.layers.heights.view()
+        """The heights in metres, with NaN where a file or a mask gave none."""
+        return self._view("heights")
 
     @property
     def friction(self) -> NDArray[np.float64] | None:
         """What each cell multiplies a move's cost by."""
-        return None if self._grid.layers.friction is None else self._grid.layers.friction.view()
+        return self._view("friction")
 
     @property
     def toll(self) -> NDArray[np.float64] | None:
-        """The cost of a metre, besides the move's own."""
-        return None if self._grid.layers.toll is None else self._grid.layers.toll.view()
+        """The cost that each cell adds for each metre."""
+        return self._view("toll")
 
     @property
     def crs(self) -> str | None:
@@ -297,18 +495,55 @@ class Terrain:
         return self._grid.placement.transform
 
     def locate(self, x: float, y: float, crs: Any = WGS84) -> Point:
-        """The cell that holds a position: by default the longitude `x` and the latitude `y`.
+        """Find the cell that holds a position.
 
-        `crs` names another coordinate system, and None the terrain's own. Raises InputError for a
-        position outside the terrain, or if the terrain has no such coordinates.
+        Parameters
+        ----------
+        x, y : float
+            By default, the longitude and the latitude.
+        crs : optional
+            Another coordinate system for `x` and `y`. None means the terrain's own.
+
+        Returns
+        -------
+        Point
+
+        Raises
+        ------
+        InputError
+            If the position is outside the terrain, or the terrain has no such coordinates.
+
+        Examples
+        --------
+        >>> Terrain([[0, 0, 0]], transform=(1, 0, 7, 0, -1, 46), crs=4326).locate(8.5, 45.5)
+        Point(x=1, y=0)
         """
         return self._grid.placement.locate(x, y, crs)
 
     def position(self, point: PointLike, crs: Any = WGS84) -> tuple[float, float]:
-        """The centre of the cell `point`, by default as longitude and latitude.
+        """Find the position of a cell's centre.
 
-        `crs` is as for `locate`. Raises InputError for a point outside the grid, or if the terrain
-        has no such coordinates.
+        Parameters
+        ----------
+        point : (int, int)
+            The cell's column and row.
+        crs : optional
+            As for `Terrain.locate`.
+
+        Returns
+        -------
+        (float, float)
+            By default, the longitude and the latitude.
+
+        Raises
+        ------
+        InputError
+            If the point is outside the grid, or the terrain has no such coordinates.
+
+        Examples
+        --------
+        >>> Terrain([[0, 0, 0]], transform=(1, 0, 7, 0, -1, 46), crs=4326).position((1, 0))
+        (8.5, 45.5)
         """
         x, y = as_point(point, self.width, self.height)
         xs, ys = self._grid.placement.positions([x], [y], crs)
@@ -316,22 +551,25 @@ class Terrain:
 
     def __repr__(self) -> str:
         grid = self._grid
-        facts = (
-            [f"open within {grid.budget}"] if isinstance(grid, OpenGrid) else grid.layers.facts()
-        )
+        if isinstance(grid, MemoryGrid):
+            facts = grid.layers.describe()
+        else:
+            facts = [f"open within {grid.budget}"]
         if self.crs is not None:
             facts.append(self.crs if self.crs.startswith("EPSG:") else "georeferenced")
         return f"<Terrain {self.width} x {self.height}: {', '.join(facts)}>"
 
     def _repr_png_(self) -> bytes | None:
-        from gridwalk.pictures.maps import still
-
-        # A notebook asks for this unbidden, and must not set off a pass over a whole country.
-        if isinstance(self._grid, OpenGrid):
+        # A notebook calls this without being asked, which must not read a whole country.
+        if not isinstance(self._grid, MemoryGrid):
             return None
-        return still(self._grid.scene(f"{self.width} x {self.height} cells"))
+        return pictures.render(scene_of(self._grid, f"{self.width} x {self.height} cells"))
+
+    def _view(self, role: str) -> NDArray[Any] | None:
+        layer = getattr(require_in_memory(self._grid, role).layers, role)
+        return None if layer is None else layer.view()
 
 
-def grid_of(terrain: Terrain) -> Grid:
-    """How the rest of the package reads a terrain, without adding to what Terrain promises."""
-    return terrain.__grid__()
+def from_grid(grid: Grid, cls: type[AnyTerrain]) -> AnyTerrain:
+    """Wrap a grid. It passes through the constructor, which a subclass may extend."""
+    return cls(cast(Layer, grid))

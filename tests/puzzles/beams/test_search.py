@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridwalk as gw
-from gridwalk.puzzles.beams.entries import kernel_beam
+from gridwalk.puzzles.beams.entries import as_codes
 from gridwalk.puzzles.beams.kernels.components import Components
 from gridwalk.puzzles.beams.kernels.flood import count_lit
 from gridwalk.puzzles.beams.kernels.masks import count_by_masks
@@ -80,7 +80,7 @@ def test_a_trace_from_any_tile(start):
     trace = cave.trace((x, y), heading)
     lit = oracles.lit_tiles(rows, x, y, heading)
     assert {(x, y) for y, x in np.argwhere(trace.mask)} == lit
-    assert count_lit(cave._optics, *kernel_beam(trace.start)) == len(lit)
+    assert count_lit(cave._optics, *as_codes(trace.start)) == len(lit)
     assert trace.count == len(lit) == cave.survey([((x, y), heading)])[trace.start]
     steps = [(*beam.point, beam.heading) for beam in cave.next_steps((x, y), heading)]
     assert steps == list(oracles.next_beams(rows, x, y, heading))
@@ -90,12 +90,12 @@ def test_a_trace_from_any_tile(start):
 def test_light_spreads_one_tile_a_step(start):
     rows, x, y, heading = start
     cave = gw.Cave.parse("\n".join(rows))
-    spread = Spread(cave._optics, *kernel_beam(cave.trace((x, y), heading).start))
+    spread = Spread(cave._optics, *as_codes(cave.trace((x, y), heading).start))
     front, seen = {(x, y, heading)}, set()
     while front:
         seen |= front
         assert spread.advance(1) == 1
-        lit = np.frombuffer(spread.arrivals(), np.uint8).reshape(len(rows), -1)
+        lit = np.frombuffer(spread.headings(), np.uint8).reshape(len(rows), -1)
         assert {(x, y) for y, x in np.argwhere(lit)} == {beam[:2] for beam in seen}
         front = {step for beam in front for step in oracles.next_beams(rows, *beam)} - seen
     assert spread.advance(5) <= 1

@@ -17,6 +17,8 @@ import gridwalk as gw
 from gridwalk import progress
 from tests import workloads
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 
@@ -35,7 +37,7 @@ def test_a_dask_worker_that_dies_changes_nothing(client, dem, monkeypatch):
         if len(visits) == 12:
             os.kill(victim, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
 
-    monkeypatch.setattr(progress, "tell", end_a_worker_midway)
+    monkeypatch.setattr(progress, "set_overall_progress", end_a_worker_midway)
     field = router.field(sources, executor=client.get_executor())
     assert len(visits) > 24 and victim not in client.run(os.getpid).values()
     np.testing.assert_array_equal(field.costs, gw.Router(gw.Terrain.read(dem)).field(sources).costs)
@@ -139,7 +141,7 @@ def test_a_field_may_share_its_executor_with_routes(dem, monkeypatch):
                 routes.append(pool.submit(router.route, (0, 0), (9, 0)))
                 assert routes[0].result(timeout=20).goal == (9, 0)
 
-        monkeypatch.setattr(progress, "tell", queue_a_route)
+        monkeypatch.setattr(progress, "set_overall_progress", queue_a_route)
         field = router.field((0, 0), limit=2000, executor=pool)
     assert field[9, 0] == routes[0].result().cost
 

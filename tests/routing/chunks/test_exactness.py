@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gridwalk as gw
-from gridwalk import budget
+from gridwalk import limits
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import FRICTION, choose, scenes
@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.filterwarnings("ignore:.*passed over"), pytest.mark.ke
 
 
 def chunks_of(side):
-    return patch.object(budget, "LARGEST_SIDE", side)
+    return patch.object(limits, "MAX_CHUNK_SIDE", side)
 
 
 def opened(heights, **layers):
@@ -98,6 +98,7 @@ def test_extra_and_avoid(scene, reverse, are_listed, seed):
     st.integers(0, 2**32),
 )
 @settings(max_examples=40)
+@pytest.mark.slow
 def test_chunks_that_are_large_enough_to_sweep(friction, neighbors, side, threads, seed):
     rng = np.random.default_rng(seed)
     heights = workloads.relief(130, seed)

@@ -14,14 +14,18 @@ from PIL import Image
 
 import gridwalk as gw
 from gridwalk import progress
-from gridwalk.budget import as_budget
-from gridwalk.formats.rasters import gdal
-from gridwalk.pictures.fitting import fit_picture
+from gridwalk.io.gdal import read as gdal
+from gridwalk.limits import as_budget
+from gridwalk.pictures.framing import fit_picture
 from gridwalk.pictures.paint import paint_landscape
 from gridwalk.routing.chunks.layout import Layout
-from gridwalk.routing.chunks.order import Frontier
-from gridwalk.routing.chunks.visit import Offer
+from gridwalk.routing.chunks.search import Frontier
+from gridwalk.routing.chunks.visit import Update
+from gridwalk.routing.field import field_scene
+from gridwalk.terrain.scenes import scene_of
 from tests import workloads
+
+pytestmark = pytest.mark.slow
 
 ACCESS = """
     field west.tif east.tif --cover land.tif --roads roads.shp --speeds speeds.xlsx
@@ -134,7 +138,7 @@ def test_cell_numbers_beyond_32_bits(geotiff, write, tmp_path, cli):
 def test_a_large_field_is_drawn_reduced(geotiff, tmp_path):
     terrain = gw.Terrain.open(geotiff(workloads.relief(2100, 1), tiled=True), memory="50MB")
     field = gw.Router(terrain).field((2000, 100))
-    scene = field.__scene__()
+    scene = field_scene(field)
     np.testing.assert_array_equal(scene.costs.values, field.costs[::3, ::3])
     assert scene.landscape.frame.transform == (90, 0, 6e5, 0, -90, 5e6)
     assert (scene.spots.xs, scene.spots.ys) == (666, 33)
@@ -238,7 +242,7 @@ def test_files_that_change_or_go(geotiff, monkeypatch, tmp_path):
 
 def test_progress_tells_chunks_and_cost(geotiff, monkeypatch):
     told = []
-    monkeypatch.setattr(progress, "tell", lambda *what: told.append(what))
+    monkeypatch.setattr(progress, "set_overall_progress", lambda *what: told.append(what))
     gw.Router(gw.Terrain.open(geotiff(np.zeros((64, 192))), memory="1MB")).field((0, 0))
     assert told[-1] == (3, 3, "3 of 3 chunks, up to 0 h 46 min")
 
@@ -262,9 +266,7 @@ def test_slips_with_memory_and_tiles_from_a_glob(valley, cli):
 def test_a_thin_wall_shows_in_a_reduced_picture(geotiff, load):
     walls = np.zeros((90, 4900), np.uint8)
     walls[:, 2501] = 1
-    land = (
-        load(geotiff(walls * np.float32(0), tiled=True), blocked=walls).__grid__().scene().landscape
-    )
+    land = scene_of(load(geotiff(walls * np.float32(0), tiled=True), blocked=walls)._grid).landscape
     painted = paint_landscape(land, fit_picture(*land.blocked.shape[::-1], 720))
     assert (painted.walls.max(axis=1) >= 0.7).all() and painted.walls.mean() < 0.01
 
@@ -328,8 +330,8 @@ def test_snapping_reaches_further_than_one_read(geotiff):
     assert gw.Router(terrain, snap=1e6).route((5, 5), (1500, 1590)).start == (1500, 1590)
 
 
-def test_chunks_with_equal_offers_run_side_by_side():
+def test_chunks_with_equal_updates_run_side_by_side():
     frontier = Frontier(Layout(6400, 6400, 64, 1))
     for chunk in range(10_000):
-        frontier.add(chunk, Offer(np.zeros(1, int), np.zeros(1), 0))
+        frontier.add(chunk, Update(np.zeros(1, int), np.zeros(1), 0))
     assert [frontier.take(np.inf)[0] for _ in range(3)] == [0, 2, 4]

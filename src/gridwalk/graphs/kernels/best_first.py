@@ -1,9 +1,9 @@
 """A* over a user's callbacks.
 
 The heap is ordered by estimate, then larger cost so far, then age, so nodes are never compared. A
-node is queued again whenever a cheaper way to it turns up. Some node on a cheapest path is thus
+node is queued again whenever a cheaper path to it turns up. Some node on a cheapest path is thus
 always waiting with its true cost, and if the heuristic never overestimates, it comes out before any
-dearer way to the goal, whether or not the heuristic is consistent.
+costlier path to the goal, whether or not the heuristic is consistent.
 
 Costs stay Python numbers. The heap compares their nearest doubles, which is the same order, and
 looks at the numbers themselves only where a tie may come from rounding.
@@ -39,7 +39,7 @@ from gridwalk.errors import InputError, LimitError, quoted
 Slot = struct(
     estimate=double,
     cost=double,
-    # Where the way is in `Queue.ways`, which is also its age.
+    # The way's index in `Queue.ways`, which is also its age.
     index=Index,
     rounded=bint,
 )
@@ -49,7 +49,7 @@ Slot = struct(
 @no_gc
 @cclass
 class Way:
-    """One way to a node."""
+    """One path to a node: its last node, its cost, and the path before."""
 
     node: object
     cost: object
@@ -171,7 +171,7 @@ def _ask(heuristic: object, node: object, goal: object) -> object:
     remaining = heuristic(node, goal)
     if type(remaining) is not int and (type(remaining) is not float or remaining != remaining):
         remaining = _plain_number(remaining, "the heuristic of", node)
-    # Below zero it would let a dear way to the goal come out early.
+    # A negative estimate would let a costly path to the goal be popped too early.
     return remaining if remaining >= 0 else 0
 
 
@@ -208,7 +208,7 @@ def _estimate(way: Way) -> object:
 
 @cfunc
 def _mixed_sum(cost: object, remaining: double) -> object:
-    """A float heuristic must not round an exact cost. Its whole part is a lower bound too."""
+    """A float heuristic must not round an exact cost. Its integer part is a lower bound too."""
     if remaining == INFINITY:
         return remaining
     if type(cost) is int and cost < 2**50 and remaining < 2.0**50:

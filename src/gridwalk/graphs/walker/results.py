@@ -1,5 +1,7 @@
 """What a walker finds: a Walk, and a Reach."""
 
+from __future__ import annotations
+
 import math
 from array import array
 from collections.abc import Callable
@@ -8,23 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gridwalk import pictures
 from gridwalk.arrays import EXACT_IN_FLOAT64, Cells, Floats, Mask
 from gridwalk.errors import InputError, LimitError, NoRouteError, quoted
-from gridwalk.formats.files import FilePath, check_target, save_bytes
 from gridwalk.geometry import Point
 from gridwalk.graphs.walker.board import Board, Tile
 from gridwalk.graphs.walker.kernels.best_walks import Visits
 from gridwalk.graphs.walker.table import Table
-from gridwalk.humanize import counted
+from gridwalk.humanize import pluralize
+from gridwalk.io.files import FilePath, check_target, save_bytes
+from gridwalk.io.inputs import Places
 from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Landscape, Line, Map
 from gridwalk.terrain.kernels.points import as_points
-from gridwalk.terrain.kinds import Places
 
 Where = Callable[[Any], object]
 
 
-class Setting(NamedTuple):
-    """A board and a table, with one call's changes: tiles by cell, and the kinds that they make."""
+class Problem(NamedTuple):
+    """What one call searches: a board and a table, with its changed tiles and their kinds."""
 
     board: Board
     table: Table
@@ -35,12 +38,13 @@ class Setting(NamedTuple):
         return self.board.cells(places, self.changes, name)
 
     def starts(self, places: Any) -> Cells:
-        if not (cells := self.cells(places, "start")):
+        cells = self.cells(places, "start")
+        if not cells:
             raise InputError("start: there is none (expected at least one cell)")
         return cells
 
     def test(self, where: Any) -> Callable[[int], bool] | None:
-        """A test of states, as one of their numbers."""
+        """Turn the user's test of a state into a cached test of a state's number."""
         if where is None:
             return None
         if not callable(where):
@@ -48,14 +52,14 @@ class Setting(NamedTuple):
         return cache(lambda number: bool(where(self.table.states[number])))
 
     def exact(self, cost: float) -> float:
-        if cost >= (EXACT_IN_FLOAT64 if self.table.is_whole else math.inf):
+        if cost >= (EXACT_IN_FLOAT64 if self.table.is_integer else math.inf):
             raise LimitError(
                 f"a walk's cost of {cost:.4g} is too large to add up exactly "
                 "(expected integers below 2**53, or finite floats)"
             )
-        return int(cost) if self.table.is_whole else cost
+        return int(cost) if self.table.is_integer else cost
 
-    def walk(self, nodes: list[tuple[int, int, float]], goal: object) -> "Walk":
+    def walk(self, nodes: list[tuple[int, int, float]], goal: object) -> Walk:
         if not nodes:
             raise NoRouteError(
                 f"no route to {quoted(goal) if isinstance(goal, str | tuple) else 'any goal'}"
@@ -64,10 +68,8 @@ class Setting(NamedTuple):
 
     def landscape(self) -> Landscape:
         """Tiles that no move enters are drawn as walls."""
-        tiles, table = (
-            self.board.tiles.astype(object if self.changes else self.board.tiles.dtype),
-            self.table,
-        )
+        table = self.table
+        tiles = self.board.tiles.astype(object if self.changes else self.board.tiles.dtype)
         tiles.put(list(self.changes), list(self.changes.values()))
         outcomes = np.frombuffer(table.outcomes, np.int32).reshape(-1, table.kinds)
         is_passable = ((outcomes >= 0) & (outcomes % 2 == 0)).any(axis=0)
@@ -79,25 +81,24 @@ class Setting(NamedTuple):
         return Landscape(is_wall[numbers], letters=tiles)
 
 
-def _picture(suffix: str, scene: Map) -> bytes:
-    from gridwalk.pictures.maps import picture
-
-    return picture(suffix, scene)
-
-
 class Walk:
-    """The result of `Walker.route` and `Reach.route`."""
+    """A cheapest walk, from `Walker.route` or `Reach.route`.
 
-    __slots__ = ("_cost", "_points", "_setting", "_states")
+    Examples
+    --------
+    >>> from gridwalk import Walker
+    >>> Walker("S.E", lambda *_: True).route("S", "E")
+    <Walk (0, 0) to (2, 0): 2 steps, cost 2>
+    """
 
-    def __init__(self, setting: Setting, nodes: list[tuple[int, int, float]]) -> None:
-        self._setting, self._cost, width = (
-            setting,
-            setting.exact(nodes[-1][2]),
-            setting.board.tiles.shape[1],
-        )
+    __slots__ = ("_cost", "_points", "_problem", "_states")
+
+    def __init__(self, problem: Problem, nodes: list[tuple[int, int, float]]) -> None:
+        self._problem = problem
+        self._cost = problem.exact(nodes[-1][2])
+        width = problem.board.tiles.shape[1]
         self._points = as_points(array("i", [cell for cell, _, _ in nodes]), width)
-        self._states = tuple([setting.table.states[state] for _, state, _ in nodes])
+        self._states = tuple([problem.table.states[state] for _, state, _ in nodes])
 
     @property
     def points(self) -> tuple[Point, ...]:
@@ -116,48 +117,73 @@ class Walk:
 
     @property
     def cost(self) -> float:
-        """An int if the rule's costs are integers."""
+        """The total cost. It is an int if the rule's costs are integers."""
         return self._cost
 
     def save(self, path: FilePath) -> None:
-        """Save to `path` as a picture (.png) or an animation (.gif).
+        """Save a picture.
 
-        Raises InputError for another suffix, and OSError.
+        Parameters
+        ----------
+        path : path
+            A picture (.png) or an animation (.gif).
+
+        Raises
+        ------
+        InputError
+            For another suffix.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> Walker("S.E", lambda *_: True).route("S", "E").save("walk.png")
         """
-        save_bytes(path, _picture(check_target(path, PICTURE_SUFFIXES), self._scene()))
+        suffix = check_target(path, PICTURE_SUFFIXES)
+        save_bytes(path, pictures.render(self._scene(), suffix))
 
     def __repr__(self) -> str:
         return f"<Walk {self._title()}>"
 
     def _repr_png_(self) -> bytes:
-        return _picture(".png", self._scene())
+        return pictures.render(self._scene())
 
     def _title(self) -> str:
         start, goal = tuple(self._points[0]), tuple(self._points[-1])
-        return f"{start} to {goal}: {counted(self.steps, 'step')}, cost {self._cost:,}"
+        return f"{start} to {goal}: {pluralize(self.steps, 'step')}, cost {self._cost:,}"
 
     def _scene(self) -> Map:
         xs, ys = np.transpose(self._points)
-        return Map(self._setting.landscape(), self._title(), Line(xs, ys))
+        return Map(self._problem.landscape(), self._title(), Line(xs, ys))
 
 
 class Reach:
-    """The result of `Walker.explore`. As a goal, a character stands for all of its cells."""
+    r"""Everything that a walker can reach, from `Walker.explore`.
 
-    __slots__ = ("_costs", "_setting", "_visits")
+    Examples
+    --------
+    >>> from gridwalk import Walker
+    >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+    >>> reach.costs.tolist()
+    [[0.0, 1.0], [1.0, 2.0]]
+    """
 
-    def __init__(self, setting: Setting, visits: Visits) -> None:
-        self._setting, self._visits = setting, visits
+    __slots__ = ("_costs", "_problem", "_visits")
+
+    def __init__(self, problem: Problem, visits: Visits) -> None:
+        self._problem = problem
+        self._visits = visits
         self._costs: Floats | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reach, (self._setting, self._visits)
+        return Reach, (self._problem, self._visits)
 
     @property
     def costs(self) -> Floats:
         """Each cell's least cost over all states, indexed [y, x]; inf where out of reach."""
         if self._costs is None:
-            tiles = self._setting.board.tiles
+            tiles = self._problem.board.tiles
             self._costs = np.ndarray(tiles.shape, np.float64, self._visits.least_costs())
         return self._costs.view()
 
@@ -174,30 +200,95 @@ class Reach:
         return int(np.count_nonzero(self.mask))
 
     def cost(self, goal: Places | str, where: Where | None = None) -> float:
-        """The least cost to `goal`, or inf, in a state that passes the test `where`.
+        r"""Find the least cost to a goal.
 
-        The cost is an exact int if all costs are integers. Raises InputError for a bad place.
+        Parameters
+        ----------
+        goal : places or str
+            A character stands for all of its cells.
+        where : callable, optional
+            A test that the state at the goal must pass.
+
+        Returns
+        -------
+        float
+            The cost, or inf. It is an exact int if all costs are integers.
+
+        Raises
+        ------
+        InputError
+            If a place cannot be used.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+        >>> reach.cost("E")
+        2
         """
         if where is None and type(goal) in (tuple, Point):
-            # A loop over all cells should not pass over all visits for each.
-            least = float(self.costs.take(self._setting.cells(goal, "goal")).min(initial=math.inf))
+            # Users call this in loops over cells, so it must not scan every visit each time.
+            least = float(self.costs.take(self._problem.cells(goal, "goal")).min(initial=math.inf))
         else:
             least = self._ends(goal, where)[0]
-        return least if least == math.inf else self._setting.exact(least)
+        return least if least == math.inf else self._problem.exact(least)
 
     def route(self, goal: Places | str, where: Where | None = None) -> Walk:
-        """A walk with the least cost. `goal` and `where` are as for `cost`.
+        r"""Trace a walk with the least cost to a goal.
 
-        Raises NoRouteError if no goal is reached.
+        Parameters
+        ----------
+        goal : places or str
+            A character stands for all of its cells.
+        where : callable, optional
+            A test that the state at the goal must pass.
+
+        Returns
+        -------
+        Walk
+
+        Raises
+        ------
+        NoRouteError
+            If no goal was reached.
+        InputError
+            If a place cannot be used.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+        >>> reach.route("E").steps
+        2
         """
         _, ends = self._ends(goal, where)
-        return self._setting.walk(self._visits.trace(ends[0]) if ends else [], goal)
+        return self._problem.walk(self._visits.trace(ends[0]) if ends else [], goal)
 
     def ways(self, goal: Places | str, where: Where | None = None) -> int:
-        """How many walks have the least cost. `goal` and `where` are as for `cost`.
+        r"""Count the walks with the least cost. Walks differ in their points or their states.
 
-        Walks differ in their points or their states. Raises InputError if a cycle of free moves
-        makes them endless.
+        Parameters
+        ----------
+        goal : places or str
+            A character stands for all of its cells.
+        where : callable, optional
+            A test that the state at the goal must pass.
+
+        Returns
+        -------
+        int
+
+        Raises
+        ------
+        InputError
+            If a place cannot be used, or a cycle of free moves makes the count endless.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+        >>> reach.ways("E")
+        2
         """
         ways: int | None = self._visits.ways(self._ends(goal, where)[1])
         if ways is None:
@@ -207,30 +298,68 @@ class Reach:
         return ways
 
     def on_best(self, goal: Places | str, where: Where | None = None) -> Mask:
-        """True for the cells on any walk with the least cost.
+        r"""Find the cells that lie on any walk with the least cost.
 
-        `goal` and `where` are as for `cost`. Raises InputError for a bad place.
+        Parameters
+        ----------
+        goal : places or str
+            A character stands for all of its cells.
+        where : callable, optional
+            A test that the state at the goal must pass.
+
+        Returns
+        -------
+        ndarray of bool
+
+        Raises
+        ------
+        InputError
+            If a place cannot be used.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+        >>> int(reach.on_best("E").sum())
+        4
         """
         cells = self._visits.cells_on_best(self._ends(goal, where)[1])
-        return np.ndarray(self._setting.board.tiles.shape, bool, cells)
+        return np.ndarray(self._problem.board.tiles.shape, bool, cells)
 
     def save(self, path: FilePath) -> None:
-        """Save to `path` as a picture (.png) or an animation (.gif).
+        r"""Save a picture.
 
-        Raises InputError for another suffix, and OSError.
+        Parameters
+        ----------
+        path : path
+            A picture (.png) or an animation (.gif).
+
+        Raises
+        ------
+        InputError
+            For another suffix.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> reach = Walker("S.\n.E", lambda *_: True).explore("S")
+        >>> reach.save("reach.png")
         """
-        save_bytes(path, _picture(check_target(path, PICTURE_SUFFIXES), self._scene()))
+        suffix = check_target(path, PICTURE_SUFFIXES)
+        save_bytes(path, pictures.render(self._scene(), suffix))
 
     def __repr__(self) -> str:
-        height, width = self._setting.board.tiles.shape
-        return f"<Reach {width} x {height}: {counted(self.count, 'cell')} reached>"
+        height, width = self._problem.board.tiles.shape
+        return f"<Reach {width} x {height}: {pluralize(self.count, 'cell')} reached>"
 
     def _repr_png_(self) -> bytes:
-        return _picture(".png", self._scene())
+        return pictures.render(self._scene())
 
     def _scene(self) -> Map:
-        title = f"{counted(self.count, 'cell')} reached"
-        return Map(self._setting.landscape(), title, costs=Costs(self.costs, ""))
+        title = f"{pluralize(self.count, 'cell')} reached"
+        return Map(self._problem.landscape(), title, costs=Costs(self.costs, ""))
 
     def _ends(self, goal: Any, where: Any) -> tuple[float, list[int]]:
-        return self._visits.best_ends(self._setting.cells(goal, "goal"), self._setting.test(where))
+        return self._visits.best_ends(self._problem.cells(goal, "goal"), self._problem.test(where))

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridwalk.errors import InputError, LimitError, quoted
-from gridwalk.graphs.walker.board import MOST_ENTRIES, Board, Kind
+from gridwalk.graphs.walker.board import MAX_ENTRIES, Board, Kind
 from gridwalk.graphs.walker.kernels.answers import ask
-from gridwalk.limits import max_cells, over_limit
+from gridwalk.limits import max_cells, too_many_cells
 from gridwalk.native.interrupts import report
 
 Rule = Callable[[Any, Any, Any, Any], Any]
 
-MOST_STATES = 10_000
+MAX_STATES = 10_000
 # Sums of floats that differ by no more than this factor count as equal.
 _ROUNDING = 1 + 1e-12
 
@@ -24,13 +24,13 @@ class Table(NamedTuple):
     states: tuple[Any, ...]
     # The move of each kind. A state has an entry for each kind, after one for moves off the grid.
     kind_moves: list[int]
-    # kernels/graph.pxd explains these.
+    # kernels/graph.pxd explains these two.
     outcomes: bytes
     prices: bytes
     # Whether all costs are integers.
-    is_whole: bool
-    cheapest: float
-    dearest: float
+    is_integer: bool
+    min_cost: float
+    max_cost: float
 
     @property
     def kinds(self) -> int:
@@ -42,16 +42,18 @@ class Table(NamedTuple):
 
     @property
     def tolerance(self) -> float:
-        return 1 if self.is_whole else _ROUNDING
+        return 1 if self.is_integer else _ROUNDING
 
-    def is_whole_under(self, kinds: list[int]) -> bool:
-        """Whether all costs are whole in the states that these kinds of move can lead to."""
+    def is_integer_under(self, kinds: list[int]) -> bool:
+        """Whether all costs are integers in the states that these kinds of move can lead to."""
         outcomes = np.frombuffer(self.outcomes, np.int32).reshape(-1, self.kinds)[:, kinds]
         prices = np.frombuffer(self.prices).reshape(-1, self.kinds)[:, kinds]
-        reached, waiting = {0}, [0]
+        reached = {0}
+        waiting = [0]
         while waiting:
             row = outcomes[waiting.pop()]
-            waiting += (new := set((row[row >= 0] >> 1).tolist()) - reached)
+            new = set((row[row >= 0] >> 1).tolist()) - reached
+            waiting += new
             reached |= new
         costs = prices[list(reached)]
         return bool((costs == np.floor(costs)).all())
@@ -67,18 +69,22 @@ class Tabulator:
             self._numbers = {state: 0}
         except TypeError:
             raise InputError(f"state is {quoted(state)} (expected a hashable value)") from None
-        self._rule, self._board, self._states = rule, board, [state]
+        self._rule = rule
+        self._board = board
+        self._states = [state]
         self._questions: list[tuple[Any, Any, Any]] = []
         self._rows: list[tuple[array[int], array[float]]] = []
-        self._is_whole = True
+        self._is_integer = True
         self.kinds: dict[Kind, int] = {}
 
     def learn(self, kinds: Iterable[Kind]) -> Table:
         """Add new kinds, and give the table so far. If that fails, nothing is added."""
-        kinds, known, states = list(kinds), len(self._questions), len(self._states)
+        kinds = list(kinds)
+        known = len(self._questions)
+        states = len(self._states)
         self._questions += [(here, self._board.moves[move], there) for here, move, there in kinds]
         try:
-            self._is_whole &= self._fill()
+            self._is_integer &= self._fill()
         except BaseException:
             del self._questions[known:], self._states[states:], self._rows[states:]
             for outcomes, prices in self._rows:
@@ -88,14 +94,20 @@ class Tabulator:
         self.kinds.update(zip(kinds, range(known + 1, len(self._questions) + 1), strict=True))
         all_outcomes, all_prices = (b"".join(row[part] for row in self._rows) for part in (0, 1))
         costs = np.frombuffer(all_prices)
-        costs = np.append(costs[costs < math.inf], [1] * (self._board.links is not None))
+        costs = costs[costs < math.inf]
+        if self._board.links is not None:
+            # A link costs 1.
+            costs = np.append(costs, 1)
         spread = (float(costs.min()), float(costs.max())) if len(costs) else (1, 1)
         moves = [move for _, move, _ in self.kinds]
-        return Table(tuple(self._states), moves, all_outcomes, all_prices, self._is_whole, *spread)
+        return Table(
+            tuple(self._states), moves, all_outcomes, all_prices, self._is_integer, *spread
+        )
 
     def _fill(self) -> bool:
-        """A new state is followed at once, so that an endless chain of them soon shows."""
-        states, rows, is_whole = self._states, self._rows, True
+        """Fill the missing entries depth first, so that an endless chain of states shows soon."""
+        states, rows = self._states, self._rows
+        is_integer = True
         waiting = list(range(len(states)))
         while waiting:
             self._check_size()
@@ -103,26 +115,27 @@ class Tabulator:
             if len(rows) < len(states):
                 rows.append((array("i", [-1]), array("d", [math.inf])))
             number = waiting[-1]
-            is_whole &= ask(
+            is_integer &= ask(
                 self._rule, number, states, self._numbers, self._questions, rows[number]
             )
             if len(states) > len(rows):
                 waiting.append(len(rows))
             else:
                 waiting.pop()
-        return is_whole
+        return is_integer
 
     def _check_size(self) -> None:
-        count, (height, width) = len(self._states), self._board.tiles.shape
-        if count > MOST_STATES:
+        count = len(self._states)
+        height, width = self._board.tiles.shape
+        if count > MAX_STATES:
             raise LimitError(
-                f"the rule makes more than {MOST_STATES:,} states, the latest being "
+                f"the rule makes more than {MAX_STATES:,} states, the latest being "
                 f"{quoted(self._states[-1])} (expected fewer: bound any counter in the state)"
             )
-        if count * len(self._questions) > MOST_ENTRIES:
+        if count * len(self._questions) > MAX_ENTRIES:
             raise LimitError(
                 f"{count:,} or more states times {len(self._questions):,} combinations of tiles "
-                f"and moves is above the limit of {MOST_ENTRIES:,} entries in a rule's table"
+                f"and moves is above the limit of {MAX_ENTRIES:,} entries in a rule's table"
             )
         if count * width * height > max_cells():
-            raise over_limit(f"a grid of {width:,} x {height:,} times {count:,} or more states")
+            raise too_many_cells(f"a grid of {width:,} x {height:,} times {count:,} or more states")

@@ -1,34 +1,33 @@
 """The cave: a grid of mirrors and splitters."""
 
+from __future__ import annotations
+
 from array import array
 from collections.abc import Iterable
 from typing import Any, Self
 
-from gridwalk.errors import InputError, prefix_errors, quoted
-from gridwalk.formats.files import FilePath, as_path
-from gridwalk.formats.letters import LetterGrid
-from gridwalk.formats.puzzles import parse_cave
-from gridwalk.formats.text import read_grid_text
-from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point
-from gridwalk.puzzles.beams.entries import (
-    HEADINGS,
-    count_entries,
-    entry_at,
-    entry_number,
-    kernel_beam,
-)
+from gridwalk.errors import InputError, quoted
+from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point, is_cell
+from gridwalk.io.builtin.letters import LetterGrid, parse_cave
+from gridwalk.io.files import FilePath, as_path
+from gridwalk.io.text import parse_file
+from gridwalk.puzzles.beams.entries import HEADINGS, as_codes, count_entries, entry_at, entry_index
 from gridwalk.puzzles.beams.kernels.flood import count_lit
 from gridwalk.puzzles.beams.kernels.optics import Optics
 from gridwalk.puzzles.beams.trace import Trace
 
-# So small a cave is solved for all entries in under a millisecond, and `best` is then free.
+# A cave this small is solved for all entries in under a millisecond, which makes `best` free.
 _SMALL_CAVE = 200 * 200
-_Starts = Iterable[tuple[PointLike, Direction | str]]
+Starts = Iterable[tuple[PointLike, Direction | str]]
 
 
 class Cave:
-    r"""A grid of `.`, mirrors (`/` and `\`) and splitters (`|` and `-`).
+    r"""A grid of empty tiles (`.`), mirrors (`/` and `\`) and splitters (`|` and `-`).
 
+    Make one with `Cave.parse` or `Cave.read`.
+
+    Examples
+    --------
     >>> cave = Cave.parse('''
     ...     ..|.
     ...     ....
@@ -43,7 +42,8 @@ class Cave:
     def __init__(self, grid: LetterGrid | None = None) -> None:
         if not isinstance(grid, LetterGrid):
             raise TypeError("a Cave comes from Cave.parse(text) or Cave.read(path)")
-        self._grid, self._optics = grid, Optics(*grid)
+        self._grid = grid
+        self._optics = Optics(*grid)
         self._counts: array[int] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[LetterGrid]]:
@@ -51,18 +51,55 @@ class Cave:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The cave that `text` draws.
+        """Make a cave from text.
 
-        Raises InputError, with the line and column, for an unknown tile or rows of different
-        lengths.
+        Parameters
+        ----------
+        text : str
+            The tiles, with a line for each row.
+
+        Returns
+        -------
+        Cave
+
+        Raises
+        ------
+        InputError
+            If a tile is unknown or the rows have different lengths. It gives the line and column.
+
+        Examples
+        --------
+        >>> Cave.parse(".|/")
+        <Cave 3 x 1: 1 mirrors, 1 splitters>
         """
         return cls(parse_cave(text))
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
-        """The cave in the text file at `path`. Raises what `parse` does, and OSError."""
-        with open(name := as_path(path), "rb") as stream, prefix_errors(name):
-            return cls.parse(read_grid_text(stream))
+        """Read a cave from a text file.
+
+        Parameters
+        ----------
+        path : path
+            The file.
+
+        Returns
+        -------
+        Cave
+
+        Raises
+        ------
+        InputError
+            As for `Cave.parse`.
+        OSError
+            If the file cannot be opened.
+
+        Examples
+        --------
+        >>> Cave.read("cave.txt").best().count
+        243
+        """
+        return parse_file(as_path(path), cls.parse)
 
     @property
     def width(self) -> int:
@@ -93,27 +130,56 @@ class Cave:
         return still(darkness(self._grid), f"{self.width} x {self.height} tiles")
 
     def next_steps(self, point: PointLike, heading: Direction | str) -> list[Beam]:
-        """Where a beam on `point` with this `heading` is one step later, inside the cave.
+        """Move a beam on by one tile.
 
-        Raises InputError for a point outside the cave, or an unknown heading.
+        Parameters
+        ----------
+        point : (int, int)
+            The tile that the beam is on.
+        heading : Direction or str
+            The way that it travels.
 
+        Returns
+        -------
+        list of Beam
+            The beams one step later, without those that leave the cave.
+
+        Raises
+        ------
+        InputError
+            If a point is outside the cave, or a heading is unknown.
+
+        Examples
+        --------
         >>> [tuple(beam.point) for beam in Cave.parse(".-.").next_steps((1, 0), "down")]
         [(0, 0), (2, 0)]
         """
         beam = self._beam(point, heading)
-        exits = [HEADINGS[code] for code in self._optics.exits(*kernel_beam(beam))]
-        return [
-            Beam(step, direction)
-            for direction in exits
-            if 0 <= (step := beam.point.step(direction)).x < self.width
-            and 0 <= step.y < self.height
-        ]
+        exits = [HEADINGS[code] for code in self._optics.exits(*as_codes(beam))]
+        beams = [Beam(beam.point.step(direction), direction) for direction in exits]
+        return [beam for beam in beams if is_cell(*beam.point, self.width, self.height)]
 
     def trace(self, point: PointLike = (0, 0), heading: Direction | str = "right") -> Trace:
-        """All that one beam lights. It starts on `point` with `heading`, and that tile acts on it.
+        """Follow one beam, and find all the tiles that it lights.
 
-        Raises InputError for a point outside the cave, or an unknown heading.
+        Parameters
+        ----------
+        point : (int, int), default (0, 0)
+            The tile on which it starts. That tile acts on it.
+        heading : Direction or str, default "right"
+            The way that it starts.
 
+        Returns
+        -------
+        Trace
+
+        Raises
+        ------
+        InputError
+            If a point is outside the cave, or a heading is unknown.
+
+        Examples
+        --------
         >>> Cave.parse("..|..").trace((4, 0), "left").mask.astype(int).tolist()
         [[0, 0, 1, 1, 1]]
         """
@@ -122,20 +188,40 @@ class Cave:
         return Trace(self._grid, beam, self._count(beam, width * height <= _SMALL_CAVE))
 
     def entries(self) -> list[Beam]:
-        """Every way in: along the left side, the right side, the top and the bottom.
+        """List every way in.
 
+        Returns
+        -------
+        list of Beam
+            The entries along the left side, the right side, the top and the bottom.
+
+        Examples
+        --------
         >>> [str(beam.heading) for beam in Cave.parse(".").entries()]
         ['right', 'left', 'down', 'up']
         """
         width, height = self.width, self.height
         return [entry_at(number, width, height) for number in range(2 * (width + height))]
 
-    def survey(self, starts: _Starts | None = None) -> dict[Beam, int]:
-        """How many tiles each start lights.
+    def survey(self, starts: Starts | None = None) -> dict[Beam, int]:
+        """Count the tiles that each of many beams lights.
 
-        `starts` are pairs of a point and a heading; by default, the entries. Raises InputError for
-        a point outside the cave, or an unknown heading.
+        Parameters
+        ----------
+        starts : iterable of (point, heading), optional
+            The beams to try. By default, every entry.
 
+        Returns
+        -------
+        dict of Beam to int
+
+        Raises
+        ------
+        InputError
+            If a point is outside the cave, or a heading is unknown.
+
+        Examples
+        --------
         >>> list(Cave.parse("..").survey().values())
         [2, 2, 1, 1, 1, 1]
         """
@@ -143,14 +229,28 @@ class Cave:
             return dict(zip(self.entries(), self._entry_counts(), strict=True))
         beams = self._beams(starts)
         # Solving the whole cave costs about as much as three traces.
-        solve = sum(entry_number(beam, self.width, self.height) is not None for beam in beams) > 3
+        solve = sum(entry_index(beam, self.width, self.height) is not None for beam in beams) > 3
         return {beam: self._count(beam, solve) for beam in beams}
 
-    def best(self, starts: _Starts | None = None) -> Trace:
-        """The trace that lights the most tiles; the first of equals.
+    def best(self, starts: Starts | None = None) -> Trace:
+        """Find the beam that lights the most tiles. The first wins a tie.
 
-        `starts` is as for `survey`. Raises InputError if it is empty or holds a bad start.
+        Parameters
+        ----------
+        starts : iterable of (point, heading), optional
+            The beams to try. By default, every entry.
 
+        Returns
+        -------
+        Trace
+
+        Raises
+        ------
+        InputError
+            If `starts` is empty, a point is outside the cave, or a heading is unknown.
+
+        Examples
+        --------
         >>> Cave.parse(".|..").best().start
         Beam(point=Point(x=3, y=0), heading=<Direction.LEFT: 'left'>)
         """
@@ -166,12 +266,13 @@ class Cave:
 
     def _count(self, beam: Beam, may_solve_all: bool) -> int:
         if may_solve_all or self._counts is not None:
-            if (number := entry_number(beam, self._grid.width, self._grid.height)) is not None:
+            number = entry_index(beam, self._grid.width, self._grid.height)
+            if number is not None:
                 return self._entry_counts()[number]
-        count: int = count_lit(self._optics, *kernel_beam(beam))
+        count: int = count_lit(self._optics, *as_codes(beam))
         return count
 
-    def _entry_counts(self) -> "array[int]":
+    def _entry_counts(self) -> array[int]:
         if self._counts is None:
             self._counts = count_entries(self._optics)
         return self._counts

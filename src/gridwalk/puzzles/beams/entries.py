@@ -9,13 +9,13 @@ from gridwalk.puzzles.beams.kernels.nested import count_nested
 from gridwalk.puzzles.beams.kernels.optics import Optics
 from gridwalk.puzzles.beams.kernels.tracks import Tracks
 
-# How often `count_nested` may light each tile before the masks are likely to be quicker.
+# `count_nested` gives up after lighting each tile this many times, and the masks take over.
 _EFFORT = 6.0
-# In the order of the kernels' codes.
+# The kernels know each heading by its index here.
 HEADINGS = (Direction.RIGHT, Direction.LEFT, Direction.DOWN, Direction.UP)
 
 
-def kernel_beam(beam: Beam) -> tuple[int, int, int]:
+def as_codes(beam: Beam) -> tuple[int, int, int]:
     return beam.point.x, beam.point.y, HEADINGS.index(beam.heading)
 
 
@@ -29,7 +29,7 @@ def entry_at(number: int, width: int, height: int) -> Beam:
     return Beam(Point(number - 2 * height - width, height - 1), Direction.UP)
 
 
-def entry_number(beam: Beam, width: int, height: int) -> int | None:
+def entry_index(beam: Beam, width: int, height: int) -> int | None:
     (x, y), heading = beam
     if heading == "right":
         return y if x == 0 else None

@@ -1,4 +1,4 @@
-"""A beam's light on each tile, as arrays. Counting needs none of this, and no NumPy."""
+"""A beam's light on each tile, as arrays. Counting tiles needs neither this nor NumPy."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from gridwalk.arrays import Bytes
-from gridwalk.formats.letters import LetterGrid
+from gridwalk.geo.window import ceil_divide
 from gridwalk.geometry import Beam
+from gridwalk.io.builtin.letters import LetterGrid
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Light
-from gridwalk.puzzles.beams.entries import kernel_beam
+from gridwalk.puzzles.beams.entries import as_codes
 from gridwalk.puzzles.beams.kernels import flood
 from gridwalk.puzzles.beams.kernels.optics import Optics
 from gridwalk.puzzles.beams.kernels.spread import Spread
@@ -27,15 +28,16 @@ def darkness(grid: LetterGrid) -> Light:
 
 
 def shine(grid: LetterGrid, start: Beam, entry_counts: Sequence[int] | None = None) -> Light:
-    arrivals = flood.arrivals(Optics(*grid), *kernel_beam(start))
-    return Light(_as_array(grid.codes, grid), _as_array(arrivals, grid), start, entry_counts)
+    headings = flood.headings(Optics(*grid), *as_codes(start))
+    return Light(_as_array(grid.codes, grid), _as_array(headings, grid), start, entry_counts)
 
 
 def stages(grid: LetterGrid, start: Beam) -> Iterator[Bytes]:
     """The light after equal numbers of steps."""
-    beam = Optics(*grid), *kernel_beam(start)
+    beam = Optics(*grid), *as_codes(start)
     steps = Spread(*beam).advance(_ALL_STEPS)
-    spread, taken = Spread(*beam), 0
+    spread = Spread(*beam)
+    taken = 0
     for frame in range(1, SPREAD_FRAMES + 1):
-        taken += spread.advance(-(-steps * frame // SPREAD_FRAMES) - taken)
-        yield _as_array(spread.arrivals(), grid)
+        taken += spread.advance(ceil_divide(steps * frame, SPREAD_FRAMES) - taken)
+        yield _as_array(spread.headings(), grid)

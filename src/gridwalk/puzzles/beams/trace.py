@@ -1,32 +1,45 @@
 """What one beam lights."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gridwalk import humanize
-from gridwalk.formats.files import FilePath, atomic_write, check_target, save_bytes, write_json
-from gridwalk.formats.letters import LetterGrid
 from gridwalk.geometry import Beam
+from gridwalk.io.builtin.letters import LetterGrid
+from gridwalk.io.files import FilePath, check_target, save_bytes, save_json
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from gridwalk.pictures.scenes import Light
+
 TRACE_SUFFIXES = (".png", ".gif", ".npy", ".json")
 
 
-def beam_record(beam: Beam, count: int) -> dict[str, object]:
+def beam_as_json(beam: Beam, count: int) -> dict[str, object]:
     return {"x": beam.point.x, "y": beam.point.y, "heading": beam.heading, "energized": count}
 
 
 class Trace:
-    """The result of `Cave.trace` and `Cave.best`."""
+    """The tiles that one beam lights, from `Cave.trace` or `Cave.best`.
+
+    Examples
+    --------
+    >>> from gridwalk import Cave
+    >>> Cave.parse("..|.").trace()
+    <Trace from (0, 0) heading right: 3 tiles lit>
+    """
 
     __slots__ = ("_count", "_grid", "_mask", "_start")
 
     def __init__(self, grid: LetterGrid, start: Beam, count: int) -> None:
-        self._grid, self._start, self._count = grid, start, count
+        self._grid = grid
+        self._start = start
+        self._count = count
         self._mask: NDArray[np.bool_] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[LetterGrid, Beam, int]]:
@@ -43,56 +56,76 @@ class Trace:
         return self._count
 
     @property
-    def mask(self) -> "NDArray[np.bool_]":
+    def mask(self) -> NDArray[np.bool_]:
         """True where a tile is lit, indexed [y, x]."""
         if self._mask is None:
-            from gridwalk.puzzles.beams.light import shine
-
-            mask = shine(self._grid, self._start).arrivals != 0
+            mask = trace_light(self).headings != 0
             mask.flags.writeable = False
             self._mask = mask
         return self._mask.view()
 
     def save(self, path: FilePath) -> None:
-        """Save to `path`: a picture (.png), an animation (.gif), the mask (.npy) or count (.json).
+        """Save the trace, in the format of the file's suffix.
 
-        Raises InputError for another suffix, and OSError.
+        Parameters
+        ----------
+        path : path
+            A picture (.png), an animation (.gif), the mask (.npy), or the start and count (.json).
+
+        Raises
+        ------
+        InputError
+            For another suffix.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from gridwalk import Cave
+        >>> Cave.parse("..|.").trace().save("lit.json")
         """
-        save_trace(self._grid, self, path)
+        save_trace(self, path)
 
     def __repr__(self) -> str:
         (x, y), heading = self._start
         return f"<Trace from ({x}, {y}) heading {heading}: {self._count:,} tiles lit>"
 
     def _repr_png_(self) -> bytes:
-        return _picture(self._grid, self, None, animated=False)
+        return _picture(self, None, animated=False)
 
 
-def save_trace(
-    grid: LetterGrid, trace: Trace, path: FilePath, entry_counts: Sequence[int] | None = None
-) -> None:
+# These serve the rest of the package. They are functions so that they are not public.
+
+
+def trace_light(trace: Trace, entry_counts: Sequence[int] | None = None) -> Light:
+    from gridwalk.puzzles.beams.light import shine
+
+    return shine(trace._grid, trace.start, entry_counts)
+
+
+def save_trace(trace: Trace, path: FilePath, entry_counts: Sequence[int] | None = None) -> None:
     """With `entry_counts`, pictures colour each entry by its count."""
     suffix = check_target(path, TRACE_SUFFIXES)
     if suffix == ".json":
-        with atomic_write(path) as stream:
-            write_json(stream, beam_record(trace.start, trace.count))
+        save_json(path, beam_as_json(trace.start, trace.count))
     elif suffix == ".npy":
-        from gridwalk.formats.rasters import npy, raster
+        from gridwalk.geo.placement import Placement
+        from gridwalk.io.builtin.binary import save_npy
+        from gridwalk.io.records import OutputRaster
 
-        npy.save(os.fsdecode(path), raster.Raster(trace.mask))
+        placement = Placement(trace._grid.width, trace._grid.height)
+        save_npy(os.fsdecode(path), OutputRaster(trace.mask, placement))
     else:
-        save_bytes(path, _picture(grid, trace, entry_counts, animated=suffix == ".gif"))
+        save_bytes(path, _picture(trace, entry_counts, animated=suffix == ".gif"))
 
 
-def _picture(
-    grid: LetterGrid, trace: Trace, entry_counts: Sequence[int] | None, *, animated: bool
-) -> bytes:
+def _picture(trace: Trace, entry_counts: Sequence[int] | None, *, animated: bool) -> bytes:
     from gridwalk.pictures import caves
-    from gridwalk.puzzles.beams.light import shine, stages
+    from gridwalk.puzzles.beams.light import stages
 
-    light = shine(grid, trace.start, entry_counts)
+    light = trace_light(trace, entry_counts)
     (x, y), heading = trace.start
-    title = f"From ({x}, {y}) heading {heading}: {humanize.counted(trace.count, 'tile')} lit"
+    title = f"From ({x}, {y}) heading {heading}: {humanize.pluralize(trace.count, 'tile')} lit"
     if animated:
-        return caves.animation(light, stages(grid, trace.start), title)
+        return caves.animation(light, stages(trace._grid, trace.start), title)
     return caves.still(light, title)

@@ -1,6 +1,7 @@
-"""Searching a terrain that stays on the disk: block sweeps, one level up.
+"""Searching a terrain that stays on the disk, by a label-correcting search over chunks.
 
-Each chunk keeps a record of its own window: a cost and an arrival for each cell. A visit runs an
-ordinary field in that window, from the costs that neighbours have offered, and offers them what it
-has improved. The search ends when no offer is left.
+The grid is cut into square chunks that overlap by the length of one move. Each chunk has a state:
+a cost and a predecessor for each of its cells. A visit to a chunk runs an ordinary field there,
+starting from the updates that it has received. It then sends each neighbour an update, with the
+costs that have improved where the two overlap. The search ends when no update is left.
 """

@@ -1,128 +1,284 @@
-"""The records of all chunks, and the routes and nearest sources that follow from their arrivals."""
+"""The shortest-path forest of a search on the disk: every chunk's costs and predecessors.
 
+They are kept in temporary files, which hold only the chunks that were reached. The files have no
+names, so the system removes them however the process ends.
+"""
+
+import errno
 import heapq
+import os
+import tempfile
+import weakref
 from array import array
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import Any, NoReturn
 
 import numpy as np
 
-from gridwalk.arrays import Array, group_by
+from gridwalk.arrays import Array, cell_typecode, group_by, to_cells
+from gridwalk.errors import InputError
+from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
 from gridwalk.native.interrupts import report
 from gridwalk.routing.chunks.layout import SEED, SOURCE, Layout
-from gridwalk.routing.chunks.storage import StoredLayer
-from gridwalk.routing.chunks.visit import Record
+from gridwalk.routing.chunks.visit import ChunkState
+from gridwalk.search.engine import FieldQuery
 from gridwalk.search.kernels.tree import restore
 from gridwalk.search.strategies import Path
-from gridwalk.terrain.places import cell_type, from_numbers
 
-# A route along a border goes to and fro between a few chunks.
-_CHUNKS_AT_HAND = 4
+# A route along a border goes back and forth between a few chunks, so those are cached.
+_CACHED_CHUNKS = 4
+
+
+@contextmanager
+def _naming_the_folder() -> Iterator[str]:
+    # Python would silently fall back on another folder if TMPDIR could not be used.
+    folder = os.environ.get("TMPDIR") or tempfile.gettempdir()
+    try:
+        yield folder
+    except OSError as error:
+        if error.errno == errno.EMFILE:
+            raise OSError(
+                error.errno, f"{error.strerror} (each field on the disk keeps two)"
+            ) from None
+        cause = f"{error.strerror} (TMPDIR says where temporary files go)"
+        raise OSError(error.errno, cause, folder) from None
+
+
+def _new_file() -> Any:
+    with _naming_the_folder() as folder:
+        return tempfile.TemporaryFile(buffering=0, prefix="gridwalk-", dir=folder)
+
+
+def _write(file: Any, values: Array) -> None:
+    rest = np.ascontiguousarray(values).data.cast("B")
+    with _naming_the_folder():
+        while rest:
+            rest = rest[file.write(rest) :]
+
+
+class StoredLayer:
+    """A `WindowedArray` of the grid's shape. Chunks that were never stored read as `fill`."""
+
+    def __init__(self, layout: Layout, dtype: Any, fill: float) -> None:
+        self.layout = layout
+        self.dtype = np.dtype(dtype)
+        self._fill = fill
+        self._file = _new_file()
+        self._lock = Lock()
+        weakref.finalize(self, self._file.close)
+        # Where each chunk's window begins in the file.
+        self._offsets: dict[int, int] = {}
+        self._mapped: Array | None = None
+
+    def chunks(self) -> list[int]:
+        return sorted(self._offsets)
+
+    def put(self, chunk: int, values: Array) -> None:
+        with self._lock:
+            self._file.seek(self._offsets.setdefault(chunk, self._file.seek(0, os.SEEK_END)))
+            _write(self._file, values)
+
+    def __contains__(self, chunk: int) -> bool:
+        return chunk in self._offsets
+
+    def get(self, chunk: int) -> Array:
+        """The whole window of a chunk that has been put."""
+        return self._read(chunk, 0, self.layout.window(chunk).shape)
+
+    def at(self, cell: int) -> Any:
+        chunk = self.layout.owners(cell)
+        if chunk not in self._offsets:
+            return self._fill
+        return self._read(chunk, self.layout.to_local(cell, chunk), (1, 1)).item()
+
+    def __getitem__(self, slices: tuple[slice, slice]) -> Array:
+        rows, columns = slices
+        window = Window(
+            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        )
+        values = np.full(window.shape, self._fill, self.dtype)
+        for chunk in self.layout.under(window):
+            part = self.layout.core(chunk).overlap(window)
+            if part and chunk in self._offsets:
+                stored = self.layout.window(chunk)
+                strip = self._read(
+                    chunk, (part.top - stored.top) * stored.width, (part.height, stored.width)
+                )
+                values[part.within(window).slices] = strip[:, part.within(stored).slices[1]]
+        return values
+
+    def min(self) -> Any:
+        return min(
+            (self[self.layout.core(chunk).slices].min() for chunk in self._offsets),
+            default=self._fill,
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The whole layer as a read-only memory map. That takes a second file, in row order."""
+        if self._mapped is None:
+            whole = Window(0, 0, self.layout.width, self.layout.height)
+            with _new_file() as file:
+                for strip in whole.strips(self.layout.side**2):
+                    report(strip.top, whole.height)
+                    _write(file, self[strip.slices])
+                self._mapped = np.memmap(file, self.dtype, "r", shape=whole.shape)
+        return self._mapped
+
+    def _read(self, chunk: int, first: int, shape: tuple[int, int]) -> Array:
+        values = np.empty(shape, self.dtype)
+        offset = self._offsets[chunk] + first * self.dtype.itemsize
+        with _naming_the_folder():
+            if self._read_into(values.data.cast("B"), offset) != values.nbytes:
+                raise OSError(errno.EIO, "A temporary file is cut off")
+        return values
+
+    def _read_into(self, buffer: memoryview, offset: int) -> int:
+        # Forked processes share the file's position but not the lock, so reads must not seek.
+        if hasattr(os, "preadv"):
+            return os.preadv(self._file.fileno(), [buffer], offset)
+        # Windows has no positioned read, and no fork either.
+        with self._lock:
+            self._file.seek(offset)
+            return int(self._file.readinto(buffer))
 
 
 class Forest:
-    """It answers as a kernel's `Tree` does."""
+    """A `PathTree` in temporary files, which are gone when it and its arrays are."""
 
-    has_arrivals = True
-
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, query: FieldQuery) -> None:
         self.layout = layout
-        self.costs, self._arrivals = (
-            StoredLayer(layout, np.float64, np.inf),
-            StoredLayer(layout, np.uint8, 0),
-        )
-        # Each chunk's number in the order in which they were first reached.
+        self._query = query
+        self._costs = StoredLayer(layout, np.float64, np.inf)
+        self._predecessors = StoredLayer(layout, np.uint8, 0)
+        self._nearest: StoredLayer | None = None
+        # The order in which the chunks were first reached.
         self.ranks: dict[int, int] = {}
 
-    def get(self, chunk: int) -> Record | None:
-        if chunk not in self.costs:
-            return None
-        return Record(self.costs.get(chunk), self._arrivals.get(chunk))
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a field in temporary files cannot be pickled or copied (save it instead)")
 
-    def put(self, chunk: int, record: Record) -> None:
-        self.costs.put(chunk, record.costs)
-        self._arrivals.put(chunk, record.arrivals)
+    def get(self, chunk: int) -> ChunkState | None:
+        if chunk not in self._costs:
+            return None
+        return ChunkState(self._costs.get(chunk), self._predecessors.get(chunk))
+
+    def put(self, chunk: int, state: ChunkState) -> None:
+        self._costs.put(chunk, state.costs)
+        self._predecessors.put(chunk, state.predecessors)
         self.ranks.setdefault(chunk, len(self.ranks))
 
     def cost_at(self, cell: int) -> float:
-        return float(self.costs.at(cell))
+        return float(self._costs.at(cell))
 
-    def path(self, end: int, towards_source: bool) -> Path:
-        cells, chunks = self._trace(end)
+    def costs(self) -> StoredLayer:
+        return self._costs
+
+    def nearest(self) -> StoredLayer:
+        if self._nearest is None:
+            self._nearest = self._label_by_source()
+        return self._nearest
+
+    def windows(self) -> Iterable[Window]:
+        return map(self.layout.core, self._costs.chunks())
+
+    def path(self, cell: int) -> Path:
+        cells, chunks = self._trace(cell)
         costs = np.empty(len(cells))
         for chunk, some in group_by(chunks):
-            costs[some] = np.take(self.costs.get(chunk), self.layout.inside(cells[some], chunk))
-        if towards_source:
+            costs[some] = np.take(self._costs.get(chunk), self.layout.to_local(cells[some], chunk))
+        if self._query.reverse:
             # A source's starting cost is paid where the source is.
             costs = np.append(costs[0] - costs[:-1], costs[0])
         else:
             cells, costs = cells[::-1], costs[::-1]
-        return from_numbers(cells, cell_type(*self.layout[:2])), array("d", costs.tobytes())
+        typecode = cell_typecode(self.layout.width, self.layout.height)
+        return to_cells(cells, typecode), array("d", costs.tobytes())
 
     def _trace(self, cell: int) -> tuple[Array, Array]:
-        """The cells from one back to its source, and the chunk whose record led to each."""
-        layout, load = self.layout, lru_cache(_CHUNKS_AT_HAND)(self._arrivals.get)
-        chunk, cells, chunks = layout.owners(cell), [], []
+        """The cells from one back to its source, and the chunk whose state led to each."""
+        layout = self.layout
+        load = lru_cache(_CACHED_CHUNKS)(self._predecessors.get)
+        chunk = layout.owners(cell)
+        cells = []
+        chunks = []
         while True:
             report(0, 0)
-            arrivals, width = np.ravel(load(chunk)).data, layout.window(chunk).width
+            predecessors = np.ravel(load(chunk)).data
+            width = layout.window(chunk).width
             offsets = [0, *(dy * width + dx for dx, dy in MOVES)]
-            passed = array("q", [here := layout.inside(cell, chunk)])
-            while 0 < (arrival := arrivals[here]) < SEED:
-                passed.append(here := here - offsets[arrival])
-            # A seed is the first cell of the next chunk's stretch too.
-            cells.append(
-                layout.outside(
-                    np.array(passed if arrival == SOURCE else passed[:-1], np.int64), chunk
-                )
-            )
-            chunks.append(np.full(len(cells[-1]), chunk))
-            if arrival == SOURCE:
+            here = layout.to_local(cell, chunk)
+            passed = array("q")
+            while 0 < predecessors[here] < SEED:
+                passed.append(here)
+                here -= offsets[predecessors[here]]
+            code = predecessors[here]
+            # Any other seed is listed as the first cell of the next chunk's part.
+            if code == SOURCE:
+                passed.append(here)
+            cells.append(layout.to_global(np.array(passed, np.int64), chunk))
+            chunks.append(np.full(len(passed), chunk))
+            if code == SOURCE:
                 return np.concatenate(cells), np.concatenate(chunks)
-            cell, chunk = layout.outside(here, chunk), layout.neighbours(chunk)[arrival]
+            cell = layout.to_global(here, chunk)
+            chunk = layout.neighbours(chunk)[code]
 
-    def label(self, sources: Array, names: Array) -> StoredLayer:
-        """For each cell the name of its source, or -1. `sources` are distinct cells, in order.
+    def _label_by_source(self) -> StoredLayer:
+        """Label each cell with the number of its source, or -1.
 
-        A chunk's seeds take their names from the neighbours that offered them. A chunk is gone
-        over again whenever a neighbour has learned more, until all of its seeds have a name.
+        A chunk's seeds take their labels from the neighbours that sent them. A chunk is labelled
+        again whenever a neighbour has gained labels, until all of its seeds have one.
         """
         labels = StoredLayer(self.layout, np.int32, -1)
-        # The seeds that have no name yet, in each chunk that has any or has not been seen.
-        unnamed = dict.fromkeys(self.ranks, -1)
-        heap, queued = sorted((rank, chunk) for chunk, rank in self.ranks.items()), set(self.ranks)
+        # The number of unlabelled seeds in each unfinished chunk, or -1 if it has not been seen.
+        unlabelled = dict.fromkeys(self.ranks, -1)
+        heap = sorted((rank, chunk) for chunk, rank in self.ranks.items())
+        queued = set(self.ranks)
         while heap:
-            report(len(self.ranks) - len(unnamed), len(self.ranks))
-            queued.remove(chunk := heapq.heappop(heap)[1])
-            arrivals = np.ravel(self._arrivals.get(chunk))
-            seeds = np.flatnonzero(arrivals >= SEED)
-            found = self._name_seeds(chunk, seeds, arrivals[seeds], labels, (sources, names))
-            if (count := int(np.count_nonzero(found < 0))) == unnamed[chunk]:
+            report(len(self.ranks) - len(unlabelled), len(self.ranks))
+            _, chunk = heapq.heappop(heap)
+            queued.remove(chunk)
+            predecessors = np.ravel(self._predecessors.get(chunk))
+            seeds = np.flatnonzero(predecessors >= SEED)
+            found = self._label_seeds(chunk, seeds, predecessors[seeds], labels)
+            count = int(np.count_nonzero(found < 0))
+            if count == unlabelled[chunk]:
                 continue
-            unnamed[chunk] = count
+            unlabelled[chunk] = count
             if not count:
-                del unnamed[chunk]
-            tree = restore(self.layout.window(chunk).width, None, np.minimum(arrivals, SEED), True)
-            roots = np.frombuffer(tree.nearest(from_numbers(seeds)), np.int32)
+                del unlabelled[chunk]
+            width = self.layout.window(chunk).width
+            tree = restore(width, None, np.minimum(predecessors, SEED), True)
+            roots = np.frombuffer(tree.nearest(to_cells(seeds)), np.int32)
+            # A cell that is out of reach has the root -1, which picks the appended label.
             labels.put(chunk, np.append(found, np.int32(-1))[roots])
             for other in self.layout.neighbours(chunk).values():
-                if other in unnamed and other not in queued:
+                if other in unlabelled and other not in queued:
                     queued.add(other)
                     heapq.heappush(heap, (self.ranks[other], other))
         return labels
 
-    def _name_seeds(
-        self,
-        chunk: int,
-        seeds: Array,
-        arrivals: Array,
-        labels: StoredLayer,
-        given: tuple[Array, Array],
-    ) -> Array:
-        cells, found = self.layout.outside(seeds, chunk), np.full(len(seeds), -1, np.int32)
-        for arrival, some in group_by(arrivals):
-            if arrival == SOURCE:
-                found[some] = given[1][np.searchsorted(given[0], cells[some])]
-            elif (other := self.layout.neighbours(chunk)[arrival]) in labels:
-                found[some] = labels.get(other).take(self.layout.inside(cells[some], other))
+    def _label_seeds(self, chunk: int, seeds: Array, codes: Array, labels: StoredLayer) -> Array:
+        source_cells, source_numbers = self._distinct_sources
+        cells = self.layout.to_global(seeds, chunk)
+        found = np.full(len(seeds), -1, np.int32)
+        for code, some in group_by(codes):
+            if code == SOURCE:
+                found[some] = source_numbers[np.searchsorted(source_cells, cells[some])]
+                continue
+            sender = self.layout.neighbours(chunk)[code]
+            if sender in labels:
+                found[some] = labels.get(sender).take(self.layout.to_local(cells[some], sender))
         return found
+
+    @cached_property
+    def _distinct_sources(self) -> tuple[Array, Array]:
+        """The source cells in rising order, each with the first of its cheapest sources."""
+        sources, owners, _, _, initial = self._query
+        cells = np.array(sources, np.int64)
+        order = np.arange(len(cells)) if initial is None else np.argsort(initial, kind="stable")
+        distinct, firsts = np.unique(cells[order], return_index=True)
+        return distinct, order[firsts] if owners is None else owners[order[firsts]]

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridwalk.arrays import Array
-from gridwalk.geo.window import Window
+from gridwalk.geo.window import Window, ceil_divide
 from gridwalk.geometry import MOVES
 
-# An arrival is 0 out of reach, or a move's direction plus 1. A tree marks its sources as SEED.
+# A cell's predecessor is stored as 0 if it is out of reach, or as a move's direction plus 1. The
+# cells from which a visit's search starts are its seeds, and the kernels mark them as SEED.
 SEED = len(MOVES) + 1
-# In a record, a seed's arrival tells whose offer it was: SOURCE, plus 3 dy + dx to that chunk.
+# In a chunk's state, a seed's code says where its cost came from. It is SOURCE for a source of the
+# whole search, and SOURCE + 3 * dy + dx for the neighbouring chunk at (dx, dy).
 SOURCE = SEED + 4
 
 
@@ -29,11 +31,11 @@ class Layout(NamedTuple):
 
     @property
     def across(self) -> int:
-        return -(-self.width // self.side)
+        return ceil_divide(self.width, self.side)
 
     @property
     def down(self) -> int:
-        return -(-self.height // self.side)
+        return ceil_divide(self.height, self.side)
 
     def core(self, chunk: int) -> Window:
         return self._square(chunk, self.side)
@@ -51,7 +53,7 @@ class Layout(NamedTuple):
             yield self.owners(square.top * self.width + square.left)
 
     def neighbours(self, chunk: int) -> dict[int, int]:
-        """The chunks around one, by the arrival that their offers have in its record."""
+        """The chunks around one, by the code that marks their updates in its state."""
         y, x = divmod(chunk, self.across)
         return {
             SOURCE + 3 * dy + dx: chunk + dy * self.across + dx
@@ -59,12 +61,12 @@ class Layout(NamedTuple):
             if 0 <= x + dx < self.across and 0 <= y + dy < self.down
         }
 
-    def inside(self, cells: Any, chunk: int) -> Any:
+    def to_local(self, cells: Any, chunk: int) -> Any:
         """Cells of the grid, as a chunk's window numbers them."""
         left, top, width, _ = self.window(chunk)
         return (cells // self.width - top) * width + cells % self.width - left
 
-    def outside(self, cells: Any, chunk: int) -> Any:
+    def to_global(self, cells: Any, chunk: int) -> Any:
         """Cells of a chunk's window, as the grid numbers them."""
         left, top, width, _ = self.window(chunk)
         return (cells // width + top) * self.width + cells % width + left
@@ -76,10 +78,11 @@ class Layout(NamedTuple):
         return np.asarray((xs >= left) & (xs < left + width) & (ys >= top) & (ys < top + height))
 
     def _square(self, chunk: int, side: int) -> Window:
-        left, top = chunk % self.across * self.side, chunk // self.across * self.side
+        left = chunk % self.across * self.side
+        top = chunk // self.across * self.side
         return Window(left, top, min(side, self.width - left), min(side, self.height - top))
 
 
-def opposite(arrival: int) -> int:
-    """What a chunk's own offers are marked with in the neighbour that has this arrival."""
-    return 2 * SOURCE - arrival
+def opposite(code: int) -> int:
+    """The code under which a neighbour knows this chunk, given that neighbour's own code."""
+    return 2 * SOURCE - code

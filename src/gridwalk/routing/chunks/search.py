@@ -1,17 +1,69 @@
-"""One search over chunks: handing out visits, and taking in what they find."""
+"""One search over chunks: which chunk is visited next, and when the search may stop."""
 
+import heapq
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gridwalk.arrays import Array, Cells, Floats, group_by
+from gridwalk.arrays import Array, Cells, Floats, group_by, to_cells
 from gridwalk.routing.chunks.forest import Forest
 from gridwalk.routing.chunks.layout import SOURCE, Layout
-from gridwalk.routing.chunks.order import Frontier
-from gridwalk.routing.chunks.visit import Offer, Outcome, Visit
-from gridwalk.search.changes import Changes
-from gridwalk.terrain.places import from_numbers
+from gridwalk.routing.chunks.visit import Outcome, Update, Visit
+from gridwalk.search.engine import FieldQuery
+from gridwalk.search.rules import Changes
+
+# For each running visit, this many chunks may be skipped before waiting for one to end.
+_SKIPS_PER_VISIT = 64
+
+
+class Frontier:
+    """A priority queue of the chunks that have updates. It never runs two neighbours at once."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._updates: dict[int, list[Update]] = {}
+        # A chunk's priority is the lowest cost in its updates. The heap may hold stale entries too.
+        self._keys: dict[int, float] = {}
+        self._heap: list[tuple[float, int]] = []
+        self._running: set[int] = set()
+        # The highest priority popped so far. It is used only for progress.
+        self.cost_reached = -math.inf
+
+    def add(self, chunk: int, update: Update) -> None:
+        self._updates.setdefault(chunk, []).append(update)
+        key = float(update.costs.min())
+        if key < self._keys.get(chunk, math.inf):
+            self._keys[chunk] = key
+            heapq.heappush(self._heap, (key, chunk))
+
+    def take(self, bound: float) -> tuple[int, list[Update]] | None:
+        """A chunk with an update below `bound`, if one is free.
+
+        A chunk is held back while a neighbour runs or has a cheaper update, since most of its work
+        would have to be done again.
+        """
+        held: dict[int, float] = {}
+        found = None
+        most = _SKIPS_PER_VISIT * len(self._running)
+        while found is None and len(held) <= most and self._heap and self._heap[0][0] < bound:
+            key, chunk = heapq.heappop(self._heap)
+            if key == self._keys.get(chunk):
+                near = (chunk, *self._layout.neighbours(chunk).values())
+                if any(other in self._running or held.get(other, key) < key for other in near):
+                    held[chunk] = key
+                else:
+                    found = chunk
+        for chunk, key in held.items():
+            heapq.heappush(self._heap, (key, chunk))
+        if found is None:
+            return None
+        self._running.add(found)
+        self.cost_reached = max(self.cost_reached, self._keys.pop(found))
+        return found, self._updates.pop(found)
+
+    def finish(self, chunk: int) -> None:
+        self._running.remove(chunk)
 
 
 class Goals:
@@ -19,68 +71,71 @@ class Goals:
 
     def __init__(self, cells: Array, areas: Array, layout: Layout) -> None:
         """`areas` has each cell's area, in rising order."""
-        self.cells, self.costs = cells, np.full(len(cells), np.inf)
-        self._layout, self._by_chunk = layout, dict(group_by(layout.owners(cells)))
+        self.cells = cells
+        self.costs = np.full(len(cells), np.inf)
+        self._layout = layout
+        self._by_chunk = dict(group_by(layout.owners(cells)))
         self._firsts = np.unique(areas, return_index=True)[1]
-        # No offer at or above this cost can improve any area.
+        # No update at or above this cost can improve any area.
         self.bound = math.inf if len(cells) else -math.inf
 
     def note(self, chunk: int, costs: Floats) -> None:
-        if (some := self._by_chunk.get(chunk)) is not None:
-            self.costs[some] = costs.take(self._layout.inside(self.cells[some], chunk))
+        some = self._by_chunk.get(chunk)
+        if some is not None:
+            self.costs[some] = costs.take(self._layout.to_local(self.cells[some], chunk))
             self.bound = float(np.minimum.reduceat(self.costs, self._firsts).max())
 
 
 class Search(Iterator[tuple[Visit]]):
-    """As an iterator it gives the visits that can be made now. An outcome may free more."""
+    """An iterator over the visits that can run now. After `apply`, it may give more."""
 
     def __init__(
-        self,
-        layout: Layout,
-        reverse: bool,
-        limit: float,
-        changes: Changes | None,
-        goals: Goals | None,
+        self, layout: Layout, query: FieldQuery, changes: Changes | None, goals: Goals | None
     ) -> None:
-        self.forest, self.frontier = Forest(layout), Frontier(layout)
-        self._layout, self._reverse, self._limit = layout, reverse, limit
-        self._changes, self._goals = changes, goals
-
-    def seed(self, sources: Cells, initial: Floats | None) -> None:
-        cells = np.array(sources, np.int64)
-        costs = np.zeros(len(cells)) if initial is None else initial
+        self.forest = Forest(layout, query)
+        self.frontier = Frontier(layout)
+        self._layout = layout
+        self._query = query
+        self._changes = changes
+        self._goals = goals
+        cells = np.array(query.sources, np.int64)
+        costs = np.zeros(len(cells)) if query.initial is None else query.initial
         cells, costs = cells[costs < math.inf], costs[costs < math.inf]
         for chunk, some in group_by(self._layout.owners(cells)):
-            self.frontier.add(chunk, Offer(cells[some], costs[some], SOURCE))
+            self.frontier.add(chunk, Update(cells[some], costs[some], SOURCE))
 
     def __next__(self) -> tuple[Visit]:
         bound = math.inf if self._goals is None else self._goals.bound
-        if (taken := self.frontier.take(bound)) is None:
+        taken = self.frontier.take(bound)
+        if taken is None:
             raise StopIteration
-        chunk, offers = taken
+        chunk, updates = taken
         changes = self._changes and _cut(self._changes, self._layout, chunk)
-        record, limit = self.forest.get(chunk), min(self._limit, bound)
-        return (Visit(self._layout, chunk, record, offers, self._reverse, limit, changes),)
+        state = self.forest.get(chunk)
+        limit = min(self._query.limit, bound)
+        return (Visit(self._layout, chunk, state, updates, self._query.reverse, limit, changes),)
 
-    def take_in(self, outcome: Outcome) -> None:
+    def apply(self, outcome: Outcome) -> None:
         self.frontier.finish(outcome.chunk)
-        if outcome.record is not None:
-            self.forest.put(outcome.chunk, outcome.record)
+        if outcome.state is not None:
+            self.forest.put(outcome.chunk, outcome.state)
             if self._goals is not None:
-                self._goals.note(outcome.chunk, outcome.record.costs)
-        for chunk, offer in outcome.offers.items():
-            self.frontier.add(chunk, offer)
+                self._goals.note(outcome.chunk, outcome.state.costs)
+        for chunk, update in outcome.updates.items():
+            self.frontier.add(chunk, update)
 
 
 def _cut(changes: Changes, layout: Layout, chunk: int) -> Changes:
-    """A query's changes, as a chunk's window sees them."""
+    """A query's changes, cut to a chunk's window."""
+    window = layout.window(chunk)
 
     def cut_array(values: Array | None) -> Array | None:
-        return None if values is None else np.ascontiguousarray(values[layout.window(chunk).slices])
+        return None if values is None else np.ascontiguousarray(values[window.slices])
 
     def cut_cells(cells: Sequence[int]) -> tuple[Cells, Array]:
-        is_held = layout.holds(numbers := np.asarray(cells, np.int64), chunk)
-        return from_numbers(layout.inside(numbers[is_held], chunk)), is_held
+        numbers = np.asarray(cells, np.int64)
+        is_held = layout.holds(numbers, chunk)
+        return to_cells(layout.to_local(numbers[is_held], chunk)), is_held
 
     extra_cells, is_held = cut_cells(changes.extra_cells)
     return Changes(
@@ -90,4 +145,5 @@ def _cut(changes: Changes, layout: Layout, chunk: int) -> Changes:
         cut_array(changes.avoid),
         cut_cells(changes.avoid_cells)[0],
         cut_cells(changes.own_cells)[0],
+        origin=(window.left, window.top),
     )

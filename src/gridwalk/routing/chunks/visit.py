@@ -1,107 +1,109 @@
-"""One visit to a chunk. It is a pure function, so any worker can make it, and make it again."""
+"""One visit to a chunk. It is a pure function, so any worker can run it, and run it again."""
 
 import platform
 from typing import NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Bytes, Floats
+from gridwalk.arrays import Array, Bytes, Floats, to_cells
 from gridwalk.errors import InputError
+from gridwalk.geo.window import Window
 from gridwalk.routing.chunks.layout import SEED, Layout, opposite
-from gridwalk.search.changes import Changes
-from gridwalk.search.engine import Engine
-from gridwalk.search.rules import Rules
-from gridwalk.terrain.grid import Part
-from gridwalk.terrain.open_grid import OpenGrid
-from gridwalk.terrain.places import from_numbers
+from gridwalk.search.engine import FieldQuery, MemoryEngine
+from gridwalk.search.rules import Changes, Rules
+from gridwalk.terrain.disk import DiskGrid
+from gridwalk.terrain.grid import MemoryGrid
 
 
-class Record(NamedTuple):
+class ChunkState(NamedTuple):
     """What is known of a chunk's window."""
 
     costs: Floats
-    arrivals: Bytes
+    predecessors: Bytes
 
 
-class Offer(NamedTuple):
-    """Costs for some cells, as the grid numbers them, and the arrival that says whose they are."""
+class Update(NamedTuple):
+    """New costs for some cells of a chunk. The cells have their numbers in the whole grid."""
 
     cells: Array
     costs: Floats
-    arrival: int
+    # The code of the chunk that sent it, or SOURCE.
+    sender: int
 
 
 class Visit(NamedTuple):
     layout: Layout
     chunk: int
-    record: Record | None
-    offers: list[Offer]
+    state: ChunkState | None
+    updates: list[Update]
     reverse: bool
     limit: float
-    # Cut to the chunk's window.
+    # These are already cut to the chunk's window.
     changes: Changes | None
 
 
 class Outcome(NamedTuple):
     chunk: int
     # None if nothing has improved.
-    record: Record | None
-    # By the chunk that each is for.
-    offers: dict[int, Offer]
+    state: ChunkState | None
+    # The updates to send, by the chunk that receives each.
+    updates: dict[int, Update]
 
 
-def make_visit(grid: OpenGrid, rules: Rules, visit: Visit) -> Outcome:
-    """An arrival changes only when its cost falls. So arrivals never lead round in a circle, even
-    over free ground and across borders."""
-    layout, chunk, old = visit.layout, visit.chunk, visit.record
-    seeds, initial, seed_arrivals = _best_offers(visit)
+def make_visit(grid: DiskGrid, rules: Rules, visit: Visit) -> Outcome:
+    """Search a chunk from its updates.
+
+    A cell's predecessor changes only when its cost falls. So predecessors never form a cycle, even
+    where moves are free and across the borders of chunks.
+    """
+    layout, chunk, old = visit.layout, visit.chunk, visit.state
+    seeds, initial, senders = _best_updates(visit)
     if not len(seeds):
         return Outcome(chunk, None, {})
-    engine = Engine(part := _read(grid, visit), rules._replace(threads=1))
+    window = layout.window(chunk)
+    engine = MemoryEngine(_load(grid, window), rules._replace(threads=1))
     known = None if old is None else np.require(old.costs, None, ["C", "A"])
-    tree = engine.field(
-        from_numbers(seeds), visit.reverse, visit.limit, initial, visit.changes, known
-    )
+    query = FieldQuery(to_cells(seeds), None, visit.reverse, visit.limit, initial)
+    tree = engine.grow_tree(query, visit.changes, known)
     engine.complete(tree, visit.reverse)
-    costs = np.ndarray(part.window.shape, np.float64, tree.cost_memory)
-    arrivals = np.ndarray(part.window.shape, np.uint8, tree.arrivals()).copy()
-    is_kept = arrivals.take(seeds) == SEED
-    arrivals.put(seeds[is_kept], seed_arrivals[is_kept])
-    if not (is_new := arrivals != 0).any():
+    costs = np.ndarray(window.shape, np.float64, tree.cost_memory)
+    predecessors = np.ndarray(window.shape, np.uint8, tree.predecessors()).copy()
+    is_still_seed = predecessors.take(seeds) == SEED
+    predecessors.put(seeds[is_still_seed], senders[is_still_seed])
+    is_new = predecessors != 0
+    if not is_new.any():
         return Outcome(chunk, None, {})
-    offers = {}
-    for arrival, neighbour in layout.neighbours(chunk).items():
-        if shared := layout.window(neighbour).overlap(part.window):
-            cut = shared.within(part.window).slices
-            ys, xs = np.nonzero(is_new[cut] & (arrivals[cut] != arrival))
+    updates = {}
+    for code, neighbour in layout.neighbours(chunk).items():
+        if shared := layout.window(neighbour).overlap(window):
+            cut = shared.within(window).slices
+            ys, xs = np.nonzero(is_new[cut] & (predecessors[cut] != code))
             if len(ys):
                 cells = (ys + shared.top) * layout.width + xs + shared.left
-                offers[neighbour] = Offer(cells, costs[cut][ys, xs], opposite(arrival))
+                updates[neighbour] = Update(cells, costs[cut][ys, xs], opposite(code))
     if old is not None:
-        costs, arrivals = (
-            np.where(is_new, costs, old.costs),
-            np.where(is_new, arrivals, old.arrivals),
-        )
-    return Outcome(chunk, Record(costs, arrivals), offers)
+        costs = np.where(is_new, costs, old.costs)
+        predecessors = np.where(is_new, predecessors, old.predecessors)
+    return Outcome(chunk, ChunkState(costs, predecessors), updates)
 
 
-def _best_offers(visit: Visit) -> tuple[Array, Floats, Bytes]:
-    """The cells of the window that an offer improves, each with its first best cost and arrival."""
-    cells = visit.layout.inside(
-        np.concatenate([offer.cells for offer in visit.offers]), visit.chunk
+def _best_updates(visit: Visit) -> tuple[Array, Floats, Bytes]:
+    """The cells that an update improves, each with its best cost and the first sender."""
+    cells = visit.layout.to_local(
+        np.concatenate([update.cells for update in visit.updates]), visit.chunk
     )
-    costs = np.concatenate([offer.costs for offer in visit.offers])
-    arrivals = np.concatenate([np.full(len(o.cells), o.arrival, np.uint8) for o in visit.offers])
+    costs = np.concatenate([update.costs for update in visit.updates])
+    senders = np.concatenate([np.full(len(u.cells), u.sender, np.uint8) for u in visit.updates])
     order = np.argsort(costs, kind="stable")
     best = order[np.unique(cells[order], return_index=True)[1]]
-    known = np.inf if visit.record is None else visit.record.costs.take(cells[best])
+    known = np.inf if visit.state is None else visit.state.costs.take(cells[best])
     best = best[(costs[best] < known) & (costs[best] <= visit.limit)]
-    return cells[best], costs[best], arrivals[best]
+    return cells[best], costs[best], senders[best]
 
 
-def _read(grid: OpenGrid, visit: Visit) -> Part:
+def _load(grid: DiskGrid, window: Window) -> MemoryGrid:
     try:
-        return grid.part(visit.layout.window(visit.chunk))
+        return grid.load(window)
     except OSError as error:
         if error.filename not in grid.files:
             raise

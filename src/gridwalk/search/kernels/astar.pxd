@@ -1,7 +1,7 @@
 from gridwalk.native.types cimport Index
 
 cdef enum:
-    # One for each two neighbouring directions of a quadrant, with 16 neighbours.
+    # The heuristic has a linear function for each two adjacent directions of a quadrant.
     FACETS = 4
     # Expanding a cell takes about this many units of work.
     WORK_A_CELL = 8
@@ -9,5 +9,5 @@ cdef enum:
 cdef struct Heuristic:
     double per_x[FACETS]
     double per_y[FACETS]
-    # The box around the goals.
+    # The goals' bounding box.
     Index left, right, top, bottom

@@ -1,7 +1,7 @@
-"""A* on the grid, for routes on which distance says much about cost.
+"""A* on the grid, for ground on which distance is a good estimate of cost.
 
-The heuristic is the largest of a few linear functions of the distances in x and y to the box around
-the goals. Each is scaled so that no move lowers it by more than that move costs at its cheapest.
+The heuristic is the largest of a few linear functions of the distances in x and y to the goals'
+bounding box. Each is scaled so that no move lowers it by more than that move costs at its cheapest.
 The heuristic is therefore consistent: a cell's cost is final when it first leaves the heap.
 """
 
@@ -44,7 +44,7 @@ from cython.cimports.libc.string import memset
 
 # The directions of one quadrant, from along x to along y.
 _FANS = {4: (0, 2), 8: (0, 4, 2), 16: (0, 8, 4, 12, 2)}
-# Taking away a larger cost would leave too much of its rounding behind.
+# Subtracting a larger cost than this would leave too large a rounding error.
 _MOST_DISCOUNTED = declare(double, 1e4)
 
 
@@ -132,7 +132,7 @@ def _estimate(heuristic: pointer[Heuristic], x: Index, y: Index) -> double:
 
 @cfunc
 def _fit_slopes(heuristic: pointer[Heuristic], graph: pointer[Graph]) -> void:
-    """One function for each two neighbouring directions: exact along both, then made safe."""
+    """Fit a linear function to each two adjacent directions, and scale it to be admissible."""
     fan = _FANS[graph.directions]
     facet: int32_t
     d: int32_t

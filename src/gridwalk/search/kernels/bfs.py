@@ -1,6 +1,6 @@
 """Breadth-first search, for ground on which every move costs the same.
 
-The queue holds cells in order of their number of steps, so the first way to a cell is a cheapest
+The queue holds cells in order of their number of steps, so the first path to a cell is a cheapest
 one, and the first target taken from the queue is a nearest one.
 """
 
@@ -8,7 +8,7 @@ from cython import address, cfunc, declare, double, exceptval, inline, nogil, po
 from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import EAST, WEST, Graph, GridGraph, moves_at
-from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, TARGET
+from cython.cimports.gridwalk.search.kernels.tree import PREDECESSOR, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
 from cython.cimports.libc.string import memmove
@@ -104,7 +104,7 @@ def _expand_wide(
         moves: uint32_t = moves_at(graph, cell)
         for d in range(graph.directions):
             other: Index = cell + graph.offsets[d]
-            if not marks[other] & ARRIVAL and moves >> d & 1:
+            if not marks[other] & PREDECESSOR and moves >> d & 1:
                 marks[other] |= d + 1
                 queue[tail] = other
                 tail += 1
@@ -118,7 +118,7 @@ def _expand_wide(
 def _expand_narrow(
     graph: pointer[Graph], space: Workspace, cost: double, head: Index, stop: Index, tail: Index
 ) -> Index:
-    """The same without branches: every neighbour is written, and the queue grows if it is new."""
+    """Expand without branches: every neighbour is written, and the queue grows if it is new."""
     costs: pointer[double] = space.costs
     marks: pointer[uint8_t] = space.marks
     queue: pointer[int32_t] = space.visited
@@ -131,7 +131,7 @@ def _expand_narrow(
         around: pointer[uint8_t] = marks + cell
         for d in range(graph.directions):
             mark: uint32_t = around[graph.offsets[d]]
-            is_new: uint32_t = moves >> d & ((mark & ARRIVAL) == 0)
+            is_new: uint32_t = moves >> d & ((mark & PREDECESSOR) == 0)
             around[graph.offsets[d]] = mark + is_new * (d + 1)
             queue[tail] = cell + graph.offsets[d]
             tail += is_new

@@ -99,14 +99,14 @@ static inline double wheeled(double run, double rise) {
     return run * (1 + s * s);
 }
 
-/* All that follows is made from the rows. */
+/* The rest of this file is generated from the rows of COST_MODELS. */
 
 #define AS_CODE(formula, ...) COST_##formula,
 enum { COST_MODELS(AS_CODE) COST_MODEL_COUNT };
 
 typedef struct {
     const char *name, *unit;
-    double least_a_move, least_a_metre;
+    double min_per_move, min_per_metre;
     int needs_slope;
 } CostRow;
 
@@ -119,7 +119,7 @@ static inline double named_cost(int code, double run, double rise) {
     return NAN;
 }
 
-/* The same for many moves, in a loop that the compiler vectorises. Costs replace the rises. */
+/* Price many moves, in a loop that the compiler vectorises. Costs replace the rises. */
 #define AS_LOOP(formula, ...) \
     case COST_##formula: \
         for (ptrdiff_t i = 0; i < count; i++) rises[i] = formula(runs[i], rises[i]); \

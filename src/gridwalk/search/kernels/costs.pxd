@@ -4,7 +4,7 @@ cdef extern from "gridwalk/search/kernels/costs.h" nogil:
     ctypedef struct CostRow:
         const char* name
         const char* unit
-        double least_a_move, least_a_metre
+        double min_per_move, min_per_metre
         bint needs_slope
 
     const CostRow* COST_ROWS

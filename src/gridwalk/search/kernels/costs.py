@@ -11,7 +11,7 @@ def rows() -> list[tuple[str, str, int, float, float, bool]]:
     code: int32_t
     for code in range(COST_MODEL_COUNT):
         name, unit = COST_ROWS[code].name.decode(), COST_ROWS[code].unit.decode()
-        bound = COST_ROWS[code].least_a_move, COST_ROWS[code].least_a_metre
+        bound = COST_ROWS[code].min_per_move, COST_ROWS[code].min_per_metre
         table.append((name, unit, code, *bound, COST_ROWS[code].needs_slope))
     return table
 

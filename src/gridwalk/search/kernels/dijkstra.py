@@ -63,7 +63,7 @@ from cython.cimports.gridwalk.search.kernels.workspace import Workspace, note_vi
 from cython.cimports.libc.stdint import int32_t, uint8_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memcpy, memset
 
-# For each byte, the places of its set bits, and how many there are.
+# For each byte, the positions of its set bits, and how many there are.
 _SET_BITS[:] = [
     sorted(range(BYTE_BITS), key=lambda bit, byte=byte: not byte >> bit & 1)
     for byte in range(BYTE_VALUES)
@@ -87,7 +87,7 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
     wanted = min(wanted, space.target_count) or graph.size + 1
     try:
         with nogil:
-            # Costs that differ go through the heap, from whose least the window then starts.
+            # Unequal starting costs go through the heap, and the buckets then start at its minimum.
             is_level: bint = not (space.has_initial or space.heap.count)
             for index in range(space.source_count):
                 source: Index = space.visited[index]
@@ -98,12 +98,12 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
                 check_every(address(checked), index, 0)
             checked = 0
             while buckets_any(address(frontier)):
-                # A bucket has no order, so the one with the last target is finished. Without a
-                # width, that means all cells of the same cost.
+                # A bucket has no order, so the one that holds the last target must be finished.
+                # On a plain heap, that means all cells of the same cost.
                 if wanted <= 0 and not buckets_any_current(address(frontier)):
                     if width > 0 or space.heap.entries[0].key > last_cost:
                         break
-                # Cells that were queued in vain count as work too, or Ctrl-C could go unheard.
+                # Stale entries count as work too. Otherwise Ctrl-C could go unnoticed.
                 work += _settle(address(frontier), space.marks, address(batch))
                 for index in range(batch.count):
                     cell: Index = batch.cells[index]
@@ -152,7 +152,7 @@ def _settle(frontier: pointer[Buckets], marks: pointer[uint8_t], batch: pointer[
 @nogil
 @exceptval(check=False)
 def _prefetch_around(graph: pointer[Graph], costs: pointer[double], cell: Index) -> void:
-    """The frontier outgrows the cache, and the later stages would wait for each row in turn."""
+    """Prefetch a cell's neighbours, since the frontier is too large for the CPU cache."""
     height_size: Index = sizeof(single) if graph.height_kind == FLOAT32 else sizeof(double)
     row: int32_t
     prefetch(graph.moves + cell)
@@ -174,7 +174,7 @@ def _prefetch_around(graph: pointer[Graph], costs: pointer[double], cell: Index)
 def _list_moves(
     graph: pointer[Graph], costs: pointer[double], width: double, batch: pointer[Batch]
 ) -> void:
-    """List the moves that would improve their far end if they were as cheap as can be."""
+    """List the moves that would improve their far end at the lowest possible move cost."""
     hopeful = declare(uint8_t[BATCH_CELLS])
     listed: Index = 0
     first: int32_t = 0

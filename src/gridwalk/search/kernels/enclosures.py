@@ -29,7 +29,7 @@ from cython.cimports.libc.stdint import int32_t, uint8_t
 @final
 @cclass
 class Enclosures:
-    """What is known of one graph. It is not safe across threads, or after an interrupt."""
+    """The known sets of one graph. Not thread-safe, and unusable after an interrupt."""
 
     grid: GridGraph
     memory: Block
@@ -83,7 +83,7 @@ class Enclosures:
                         bits[queue[index]] = bits[queue[index]] & ~ENCLOSED | OPEN
 
     def flood(self, start: Index, least: Index) -> None:
-        """Note all that `start` leads to, if that is `least` cells or more."""
+        """Record the cells that `start` leads to, if there are at least `least`."""
         graph: pointer[Graph] = address(self.grid.graph)
         bits: pointer[uint8_t] = self.bits
         bit: uint8_t = 1 << FIRST_FLOOD + self.floods

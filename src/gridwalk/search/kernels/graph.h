@@ -27,12 +27,12 @@ typedef struct {
     uint8_t *blocked;
     /* Bit d of a cell's byte allows move d. Knight's moves are in a second plane. */
     uint8_t *moves;
-    /* Every allowed move may be taken back; a diagonal needs no cell beside it open. */
+    /* Every allowed move is reversible; a diagonal needs no cell beside it open. */
     int is_two_way, cuts_corners;
     void *heights;
     int32_t height_kind;
     double *friction, *toll;
-    /* A move pays those of the cell that it enters, and not the mean. */
+    /* A move pays the friction and toll of the cell that it enters, and not the mean. */
     int charges_entered;
     /* What one query adds, or NULL. */
     Overlay *overlay;

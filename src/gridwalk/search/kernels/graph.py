@@ -79,10 +79,10 @@ class GridGraph:
         graph.runs = cast(pointer[double], data_of(runs, rows * MOST_DIRECTIONS * sizeof(double)))
         graph.directions, graph.charges_entered = directions, rules.charges_entered
         graph.cost_code, graph.needs_slope = cost.code, cost.needs_slope
-        least_a_move: double = cost.least_a_move
-        least_a_metre: double = cost.least_a_metre
-        least_friction: double = layers.least_friction
-        least_with_toll: double = _least_with_toll(graph, least_a_metre) if graph.toll else 0
+        min_per_move: double = cost.min_per_move
+        min_per_metre: double = cost.min_per_metre
+        min_friction: double = layers.min_friction
+        least_with_toll: double = _least_with_toll(graph, min_per_metre) if graph.toll else 0
         d: int32_t
         row: Index
         for d in range(directions):
@@ -95,10 +95,10 @@ class GridGraph:
             shortest: double = graph.runs[d]
             for row in range(1, rows):
                 shortest = min(shortest, graph.runs[MOST_DIRECTIONS * row + d])
-            by_run: double = least_a_metre * shortest if least_a_metre else 0
-            graph.least[d] = least_friction * (least_a_move + by_run)
+            by_run: double = min_per_metre * shortest if min_per_metre else 0
+            graph.least[d] = min_friction * (min_per_move + by_run)
             if graph.toll:
-                graph.least[d] = least_friction * least_a_move + least_with_toll * shortest
+                graph.least[d] = min_friction * min_per_move + least_with_toll * shortest
 
     @property
     def cheapest(self) -> float:
@@ -131,7 +131,7 @@ class GridGraph:
         return twin
 
     def use_table(self, table: object, least: double) -> None:
-        """Take a function's results, as [cell, direction], and the least that one adds."""
+        """Take a function's results, as [cell, direction], and the lowest cost among them."""
         graph: pointer[Graph] = address(self.graph)
         entries: Index = graph.size * graph.directions
         graph.table = cast(pointer[double], data_of(table, entries * sizeof(double)))
@@ -164,7 +164,7 @@ class GridGraph:
 
 @cfunc
 @exceptval(-1, check=False)
-def _least_with_toll(graph: pointer[Graph], least_a_metre: double) -> double:
+def _least_with_toll(graph: pointer[Graph], min_per_metre: double) -> double:
     """The least cost of a metre in any cell. A road has no friction and a field has no toll, so
     the two layers' own minima would make every move look free."""
     least: double = INFINITY
@@ -174,6 +174,6 @@ def _least_with_toll(graph: pointer[Graph], least_a_metre: double) -> double:
         for cell in range(graph.size):
             if not graph.blocked[cell]:
                 friction: double = graph.friction[cell] if graph.friction else 1
-                least = min(least, least_a_metre * friction + graph.toll[cell])
+                least = min(least, min_per_metre * friction + graph.toll[cell])
             check_every(address(checked), cell, 0)
     return least * _JUST_UNDER_ONE if least < INFINITY else 0

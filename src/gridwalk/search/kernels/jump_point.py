@@ -56,7 +56,7 @@ from cython.cimports.gridwalk.search.kernels.jump_point import (
     WORK_A_POINT,
     Query,
 )
-from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, SETTLED, SOURCE, new_path
+from cython.cimports.gridwalk.search.kernels.tree import PREDECESSOR, SETTLED, SOURCE, new_path
 from cython.cimports.gridwalk.search.kernels.workspace import (
     TIE_BREAK_FACTOR,
     Workspace,
@@ -142,7 +142,7 @@ def _extend_row(
 @nogil
 @exceptval(check=False)
 def _extend(line: uint16_t, here: uint8_t, there: uint8_t, d: int32_t, cuts: bint) -> uint16_t:
-    """A cell's line, from the next cell's."""
+    """Compute a cell's entry in the table from the next cell's."""
     # These are masks of all ones or all zeros, so that the loops have no branch.
     stops: uint16_t = -((_forced(here, there, d, cuts) != 0) | (line >= LONGEST_LINE))
     goes: uint16_t = -(here >> d & 1)
@@ -194,7 +194,7 @@ def _forced_diagonals(moves: uint8_t, d: int32_t) -> uint32_t:
 @nogil
 @exceptval(check=False)
 def _walk_line(graph: pointer[Graph], cell: Index, d: int32_t) -> uint32_t:
-    """What the table would hold."""
+    """Compute one entry of the table by walking, for a search that has no table."""
     moves: pointer[uint8_t] = graph.moves + cell
     line: uint32_t = 0
     while moves[0] >> d & 1:
@@ -240,34 +240,34 @@ def search(
 def _expand(query: pointer[Query], space: Workspace) -> int32_t:
     graph: pointer[Graph] = query.graph
     cell: Index = query.origin
-    arrival: int32_t = (space.marks[cell] & ARRIVAL) - 1
+    incoming: int32_t = (space.marks[cell] & PREDECESSOR) - 1
     space.marks[cell] |= SETTLED
     y: Index = cast(uint32_t, cell) // cast(uint32_t, graph.width)
     x: Index = cell - y * graph.width
     cost: double = space.costs[cell]
     d: int32_t
-    if arrival == SOURCE - 1:
+    if incoming == SOURCE - 1:
         for d in range(FIRST_DIAGONAL):
             _follow_line(query, space, cell, x, y, cost, d)
             _follow_diagonal(query, space, x, y, cost, d + FIRST_DIAGONAL)
-    elif arrival >= FIRST_DIAGONAL:
-        _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[arrival - FIRST_DIAGONAL])
-        _follow_line(query, space, cell, x, y, cost, _VERTICAL[arrival - FIRST_DIAGONAL])
-        _follow_diagonal(query, space, x, y, cost, arrival)
-        turns: uint32_t = _TURNS[graph.cuts_corners][arrival - FIRST_DIAGONAL][graph.moves[cell]]
+    elif incoming >= FIRST_DIAGONAL:
+        _follow_line(query, space, cell, x, y, cost, _HORIZONTAL[incoming - FIRST_DIAGONAL])
+        _follow_line(query, space, cell, x, y, cost, _VERTICAL[incoming - FIRST_DIAGONAL])
+        _follow_diagonal(query, space, x, y, cost, incoming)
+        turns: uint32_t = _TURNS[graph.cuts_corners][incoming - FIRST_DIAGONAL][graph.moves[cell]]
         if turns:
             for d in range(FIRST_DIAGONAL, FIRST_KNIGHT):
                 if turns >> d & 1:
                     _follow_diagonal(query, space, x, y, cost, d)
     else:
-        _follow_line(query, space, cell, x, y, cost, arrival)
-        before: uint8_t = graph.moves[cell - graph.offsets[arrival]]
-        forced: uint32_t = _forced(before, graph.moves[cell], arrival, graph.cuts_corners)
-        side: int32_t = SOUTH if arrival < SOUTH else EAST
+        _follow_line(query, space, cell, x, y, cost, incoming)
+        before: uint8_t = graph.moves[cell - graph.offsets[incoming]]
+        forced: uint32_t = _forced(before, graph.moves[cell], incoming, graph.cuts_corners)
+        side: int32_t = SOUTH if incoming < SOUTH else EAST
         for d in range(side, side + 2):
             if forced >> d & 1:
                 _follow_line(query, space, cell, x, y, cost, d)
-                _follow_diagonal(query, space, x, y, cost, _BETWEEN[arrival][d])
+                _follow_diagonal(query, space, x, y, cost, _BETWEEN[incoming][d])
     return 0
 
 
@@ -332,7 +332,7 @@ def _reach(
 ) -> int32_t:
     graph: pointer[Graph] = query.graph
     cell: Index = y * graph.width + x
-    # A gain within rounding is a tie, and no reason to queue the cell again.
+    # An improvement within rounding error is a tie, and no reason to queue the cell again.
     if cost * ROUNDING_FACTOR >= space.costs[cell] or space.marks[cell] & SETTLED:
         return 0
     space.costs[cell], space.marks[cell], query.parents[cell] = cost, d + 1, query.origin
@@ -362,7 +362,7 @@ def _unfold(query: pointer[Query], space: Workspace, goal: Index) -> tuple:
     cell, cells[0], costs[0] = goal, space.visited[0], 0
     while count > 1:
         parent, cost = query.parents[cell], space.costs[cell]
-        straight: int32_t = query.graph.offsets[(space.marks[cell] & ARRIVAL) - 1]
+        straight: int32_t = query.graph.offsets[(space.marks[cell] & PREDECESSOR) - 1]
         down = parent // width - cell // width
         across: int32_t = parent - cell - down * width
         diagonal: int32_t = (1 if across > 0 else -1) + (width if down > 0 else -width)

@@ -43,7 +43,7 @@ _SAMPLES = declare(Index, 256)
 
 
 def open_share(grid: GridGraph) -> float:
-    """About how many of the cells that allow a move allow all of them. In a maze, none does."""
+    """Estimate the share of usable cells that allow every move. In a maze it is zero."""
     every: uint8_t = (1 << min(grid.graph.directions, cast(int32_t, FIRST_KNIGHT))) - 1
     some: Index = 0
     full: Index = 0
@@ -66,7 +66,7 @@ def map_moves(
     bounded: bint = graph.height_kind != FLAT and min(max_climb, max_drop, max_gradient) < INFINITY
     block: Block = allocate_zeros(graph.size, 2 if graph.directions > FIRST_KNIGHT else 1)
     moves = cast(pointer[uint8_t], block.data)
-    # A band of rows fits the cache. A move off the side wraps around, and is forbidden last.
+    # A strip of rows fits the cache. A move off the side wraps around, and is forbidden last.
     band: Index = graph.width * (1 if graph.runs_by_row else 1 + _BAND_CELLS // graph.width)
     start: Index = 0
     checked: Index = 0
@@ -206,19 +206,19 @@ def _keep_singles_within(
     lowest: double,
     highest: double,
 ) -> bint:
-    """The same in single precision, which is quicker. False if that leaves a move in doubt.
+    """Bound the rises in single precision, which is quicker. False if that is inconclusive.
 
-    Rounding keeps order, so only a rise that rounds to the same number as its bound is in doubt.
+    Rounding keeps order, so only a rise that rounds to the same number as its bound is undecided.
     """
     low: single = lowest
     high: single = highest
-    doubt: int32_t = 0
+    undecided: int32_t = 0
     x: Index
     for x in range(count):
         rise: single = heights[x + offset] - heights[x]
         bits[x] &= others if (rise < low) | (rise > high) else 0xFF
-        doubt |= (rise == low) | (rise == high)
-    return not doubt
+        undecided |= (rise == low) | (rise == high)
+    return not undecided
 
 
 @cfunc

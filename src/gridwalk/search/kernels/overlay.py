@@ -1,6 +1,6 @@
 """A graph under one query's extra costs and cells to avoid. overlay.h reads them.
 
-Listed cells are written to planes that are zero elsewhere, and are rubbed out afterwards. So a
+Listed cells are written to arrays that are zero elsewhere, and are cleared afterwards. So a
 query costs what it lists and visits, whatever the size of the map.
 """
 
@@ -34,7 +34,7 @@ from cython.cimports.libc.stdint import int32_t, uint8_t
 @final
 @cclass
 class OverlaidGraph:
-    """It serves one query at a time. After an interrupt it is dropped, not used again."""
+    """Serves one query at a time. After an interrupt it is dropped, not used again."""
 
     graph = declare(GridGraph, visibility="readonly")
     overlay: Overlay
@@ -47,9 +47,10 @@ class OverlaidGraph:
         self.graph.graph.overlay = address(self.overlay)
         self.overlay.width = plain.graph.width
 
-    def lay(self, changes: object) -> None:
+    def attach(self, changes: object) -> None:
         """Take a query's `Changes`."""
-        extra, extra_cells, extra_costs, avoid, avoid_cells, own_cells = self.changes = changes
+        extra, extra_cells, extra_costs, avoid, avoid_cells, own_cells, _ = changes
+        self.changes = changes
         size: Index = self.graph.graph.size
         self.overlay.fault, self.overlay.flags = -1, NULL
         _point_at(address(self.overlay.extra), extra)
@@ -57,11 +58,9 @@ class OverlaidGraph:
         if extra_cells:
             self.listed_costs = self.listed_costs or allocate_lazy_zeros(size * sizeof(double))
             self.overlay.extra.data = cast(p_char, self.listed_costs.data)
-            self.overlay.extra.type, self.overlay.extra.step, self.overlay.extra.gap = (
-                b"d",
-                sizeof(double),
-                0,
-            )
+            self.overlay.extra.type = b"d"
+            self.overlay.extra.step = sizeof(double)
+            self.overlay.extra.gap = 0
             for cell, cost in zip(extra_cells, extra_costs, strict=True):
                 cast(pointer[double], self.listed_costs.data)[cell] = cost
         if avoid is not None or avoid_cells:
@@ -70,9 +69,9 @@ class OverlaidGraph:
             _set_flags(self.overlay.flags, avoid_cells, LISTED_TO_AVOID)
             _set_flags(self.overlay.flags, own_cells, OWN_PLACE)
 
-    def lift(self) -> Index:
+    def detach(self) -> Index:
         """End the query. Returns a cell at which the extra cost was not valid, or -1."""
-        _, extra_cells, _, _, avoid_cells, own_cells = self.changes
+        _, extra_cells, _, _, avoid_cells, own_cells, _ = self.changes
         for cell in extra_cells:
             cast(pointer[double], self.listed_costs.data)[cell] = 0
         if self.overlay.flags:
@@ -84,16 +83,14 @@ class OverlaidGraph:
 
 @cfunc
 def _point_at(live: pointer[LiveArray], array: object) -> None:
-    """The caller keeps the array alive."""
+    """Point `live` at a NumPy array's memory. The caller keeps the array alive."""
     live.data = NULL
     if array is not None:
         view = declare(cython.Py_buffer)
         PyObject_GetBuffer(array, address(view), PyBUF_RECORDS_RO)
-        live.data, live.type, live.step = (
-            cast(p_char, view.buf),
-            ord(array.dtype.char),
-            view.strides[1],
-        )
+        live.data = cast(p_char, view.buf)
+        live.type = ord(array.dtype.char)
+        live.step = view.strides[1]
         live.gap = view.strides[0] - view.shape[1] * view.strides[1]
         PyBuffer_Release(address(view))
 

@@ -1,6 +1,6 @@
-"""Connected regions, for ground on which every move can be taken back.
+"""Connected regions, for ground on which every move is reversible.
 
-There, two cells are joined by a route only if one flood covers both, so "no route" needs no search.
+There, two cells are joined by a route only if they share a region, so "no route" needs no search.
 """
 
 from cython import address, cast, nogil, pointer, sizeof

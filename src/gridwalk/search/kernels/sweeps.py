@@ -9,7 +9,7 @@ Adding a price never lowers a cost, even after rounding. So the search ends with
 all routes, whatever the order of the visits, and threads give the same bits as one thread does.
 They never work on neighbouring blocks at once, so none writes what another reads.
 
-Directions of arrival are not kept: `arrivals` works them out from the costs.
+Predecessors are not kept: predecessors.py works them out from the costs.
 """
 
 from threading import Thread
@@ -83,7 +83,7 @@ _ALIGNMENT = 64
 @final
 @cclass
 class Sweeper:
-    """The blocks of one workspace. It is kept with it, so that later searches reuse the memory."""
+    """The blocks of one workspace, which keeps them so that later searches reuse the memory."""
 
     def __init__(self, grid: GridGraph, threads: int) -> None:
         self.across = (grid.graph.width + SIDE - 1) // SIDE
@@ -368,7 +368,7 @@ class Sweeper:
         self.bound = min(self.bound, bound)
 
     def _hand_over(self, space: Workspace) -> None:
-        """Only the targets, and the halos of blocks that still wait, can have more to give."""
+        """Queue the targets and the halos of waiting blocks, for Dijkstra's search to go on."""
         width: Index = self.graph.width
         checked: Index = 0
         index: Index
@@ -396,7 +396,7 @@ class Sweeper:
 @nogil
 @exceptval(check=False)
 def _heading(visit: pointer[Visit], dx: int32_t, dy: int32_t) -> int32_t:
-    """Which way the front is going: as the block's costs rise, or else to the neighbour."""
+    """The front's direction: the way the block's costs rise, or else towards the neighbour."""
     falling: double = visit.corners[0] - visit.corners[1]
     rising: double = visit.corners[2] - visit.corners[3]
     eastwards: double = falling + rising

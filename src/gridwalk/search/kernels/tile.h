@@ -50,8 +50,8 @@ typedef struct {
     const char *name;
     /* Bring a block's costs into agreement with its halo. */
     void (*visit)(const Graph *, Tile *, Visit *);
-    /* Note each cell's direction of arrival. True if that leaves a plateau to resolve. */
-    int (*find_arrivals)(const Graph *, Tile *, const double *costs, uint8_t *directions);
+    /* Note each cell's predecessor. True if that leaves a plateau to resolve. */
+    int (*find_predecessors)(const Graph *, Tile *, const double *costs, uint8_t *directions);
 } Build;
 
 static inline int has_shared_prices(const Graph *graph) {

@@ -23,7 +23,7 @@ cdef extern from "gridwalk/search/kernels/tile.h" nogil:
     ctypedef struct Build:
         const char* name
         void (*visit)(const Graph*, Tile*, Visit*) noexcept nogil
-        bint (*find_arrivals)(const Graph*, Tile*, const double*, uint8_t*) noexcept nogil
+        bint (*find_predecessors)(const Graph*, Tile*, const double*, uint8_t*) noexcept nogil
 
     bint has_shared_prices(const Graph* graph) noexcept
     bint has_avx2() noexcept

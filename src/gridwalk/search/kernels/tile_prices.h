@@ -43,7 +43,7 @@ static void price_both_ways(
     switch (code) { COST_MODELS(AS_PRICE_CASE) }
 }
 
-/* The same for a cost that needs no slope, and is equal both ways. */
+/* Price a move whose cost needs no slope, and is equal both ways. */
 static void price_level(int code, int d, double run, const double *runs, const Ground *ground, double *__restrict out) {
     const double *friction = ground->friction, even = named_cost(code, run, 0);
     const int step = STEP[d];

@@ -158,22 +158,22 @@ static void visit_block(const Graph *graph, Tile *tile, Visit *visit) {
 /* A cell is reached by the first move whose price accounts for its cost. `directions` gets that
    plus 1 for each cell of the block, row by row, or 0. A tight move between cells of one cost is a
    plateau, on which such a choice could go round in a circle. */
-static int find_arrivals(const Graph *graph, Tile *tile, const double *costs, uint8_t *directions) {
+static int find_predecessors(const Graph *graph, Tile *tile, const double *costs, uint8_t *directions) {
     Lanes plateau = all(0), none = all(0);
     fill(graph, tile, costs);
     for (int r = 0; r < SIDE; r++) {
         for (int j = 0; j < SPAN; j++) {
-            Lanes cost = load(tile->costs + AT(r, j)), best = all(INFINITY), arrival = none, level = none;
+            Lanes cost = load(tile->costs + AT(r, j)), best = all(INFINITY), incoming = none, level = none;
             double numbers[LANES];
             for (int d = 0; d < graph->directions; d++) {
                 Lanes from = load(tile->costs + AT(r, j) - STEP[d]), total = offer(tile, AT(r, j) - STEP[d], d);
                 total = lesser(total, all(INFINITY));
-                arrival = where(less(total, best), all(d + 1), arrival);
+                incoming = where(less(total, best), all(d + 1), incoming);
                 best = lesser(total, best);
                 level = either(level, where(either(less(from, cost), less(cost, total)), none, less(from, all(INFINITY))));
             }
             plateau = either(plateau, level);
-            store(numbers, where(less(cost, all(INFINITY)), arrival, none));
+            store(numbers, where(less(cost, all(INFINITY)), incoming, none));
             for (int lane = 0; lane < LANES; lane++) directions[r * SIDE + lane * SPAN + j] = (uint8_t)numbers[lane];
         }
     }
@@ -181,7 +181,7 @@ static int find_arrivals(const Graph *graph, Tile *tile, const double *costs, ui
 }
 
 #if defined(__AVX2__)
-static const Build BUILD = {"avx2", visit_block, find_arrivals};
+static const Build BUILD = {"avx2", visit_block, find_predecessors};
 #else
-static const Build BUILD = {"baseline", visit_block, find_arrivals};
+static const Build BUILD = {"baseline", visit_block, find_predecessors};
 #endif

@@ -5,9 +5,9 @@ from gridwalk.native.types cimport Index
 from gridwalk.search.kernels.graph cimport MOST_DIRECTIONS
 
 cdef enum:
-    # The ARRIVAL bits of a cell's mark hold 0 if it is not reached, else SOURCE or the direction
-    # of arrival plus 1. The other bits are a search's flags.
-    ARRIVAL = 31
+    # The PREDECESSOR bits of a cell's mark hold 0 if it is not reached, else SOURCE or the
+    # direction of the move that reached it plus 1. The other bits are a search's flags.
+    PREDECESSOR = 31
     SOURCE = MOST_DIRECTIONS + 1
     RETRACED = 32
     TARGET = 64
@@ -25,8 +25,8 @@ cdef class Tree:
     cdef Index width, size
     cdef Index[MOST_DIRECTIONS] offsets
 
-    # Without this only the sources are marked, and `arrivals` has the rest to do.
-    cdef public bint has_arrivals
+    # If this is false, only the sources are marked, and predecessors.py must fill in the rest.
+    cdef public bint has_predecessors
 
     cdef int32_t wipe(self) except -1
     cdef void fill_costs(

@@ -29,7 +29,7 @@ from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_eve
 from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import MOST_DIRECTIONS
-from cython.cimports.gridwalk.search.kernels.tree import ARRIVAL, KEPT_CELLS, SOURCE
+from cython.cimports.gridwalk.search.kernels.tree import KEPT_CELLS, PREDECESSOR, SOURCE
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, uint8_t
 from cython.cimports.libc.string import memcpy, memset
@@ -70,11 +70,11 @@ class Tree:
         memset(self.marks - margin, 0, margin)
         memset(self.marks + self.size, 0, margin)
         self.wipe()
-        self.has_arrivals = True
+        self.has_predecessors = True
 
     def __reduce__(self) -> tuple:
         marks = cast(p_char, self.marks)[: self.size]
-        return restore, (self.width, bytes(self.cost_memory), marks, self.has_arrivals)
+        return restore, (self.width, bytes(self.cost_memory), marks, self.has_predecessors)
 
     @cfunc
     @exceptval(-1, check=False)
@@ -97,7 +97,7 @@ class Tree:
         return self.costs[cell]
 
     def start_from(self, known: object) -> None:
-        """Take an earlier search's costs as bounds, so that the next visits only what it beats."""
+        """Start from an earlier search's costs, so that only cells that improve are visited."""
         bounds: p_void = data_of(known, self.cost_memory.size)
         with nogil:
             memcpy(self.costs, bounds, self.size * sizeof(double))
@@ -111,25 +111,27 @@ class Tree:
             for cell in range(self.size):
                 costs[cell] = costs[cell] if costs[cell] < bounds[cell] else INFINITY
 
-    def arrivals(self) -> Block:
-        """Each cell's mark without flags: 0, SOURCE, or its direction of arrival plus 1."""
+    def predecessors(self) -> Block:
+        """Each cell's mark without flags: 0, SOURCE, or the direction that reached it plus 1."""
         block: Block = allocate(self.size, 1)
-        arrivals = cast(pointer[uint8_t], block.data)
+        predecessors = cast(pointer[uint8_t], block.data)
         cell: Index
         with nogil:
             for cell in range(self.size):
-                arrivals[cell] = self.marks[cell] & ARRIVAL if self.costs[cell] < INFINITY else 0
+                predecessors[cell] = (
+                    self.marks[cell] & PREDECESSOR if self.costs[cell] < INFINITY else 0
+                )
         return block
 
     def path(self, end: Index, towards_source: bint) -> tuple[array, array]:
         """The cells between a source and a reached cell, and the running cost at each."""
-        # Each step waits for the one before, so the first cells are kept and not walked to again.
+        # Following predecessors is slow, so the first cells are saved to avoid a second walk.
         kept = declare(int32_t[KEPT_CELLS])
         kept[0] = end
         count: Index = 1
         checked: Index = 0
         cell: Index = end
-        while self.marks[cell] & ARRIVAL != SOURCE:
+        while self.marks[cell] & PREDECESSOR != SOURCE:
             cell = _parent(self, cell)
             if count < KEPT_CELLS:
                 kept[count] = cell
@@ -188,12 +190,12 @@ class Tree:
             for index in range(count - 1, -1, -1):
                 # A cell may be given twice, with different starting costs.
                 is_cheapest: bint = starting == NULL or starting[index] == self.costs[cells[index]]
-                if is_cheapest and self.marks[cells[index]] & ARRIVAL == SOURCE:
+                if is_cheapest and self.marks[cells[index]] & PREDECESSOR == SOURCE:
                     labels[cells[index]] = given[index] if given else index
             checked = 0
             for index in range(self.size):
                 check_every(address(checked), index + work, 2 * self.size)
-                if not self.marks[index] & ARRIVAL:
+                if not self.marks[index] & PREDECESSOR:
                     continue
                 cell: Index = index
                 while labels[cell] < 0:
@@ -213,14 +215,14 @@ class Tree:
 @nogil
 @exceptval(check=False)
 def _parent(tree: Tree, cell: Index) -> Index:
-    return cell - tree.offsets[(tree.marks[cell] & ARRIVAL) - 1]
+    return cell - tree.offsets[(tree.marks[cell] & PREDECESSOR) - 1]
 
 
-def restore(width: Index, costs: object, marks: object, has_arrivals: bint) -> Tree:
+def restore(width: Index, costs: object, marks: object, has_predecessors: bint) -> Tree:
     """A tree from flat buffers. Without costs, it can still tell each cell's source."""
     tree: Tree = Tree(width, len(marks) // width)
     if costs is not None:
         tree.start_from(costs)
     memcpy(tree.marks, data_of(marks, tree.size), tree.size)
-    tree.has_arrivals = has_arrivals
+    tree.has_predecessors = has_predecessors
     return tree

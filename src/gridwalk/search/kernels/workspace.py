@@ -78,10 +78,10 @@ class Workspace:
             cells = cast(pointer[int32_t], data_of(self.targets, count * sizeof(int32_t)))
             for index in range(count):
                 self.marks[cells[index]] = 0
-            if self.sweeper is not None and not self.tree.has_arrivals:
+            if self.sweeper is not None and not self.tree.has_predecessors:
                 self.sweeper.clear()
         self.visited_count = self.heap.count = 0
-        self.tree.has_arrivals = True
+        self.tree.has_predecessors = True
 
     def source_costs(self) -> Block:
         block: Block = allocate(self.source_count, sizeof(double))
@@ -91,7 +91,7 @@ class Workspace:
         return block
 
     def unmark_beaten(self, before: Block) -> None:
-        """A source whose cost has fallen since `source_costs` is a source no more."""
+        """Unmark each source whose cost has fallen since `source_costs` was called."""
         index: Index
         for index in range(self.source_count):
             if self.costs[self.visited[index]] < cast(pointer[double], before.data)[index]:
@@ -110,7 +110,7 @@ class Workspace:
         return nearest
 
     def gap(self, is_widest: bint) -> Index:
-        """About the most or fewest moves between a source and a target, from the first of each."""
+        """Estimate the most or fewest moves between a source and a target, from a few of each."""
         count: Index = len(self.targets)
         cells = cast(pointer[int32_t], data_of(self.targets, count * sizeof(int32_t)))
         width: Index = self.tree.width

@@ -1,4 +1,4 @@
-"""Putting a rule to one state and many kinds of move. Only calling the rule is left to Python."""
+"""Calling a rule for one state and many kinds of move. Only calling the rule is left to Python."""
 
 from numbers import Integral, Real
 
@@ -27,7 +27,7 @@ def ask(
     prices: c_array.array = row[1]
     state, step_type = states[number], Step
     known: Index = len(states)
-    is_whole: bint = True
+    are_integers: bint = True
     index: Index
     outcome: int32_t
     price: double
@@ -47,7 +47,7 @@ def ask(
                 raise _fault(f"returned {quoted(answer)}", state, questions[index], _EXPECTED)
             price = min(cost, 1e300) if is_integer else cost
             if price < INFINITY:
-                is_whole &= is_integer
+                are_integers &= is_integer
                 outcome = 2 * number
                 if is_step:
                     try:
@@ -64,7 +64,7 @@ def ask(
         outcomes.data.as_ints[index + 1], prices.data.as_doubles[index + 1] = outcome, price
         if len(states) > known:
             break
-    return is_whole
+    return are_integers
 
 
 def _fault(what: str, state: object, question: tuple, expected: str) -> InputError:

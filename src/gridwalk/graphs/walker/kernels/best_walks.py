@@ -40,7 +40,7 @@ _WORK_A_VISIT = declare(Index, 256)
 @final
 @cclass
 class Visits:
-    """What `Searcher.explore` gives, with the grid's size and the table's figures."""
+    """The visits and ties from `Searcher.explore`, and queries on them."""
 
     arguments: tuple
     visits: pointer[Visit]

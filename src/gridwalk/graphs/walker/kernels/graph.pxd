@@ -26,7 +26,7 @@ cdef struct Move:
     uint32_t node
     double cost
 
-# What a search knows of a node that it has reached. Its parent is a place in the list of visits.
+# What a search knows of a node that it has reached. Its parent is an index in the list of visits.
 cdef struct Visit:
     double cost
     uint32_t node

@@ -12,7 +12,7 @@ _GOLDEN = declare(uint64_t, 0x9E3779B97F4A7C15)
 
 
 def number_kinds(codes: object, steps: tuple, most: Index) -> tuple:
-    """For each cell and move its kind's place in the list plus 1, or 0 off the grid; and the list.
+    """Return the number of each cell's and move's kind (0 off the grid), and the list of kinds.
 
     It stops early if the list grows past `most`.
     """

@@ -74,13 +74,13 @@ from cython.cimports.libc.string import memcpy, memset
 @final
 @cclass
 class Searcher:
-    """It serves one search at a time. After an exception it is dropped, not used again."""
+    """Serves one search at a time. After an exception it is dropped, not used again."""
 
     source = declare(StateGraph, visibility="readonly")
     graph: Graph
     memory: tuple
     own_kinds: Block
-    # For each node, its place in `visits` plus 1; or 0.
+    # For each node, its index in `visits` plus 1; or 0.
     places: pointer[int32_t]
     visits: pointer[Visit]
     count: Index
@@ -114,8 +114,8 @@ class Searcher:
         reserved: Index = min(self.graph.size * self.graph.states, cast(Index, MOST_RESERVED))
         self.visits = cast(pointer[Visit], malloc_for_grids(reserved * sizeof(Visit)))
         self.capacity, self.tolerance = reserved if self.visits else 0, table.tolerance
-        self.queue = RING if table.is_whole and table.dearest < RING_SIZE else HEAP
-        if table.cheapest == table.dearest:
+        self.queue = RING if table.is_integer and table.max_cost < RING_SIZE else HEAP
+        if table.min_cost == table.max_cost:
             self.queue = FIFO
 
     def __dealloc__(self) -> None:
@@ -337,7 +337,7 @@ class Searcher:
     @nogil
     @exceptval(-1, check=False)
     def _is_accepted(self, state: Index) -> bint:
-        """A user's test is put only to the states in which a goal is reached."""
+        """Call the user's test, but only for states in which a goal is reached."""
         if self.verdicts[state] == UNASKED:
             with gil:
                 self.verdicts[state] = ACCEPTED if self.accepts(state) else REJECTED

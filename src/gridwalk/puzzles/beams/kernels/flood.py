@@ -23,7 +23,7 @@ def count_lit(optics: Optics, x: int, y: int, heading: int) -> int:
     return _flood(optics, allocate_zeros(optics.size, 1), optics.cell_at(x, y), heading)
 
 
-def arrivals(optics: Optics, x: int, y: int, heading: int) -> Block:
+def headings(optics: Optics, x: int, y: int, heading: int) -> Block:
     """A byte a tile, with bit h set where light arrives with heading h."""
     seen: Block = allocate_zeros(optics.size, 1)
     _flood(optics, seen, optics.cell_at(x, y), heading)

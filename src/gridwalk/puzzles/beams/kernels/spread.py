@@ -41,8 +41,8 @@ class Spread:
                 taken += 1
         return taken
 
-    def arrivals(self) -> Block:
-        """The light so far, as `flood.arrivals` gives it."""
+    def headings(self) -> Block:
+        """The light so far, as `flood.headings` gives it."""
         return self.optics.unpadded(cast(pointer[uint8_t], self.seen.data))
 
     @cfunc

@@ -1,0 +1,157 @@
+"""`gridwalk batch` and `gridwalk matrix`, which answer many queries at once."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gridwalk.cli import options, output
+from gridwalk.errors import InputError, prefix_errors
+from gridwalk.io.files import STANDARD_INPUT, open_input, suffix_of
+from gridwalk.progress import Progress, show_progress
+
+if TYPE_CHECKING:
+    from gridwalk.io.places import Coordinates
+    from gridwalk.io.tables import Table, TableRow
+
+_ANSWER_COLUMNS = ("status", "cost", "steps")
+_BATCH_SUFFIXES = (".csv", ".gpkg", ".geojson")
+_MATRIX_SUFFIXES = (*_BATCH_SUFFIXES, ".png")
+
+
+@click.command(
+    "batch", epilog="Example: gridwalk batch den.map --queries den.map.scen -o costs.csv"
+)
+@click.option(
+    "--queries",
+    type=options.FILE_OR_STDIN,
+    metavar="FILE",
+    required=True,
+    help="A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",
+)
+@options.ground_options
+@options.job_options
+@options.output_option(".csv, or the routes as .gpkg or .geojson")
+def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
+    """Answer a file of route queries.
+
+    Writes each row again as CSV, with its status, cost and steps. A bad row is reported and marked
+    invalid, and the others are still answered.
+    """
+    from gridwalk.cli.setting import Setting, check_outputs
+    from gridwalk.io.tables import distinct_names, estimate_rows, read_queries
+    from gridwalk.routing.export import RouteLines
+
+    check_outputs([(path, _BATCH_SUFFIXES) for path in outputs], flags, queries)
+    with open_input(queries) as stream:
+        with show_progress("Reading"):
+            setting = Setting(flags, shares_one_search=False)
+        with prefix_errors(queries):
+            table = read_queries(stream, queries, (setting.terrain.width, setting.terrain.height))
+            coordinates = setting.coordinates.for_table(table)
+        columns = distinct_names(table.columns, _ANSWER_COLUMNS)
+        lines = RouteLines(outputs, [*columns, "cost", "steps"], setting.grid)
+        can_read_twice = queries is not STANDARD_INPUT and os.path.isfile(queries)
+        total = estimate_rows(queries) if can_read_twice and sys.stderr.isatty() else None
+        # The rows whose answers are still to come, each with its fault if it has one.
+        waiting: deque[tuple[TableRow, str | None]] = deque()
+        pairs = _pairs(table, coordinates, waiting, queries)
+        status = 0
+        with (
+            setting.open_executor() as executor,
+            output.csv_output(outputs) as write_row,
+            Progress("Routing", total, unit="queries") as progress,
+            closing(setting.router.routes(pairs, executor=executor)) as routes,
+        ):
+            write_row([*columns, *_ANSWER_COLUMNS])
+            for route in routes:
+                row, fault = waiting.popleft()
+                if fault:
+                    output.complain(f"{queries}, line {row.line}: {fault}")
+                    status = output.BAD_INPUT
+                if route:
+                    write_row([*row.fields, "ok", route.cost, route.steps])
+                    lines.add(route, [*row.fields, route.cost, route.steps])
+                else:
+                    write_row([*row.fields, "invalid" if fault else "no route", "", ""])
+                progress.done += 1
+            lines.save()
+    return status
+
+
+def _pairs(
+    table: "Table",
+    coordinates: "Coordinates",
+    waiting: "deque[tuple[TableRow, str | None]]",
+    name: str,
+) -> Iterator[tuple[Any, Any]]:
+    """The start and goal of each row. The row itself goes into `waiting`."""
+    from gridwalk.io.tables import QUERY_COLUMNS
+
+    with prefix_errors(name):
+        for row in table.rows_learning(*QUERY_COLUMNS):
+            try:
+                x0, y0, x1, y1 = (table.number(row, column) for column in QUERY_COLUMNS)
+                pair: tuple[Any, Any] = coordinates.locate(x0, y0), coordinates.locate(x1, y1)
+                waiting.append((row, None))
+            except InputError as error:
+                # A query with no places keeps the row's turn, and costs no search.
+                pair = (), ()
+                waiting.append((row, str(error)))
+            yield pair
+
+
+@click.command("matrix", epilog="Example: gridwalk matrix alps.tif --points huts.csv -o times.csv")
+@click.option(
+    "--points",
+    type=options.FILE_OR_STDIN,
+    metavar="FILE",
+    required=True,
+    help="A vector file, or CSV with x and y (or lon and lat); - for standard input.",
+)
+@options.limit_option
+@options.raster_option("--density", "Save how many of the routes touch each cell.")
+@options.ground_options
+@options.job_options
+@options.output_option(".csv (costs), .gpkg or .geojson (routes), or .png")
+def matrix_command(
+    points: str, limit: str | None, density: str | None, outputs: tuple[str, ...], **flags: Any
+) -> None:
+    """Tabulate the cost between every pair of places.
+
+    Writes CSV with a row for each origin and a column for each destination; inf means no route.
+    """
+    from gridwalk.cli.setting import Setting, check_outputs
+    from gridwalk.io.write import RASTER_SUFFIXES, check_output
+    from gridwalk.routing.export import RouteLines, save_all_routes
+    from gridwalk.search.rules import as_limit
+    from gridwalk.terrain.grid import require_in_memory
+
+    targets = [(path, _MATRIX_SUFFIXES) for path in outputs]
+    check_outputs([*targets, (density, RASTER_SUFFIXES)], flags, points)
+    pictures = [path for path in outputs if suffix_of(path) == ".png"]
+    with show_progress("Reading"):
+        setting = Setting(flags, shares_one_search=False)
+        most = setting.cost(limit, "--limit")
+        lines = RouteLines(outputs, ["from", "to", "cost"], setting.grid)
+        if density:
+            check_output(density, RASTER_SUFFIXES, require_in_memory(setting.grid, "--density"))
+        places = setting.places("--points", [points], is_for_matrix=True)
+    with setting.open_executor() as executor:
+        if density or pictures or lines.paths:
+            costs = save_all_routes(
+                setting.engine, places, as_limit(most, False), executor, lines, density, pictures
+            )
+        else:
+            costs = setting.router.matrix(
+                places, places, executor=executor, progress=True, limit=most
+            )
+    names = [places.name(place) for place in range(places.total)]
+    with output.csv_output(outputs) as write_row:
+        write_row(["name", *names])
+        for name, row in zip(names, costs, strict=True):
+            write_row([name, *row.tolist()])

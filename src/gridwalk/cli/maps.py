@@ -1,0 +1,260 @@
+"""`gridwalk info`, `gridwalk route` and `gridwalk field`, which ask one question about a map."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+import click
+
+import gridwalk as gw
+from gridwalk import humanize
+from gridwalk.cli import options, output
+from gridwalk.cli.options import Place
+from gridwalk.io.files import suffix_of
+from gridwalk.progress import show_progress
+
+
+@click.command("info", epilog="Example: gridwalk info alps.tif")
+@options.map_options
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def info_command(as_json: bool, **flags: Any) -> None:
+    """Describe a map: its size, place and heights.
+
+    MAP is any that `gridwalk route` reads, of any size.
+    """
+    from gridwalk.cli.setting import take_reading_arguments
+    from gridwalk.terrain.info import describe_map
+
+    if not flags["path"]:
+        raise click.UsageError("give a MAP")
+    with show_progress("Reading"):
+        facts = describe_map(**take_reading_arguments(flags))
+    if as_json:
+        output.print_json(facts)
+        return
+    size, heights, bounds = facts["cell_size"], facts["heights"], facts["bounds"]
+    lines = {
+        "Size": f"{facts['width']:,} x {facts['height']:,} cells, {facts['blocked']:,} blocked",
+        "Cell size": " x ".join(f"{side:.4g}" for side in size) + " m" if size else "not given",
+        "Coordinate system": facts["crs_name"] or "none",
+        "Bounds": bounds
+        and f"{','.join(f'{side:.9g}' for side in bounds)} (west, south, east, north)",
+        "Heights": heights and " to ".join(map(humanize.metres, heights)),
+    }
+    for name, text in lines.items():
+        if text:
+            print(f"{name:<18} {text}")
+
+
+def print_route(route: "gw.Route", unit: str) -> None:
+    from gridwalk.routing.route import route_labels
+    from gridwalk.terrain.grid import grid_of
+
+    labels = route_labels(route)
+    via = "".join(f" via {label}" for label in labels[1:-1])
+    print(f"Route from {labels[0]}{via} to {labels[-1]}, {humanize.pluralize(route.steps, 'step')}")
+    facts = {"Length": humanize.distance(route.length)}
+    cost = humanize.cost(route.cost, unit)
+    if cost != facts["Length"]:
+        facts = {"Time" if unit == "s" else "Cost": cost, **facts}
+    if grid_of(route).has_heights:
+        facts["Ascent"] = humanize.metres(route.ascent)
+        facts["Descent"] = humanize.metres(route.descent)
+    for name, value in facts.items():
+        print(f"  {name:<8} {value}")
+
+
+@click.command(
+    "route",
+    epilog="Example: gridwalk route alps.tif --from 10,20 --to 300,150 --max-slope 30 -o walk.gpx",
+)
+@options.places_option("--from", "starts", "The start. A second is an alternative start.")
+@options.places_option(
+    "--to",
+    "goals",
+    "The goal. A second is an alternative goal, not a stop: the cheaper one is taken.",
+)
+@options.places_option(
+    "--via", "via", "A stop on the way. May be repeated, in order.", required=False
+)
+@click.option(
+    "--start-time", metavar="ISO", help="Give a .gpx times, as from 2027-07-01T07:00+02:00."
+)
+@options.raster_option("--corridor", "Save the cost of the best route through each cell.")
+@options.ground_options
+@options.jobs_option
+@options.result_options(".gpx, .geojson, .gpkg, .csv, .json, .png or .gif")
+def route_command(
+    starts: tuple[Place, ...],
+    goals: tuple[Place, ...],
+    via: tuple[Place, ...],
+    start_time: str | None,
+    corridor: str | None,
+    outputs: tuple[str, ...],
+    draw: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Find the cheapest route over a raster or a game map.
+
+    MAP is a raster (GeoTIFF, .asc, .hgt, NetCDF and others), a picture, .npy, .csv, a Moving AI
+    .map, or a maze, hill or digits as .txt. Several are tiles, which are joined.
+
+    A FILE of places is a vector file, or CSV with x and y or lon and lat.
+    """
+    from gridwalk.cli.setting import Setting, check_outputs
+    from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_array
+    from gridwalk.routing.export import save_picture
+    from gridwalk.routing.route import ROUTE_SUFFIXES, as_start_time, route_as_json, route_scene
+    from gridwalk.terrain.grid import require_in_memory
+
+    options.check_json(as_json, draw)
+    if corridor and via:
+        raise click.UsageError("--corridor cannot be combined with --via")
+    departure = None if start_time is None else _parse_time(start_time)
+    targets = [(path, ROUTE_SUFFIXES) for path in outputs]
+    check_outputs([*targets, (corridor, RASTER_SUFFIXES)], flags, *starts, *goals, *via)
+    with show_progress("Reading"):
+        setting = Setting(flags, shares_one_search=True)
+        for path in outputs:
+            check_output(path, ROUTE_SUFFIXES, setting.grid)
+        if corridor:
+            check_output(corridor, RASTER_SUFFIXES, require_in_memory(setting.grid, "--corridor"))
+        departure = departure and as_start_time(departure, setting.rules.unit)
+        start_places = setting.places("--from", starts)
+        goal_places = setting.places("--to", goals)
+        stops = setting.places("--via", via) if via else None
+    with show_progress("Routing"):
+        route = setting.route(start_places, goal_places, stops)
+        through = setting.router.corridor(start_places, goal_places) if corridor else None
+    with show_progress("Saving"):
+        if corridor and through is not None:
+            save_array(corridor, through, setting.grid, setting.rules.shown_unit)
+        for path in outputs:
+            if suffix_of(path) == ".png":
+                save_picture(path, route_scene(route)._replace(corridor=through))
+            else:
+                route.save(path, start_time=departure if suffix_of(path) == ".gpx" else None)
+    if draw:
+        output.draw(route_scene(route))
+    if as_json:
+        output.print_json(route_as_json(route))
+        return
+    print_route(route, setting.rules.shown_unit)
+    if departure is not None:
+        with suppress(OverflowError):
+            # The half minute rounds the time that is shown.
+            arrival = departure + timedelta(seconds=route.cost + 30)
+            print(f"  {'Arrival':<8} {arrival.isoformat(' ', 'minutes')}")
+
+
+def _parse_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise gw.InputError(
+            f"--start-time is {text!r} (expected one like 2027-07-01T07:00+02:00)"
+        ) from None
+
+
+@click.command(
+    "field",
+    epilog="Example: gridwalk field alps.tif --from huts.gpkg --isochrones 30min,1h -o reach.gpkg",
+)
+@options.places_option("--from", "sources", "May be repeated.")
+@click.option("--reverse", is_flag=True, help="The cost of getting to the sources instead.")
+@options.limit_option
+@click.option(
+    "--isochrones", metavar="COST,...", help="Levels for polygons, the picture and coverage."
+)
+@options.raster_option("--nearest", "Save the number of each cell's nearest source.")
+@options.raster_option("--population", "Count these people within each isochrone.")
+@options.ground_options
+@options.job_options
+@options.result_options(
+    ".tif, .asc or .npy (costs), .gpkg (isochrones and catchments), .geojson (isochrones), "
+    ".csv (coverage), .png or .gif"
+)
+def field_command(
+    sources: tuple[Place, ...],
+    reverse: bool,
+    limit: str | None,
+    isochrones: str | None,
+    nearest: str | None,
+    population: str | None,
+    outputs: tuple[str, ...],
+    draw: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Map the cost from the nearest source to every cell.
+
+    MAP, and a FILE of places, are any that `gridwalk route` reads.
+    """
+    from gridwalk.cli.setting import Setting, check_outputs
+    from gridwalk.io.inputs import classify_file
+    from gridwalk.io.write import RASTER_SUFFIXES, VECTOR_SUFFIXES, check_output
+    from gridwalk.routing.access import as_levels
+    from gridwalk.routing.export import save_field_products
+    from gridwalk.routing.field import FIELD_SUFFIXES, field_extent, field_scene, save_nearest
+    from gridwalk.search.rules import as_limit
+    from gridwalk.terrain.overlays import Population
+
+    options.check_json(as_json, draw)
+    _check_needs(outputs, isochrones, population)
+    suffixes: tuple[str, ...] = (*FIELD_SUFFIXES, *VECTOR_SUFFIXES, ".csv")
+    targets = [(path, suffixes) for path in outputs]
+    if nearest:
+        targets.append((nearest, RASTER_SUFFIXES))
+    check_outputs(targets, flags, *sources, population)
+    with show_progress("Reading"):
+        setting = Setting(flags, shares_one_search=True)
+        for path, allowed in targets:
+            check_output(path, allowed, setting.grid)
+        unit = setting.rules.shown_unit
+        most = setting.cost(limit, "--limit")
+        levels = []
+        if isochrones is not None:
+            levels = options.parse_levels(isochrones, unit, "--isochrones")
+            levels = as_levels(levels, as_limit(most, False))
+        people: Any = population and Population(classify_file(population, "layer"), setting.grid)
+        places = setting.places("--from", sources)
+    with setting.open_executor() as executor, show_progress("Searching"):
+        field = setting.router.field(places, reverse=reverse, limit=most, executor=executor)
+        reached, farthest, cost, _ = field_extent(field)
+    with show_progress("Counting people"):
+        coverage = field.coverage(people, levels) if people else None
+    with show_progress("Saving"):
+        if nearest:
+            save_nearest(field, nearest)
+        save_field_products(field, outputs, levels, coverage)
+    if draw:
+        output.draw(field_scene(field))
+    if as_json:
+        record = {
+            "unit": field.unit,
+            "reached": reached,
+            "farthest": {"x": farthest.x, "y": farthest.y, "cost": cost},
+        }
+        if coverage is not None:
+            record["coverage"] = coverage.to_dict("records")
+        output.print_json(record)
+        return
+    print(f"Reached {reached:,} of {humanize.pluralize(setting.grid.placement.whole.size, 'cell')}")
+    print(f"Farthest is {setting.coordinates.format(farthest)}: {humanize.cost(cost, unit)}")
+    if coverage is not None:
+        totals = coverage.drop_duplicates(["source", "cost"]).groupby("cost").population.sum()
+        for level, count in totals.items():
+            print(f"Within {humanize.level(level, unit)}: {count:,.0f} people")
+
+
+def _check_needs(outputs: tuple[str, ...], isochrones: str | None, population: str | None) -> None:
+    if population is not None and isochrones is None:
+        raise gw.InputError("--population needs --isochrones, the levels to count people within")
+    for path in outputs:
+        if suffix_of(path) == ".geojson" and isochrones is None:
+            raise gw.InputError(f"{path} would hold the isochrones, which needs --isochrones")
+        if suffix_of(path) == ".csv" and population is None:
+            raise gw.InputError(
+                f"{path} would hold the coverage, which needs --population and --isochrones"
+            )

@@ -1,0 +1,211 @@
+"""The flags that several commands share, and the types of their values."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from gridwalk.errors import InputError, quoted
+from gridwalk.humanize import WEIGHTED
+from gridwalk.io.files import STANDARD_INPUT
+from gridwalk.io.text import int_if_whole
+from gridwalk.search.kernels import costs
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+# A flag for places gives two numbers, or the name of a file.
+Place = tuple[float, float] | str
+
+_COST_NAMES = [name for name, *_ in costs.rows()]
+_COORDINATES = ["cell", "map", "lonlat", "latlon"]
+_TIMES = {"s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
+_LENGTHS = {"m": 1, "km": 1000}
+_AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]+)"
+
+
+class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Finite numbers with commas between them."""
+
+    def __init__(self, name: str, *counts: int) -> None:
+        self.name = name
+        self.counts = counts
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, ...]:
+        try:
+            numbers = [float(part) for part in value.strip("()[] ").split(",")]
+        except ValueError:
+            numbers = []
+        if len(numbers) not in self.counts or not all(map(math.isfinite, numbers)):
+            self.fail(f"{value!r} (expected {self.name}, in numbers)", param, ctx)
+        return tuple(map(int_if_whole, numbers))
+
+
+class FileName(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Any text, which the shell completes as a file's name. Readers and writers check it."""
+
+    name = "file"
+
+    def shell_complete(self, ctx: Any, param: Any, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(incomplete, type="file")]
+
+
+class FileOrStandardInput(FileName):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return STANDARD_INPUT if value == "-" else value
+
+
+class PointOrFile(Numbers, FileName):
+    """Two numbers, or else the name of a file of places."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        from gridwalk.io.inputs import names_file
+
+        is_file = names_file(value) and not re.fullmatch(r"[-+.,\deE]+", value)
+        return value if is_file else super().convert(value, param, ctx)
+
+
+POINT = Numbers("X,Y", 2)
+FILE = FileName()
+FILE_OR_STDIN = FileOrStandardInput()
+PLACE = PointOrFile("X,Y or a file", 2)
+
+
+def parse_cost(text: str, unit: str, flag: str) -> float:
+    """Convert a cost like 90s, 1h30min or 5km to `unit`. A bare number is already in that unit."""
+    try:
+        return float(text)
+    except ValueError:
+        pass
+    is_well_formed = re.fullmatch(rf"({_AMOUNT})+\s*", text.lower())
+    parts = re.findall(_AMOUNT, text.lower())
+    sizes = next((kind for kind in (_TIMES, _LENGTHS) if unit in kind), {unit.lower(): 1})
+    if is_well_formed and all(name in sizes for _, name in parts):
+        return sum(float(number) * sizes[name] for number, name in parts) / sizes[unit.lower()]
+    if sizes in (_TIMES, _LENGTHS):
+        expected = f"a number of {unit}, or one with {', '.join(sizes)}"
+    else:
+        expected = "a bare number"
+    cost = {WEIGHTED: "is weighted by friction", "": "has no unit"}.get(unit, f"is in {unit}")
+    raise InputError(f"{flag} is {quoted(text)}, but the cost {cost} (expected {expected})")
+
+
+def parse_levels(text: str, unit: str, flag: str) -> list[float]:
+    return [parse_cost(part, unit, flag) for part in text.split(",")]
+
+
+def combine(*decorators: Decorator) -> Decorator:
+    """Several decorators as one."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def output_option(suffixes: str) -> Decorator:
+    text = f"Save the result as {suffixes}. May be repeated."
+    return click.option(
+        "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, help=text
+    )
+
+
+def result_options(suffixes: str) -> Decorator:
+    return combine(
+        output_option(suffixes),
+        click.option("--draw", is_flag=True, help="Show the result in the terminal."),
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    )
+
+
+part_option = click.option(
+    "--part", type=click.IntRange(1, 2), metavar="1|2", help="Print that answer's number alone."
+)
+
+
+def check_json(as_json: bool, draw: bool, part: int | None = None) -> None:
+    if as_json and (draw or part):
+        raise click.UsageError(f"--json cannot be combined with {'--draw' if draw else '--part'}")
+
+
+def _file(name: str, text: str, **more: Any) -> Any:
+    return click.option(name, type=FILE, metavar="FILE", help=text, **more)
+
+
+def _value(name: str, metavar: str | None, text: str, kind: Any = float, **more: Any) -> Decorator:
+    return click.option(name, type=kind, metavar=metavar, help=text, **more)
+
+
+def _choice(name: str, choices: list[str], text: str, **more: Any) -> Any:
+    return click.option(name, type=click.Choice(choices, case_sensitive=False), help=text, **more)
+
+
+def _switch(name: str, text: str) -> Any:
+    return click.option(name, is_flag=True, help=text)
+
+
+map_options = combine(
+    click.argument("path", type=FILE, metavar="[MAP]...", nargs=-1),
+    _value(
+        "--bounds", None, "Read only this part, in longitude and latitude.", Numbers("W,S,E,N", 4)
+    ),
+    _value("--cell-size", "N|DX,DY", "Metres; overrides the file's.", Numbers("N or DX,DY", 1, 2)),
+    _value("--z-scale", "N", "Metres in one unit of height."),
+    _value("--nodata", "V", "A missing value, in every file."),
+    _value("--band", "B", "MAP's band (from 1) or NetCDF variable.", str),
+    _value("--threshold", "N", "MAP is a picture; pixels darker than N are walls."),
+)
+ground_options = combine(
+    map_options,
+    _value(
+        "--memory", "SIZE", "Leave the files on the disk, and hold at most this, like 2GB.", str
+    ),
+    _file("--friction", "A raster that multiplies each move's cost."),
+    _file("--toll", "A raster that adds a cost for each metre."),
+    _file("--blocked", "A raster, map or vector file of walls. May be repeated.", multiple=True),
+    _file("--cover", "A raster of land-cover classes, for --speeds."),
+    _file("--roads", "A vector file with a column named class, for --speeds."),
+    _file("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
+    _switch("--align", "Resample the other layers to the first one's grid."),
+    _value("--neighbors", "4|8|16", "Moves from a cell.  [default: 8]", int, default=8),
+    _choice(
+        "--cost",
+        _COST_NAMES,
+        f"{', '.join(_COST_NAMES)}.  [default: tobler with heights or speeds, else distance]",
+        metavar="NAME",
+    ),
+    _value("--max-climb", "M", "Most metres up in one move."),
+    _value("--max-drop", "M", "Most metres down in one move."),
+    _value("--max-slope", "DEGREES", "Steepest grade of a move; the ground may be steeper."),
+    _choice(
+        "--charge",
+        ["mean", "entered"],
+        "Whose friction a move pays: both cells', or the one that it enters.  [default: mean]",
+        default="mean",
+    ),
+    _switch("--cut-corners", "Let diagonals pass the corners of walls."),
+    _value("--snap", "M", "Move a blocked point to an open cell within M metres.", str),
+    _value("--unit", "NAME", "What to call the cost's unit; converts nothing.", str),
+    _choice("--coords", _COORDINATES, "What X,Y means.  [default: cell]", default="cell"),
+)
+jobs_option = _value("--jobs", "N", "Threads.  [default: one a core]", click.IntRange(1, 1024))
+job_options = combine(
+    jobs_option, _value("--scheduler", "ADDRESS", "Run on this Dask cluster, not on threads.", str)
+)
+limit_option = _value(
+    "--limit", "COST", "Go no further: a number, or like 90s, 1h30min or 5km.", str
+)
+
+
+def places_option(flag: str, name: str, text: str, required: bool = True) -> Decorator:
+    return click.option(
+        flag, name, type=PLACE, metavar="X,Y|FILE", multiple=True, required=required, help=text
+    )
+
+
+def raster_option(flag: str, text: str) -> Decorator:
+    return click.option(flag, type=FILE, metavar="RASTER", help=text)

@@ -1,0 +1,199 @@
+"""`gridwalk beam`, `gridwalk climb` and `gridwalk demo`."""
+
+import sys
+from collections.abc import Callable
+
+import click
+
+import gridwalk as gw
+from gridwalk import humanize
+from gridwalk.cli import options, output
+from gridwalk.cli.maps import print_route
+from gridwalk.errors import prefix_errors
+from gridwalk.geometry import Beam, Direction
+from gridwalk.io.files import STANDARD_INPUT, check_target
+from gridwalk.io.text import parse_file
+from gridwalk.progress import show_progress
+from gridwalk.puzzles.beams.cave import Cave
+from gridwalk.puzzles.beams.trace import TRACE_SUFFIXES, beam_as_json, save_trace, trace_light
+
+_CLIMB_STARTS = {1: "S", 2: "the best start"}
+_CLIMB_SUFFIXES = (".csv", ".json", ".png", ".gif")
+
+
+def _is_being_typed(file: str) -> bool:
+    """Whether a person is typing the input, so that a progress bar would be in the way."""
+    return file is STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty()
+
+
+def _describe_beam(beam: Beam, count: int) -> str:
+    return (
+        f"{tuple(beam.point)} heading {beam.heading}: {humanize.pluralize(count, 'tile')} energized"
+    )
+
+
+def _print_beams(first: gw.Trace, best: gw.Trace) -> None:
+    print(f"From {_describe_beam(first.start, first.count)}")
+    print(f"Best entry is {_describe_beam(best.start, best.count)}")
+
+
+def _draw_trace(trace: gw.Trace) -> None:
+    from gridwalk.pictures.terminal import cave_text
+
+    print(cave_text(output.screen(), trace_light(trace)))
+
+
+@click.command("beam", epilog="Example: gridwalk beam cave.txt --all -o cave.png")
+@click.argument("file", type=options.FILE_OR_STDIN)
+@click.option(
+    "--from", "point", type=options.POINT, default="0,0", help="The tile on which it starts."
+)
+@click.option(
+    "--heading",
+    type=click.Choice([str(direction) for direction in Direction], case_sensitive=False),
+    default="right",
+    help="Which way it starts.  [default: right]",
+)
+@click.option("--all", "every_entry", is_flag=True, help="Give the count of every entry too.")
+@options.part_option
+@options.result_options(".png, .gif, .npy or .json")
+def beam_command(
+    file: str,
+    point: tuple[int, int],
+    heading: str,
+    every_entry: bool,
+    part: int | None,
+    outputs: tuple[str, ...],
+    draw: bool,
+    as_json: bool,
+) -> None:
+    """Trace light through mirrors and splitters.
+
+    Counts the tiles that one beam lights, and finds the best way in. FILE may be - for standard
+    input.
+    """
+    options.check_json(as_json, draw, part)
+    for path in outputs:
+        check_target(path, TRACE_SUFFIXES, [file])
+    with show_progress("Tracing", enabled=not _is_being_typed(file)):
+        cave = parse_file(file, Cave.parse)
+        with prefix_errors(file):
+            first = cave.trace(point, heading)
+        best = first if part == 1 else cave.best()
+        survey = cave.survey() if every_entry else {}
+        shown = best if part == 2 else first
+        for path in outputs:
+            save_trace(shown, path, list(survey.values()) or None)
+    if draw:
+        _draw_trace(shown)
+    if as_json:
+        record: dict[str, object] = {
+            "beam": beam_as_json(first.start, first.count),
+            "best": beam_as_json(best.start, best.count),
+        }
+        if every_entry:
+            record["entries"] = [beam_as_json(*entry) for entry in survey.items()]
+        output.print_json(record)
+    elif part:
+        print(shown.count)
+    else:
+        _print_beams(first, best)
+        for entry in survey.items():
+            print(f"  {_describe_beam(*entry)}")
+
+
+def _print_climbs(routes: "dict[int, gw.Route | None]") -> None:
+    for part, route in routes.items():
+        if route is None:
+            print(f"From {_CLIMB_STARTS[part]}: no route")
+        else:
+            steps = humanize.pluralize(route.steps, "step")
+            print(f"From {_CLIMB_STARTS[part]} at {tuple(route.start)}: {steps} to E")
+
+
+def _draw_climb(route: "gw.Route") -> None:
+    from gridwalk.pictures.terminal import hill_text
+    from gridwalk.routing.route import route_scene
+
+    print(hill_text(output.screen(), route_scene(route)))
+
+
+@click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
+@click.argument("file", type=options.FILE_OR_STDIN)
+@click.option(
+    "--max-climb", type=float, default=1, metavar="N", help="Most up in a step.  [default: 1]"
+)
+@click.option("--max-drop", type=float, metavar="N", help="Most down in a step.  [default: any]")
+@options.part_option
+@options.result_options(".png, .gif, .csv or .json")
+def climb_command(
+    file: str,
+    max_climb: float,
+    max_drop: float | None,
+    part: int | None,
+    outputs: tuple[str, ...],
+    draw: bool,
+    as_json: bool,
+) -> int:
+    """Find the shortest climb over a hill of letters.
+
+    Gives the fewest steps to E from S, and from the best cell at height a. FILE may be - for
+    standard input.
+    """
+    from gridwalk.routing.route import route_as_json
+
+    options.check_json(as_json, draw, part)
+    for path in outputs:
+        check_target(path, _CLIMB_SUFFIXES, [file])
+    routes: dict[int, gw.Route | None] = {}
+    failures = []
+    with show_progress("Climbing", enabled=not _is_being_typed(file)):
+        hill = parse_file(file, gw.Hill.parse)
+        searches: dict[int, Callable[..., gw.Route]] = {1: hill.climb, 2: hill.best_climb}
+        for number in [part] if part else searches:
+            try:
+                routes[number] = searches[number](max_climb=max_climb, max_drop=max_drop)
+            except gw.NoRouteError as error:
+                routes[number] = None
+                failures.append(str(error))
+        shown = routes[part or 1]
+        if shown is not None:
+            for path in outputs:
+                shown.save(path)
+    if draw and shown:
+        _draw_climb(shown)
+    if as_json:
+        first, best = (route and route_as_json(route) for route in routes.values())
+        output.print_json({"route": first, "best": best})
+    elif not part:
+        _print_climbs(routes)
+    elif shown:
+        print(shown.steps)
+    if failures:
+        unsaved = ", so nothing is saved" if outputs and not shown else ""
+        output.complain(f"{file}: {failures[-1]}{unsaved}")
+    return output.NO_ROUTE if failures else 0
+
+
+@click.command("demo")
+def demo_command() -> None:
+    """Solve and draw a cave, a hill and a walk of our own."""
+    from gridwalk import examples
+    from gridwalk.routing.route import route_scene
+
+    print("Beams: light in a cave of mirrors and splitters\n")
+    cave = Cave.parse(examples.text("cave"))
+    _draw_trace(cave.trace())
+    _print_beams(cave.trace(), cave.best())
+
+    print("\nHills: the fewest steps to the top, never more than one letter up\n")
+    hill = gw.Hill.parse(examples.text("hill"))
+    _draw_climb(hill.climb())
+    _print_climbs({1: hill.climb(), 2: hill.best_climb()})
+
+    print("\nTerrain: the quickest walk over generated mountains\n")
+    terrain = gw.Terrain(examples.mountains(), cell_size=examples.CELL_SIZE)
+    walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
+    output.draw(route_scene(walk))
+    print_route(walk, walk.unit)
+    print("\nNext, try your own file: gridwalk --help")

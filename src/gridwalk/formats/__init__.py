@@ -1,1 +1,0 @@
-"""One module a format: bytes to and from plain arrays and records."""

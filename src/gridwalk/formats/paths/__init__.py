@@ -1,1 +1,0 @@
-"""Routes as files, one module a format."""

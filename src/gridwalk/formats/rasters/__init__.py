@@ -1,1 +1,0 @@
-"""Grids of values, one module a format."""

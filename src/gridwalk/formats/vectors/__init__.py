@@ -1,1 +1,0 @@
-"""Features as files: reading them safely, and writing layers of results."""

@@ -1,0 +1,252 @@
+"""ESRI ASCII grids (`.asc`), with the coordinate system in a `.prj` beside them."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from html import escape
+from itertools import chain
+from typing import BinaryIO
+
+import numpy as np
+
+from gridwalk.arrays import Floats
+from gridwalk.errors import InputError, quoted, warn
+from gridwalk.geo.crs import as_prj, is_same_crs
+from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.window import NO_CELLS, Window
+from gridwalk.io.files import atomic_writes, remove_files
+from gridwalk.io.records import OpenFile, OutputRaster, Raster, ReadOptions
+from gridwalk.io.sidecars import Sidecars
+from gridwalk.io.text import parse_count, read_text, read_words
+from gridwalk.limits import check_size
+from gridwalk.native.interrupts import report
+
+_CELLS_AT_ONCE = 1 << 18
+_KEYS = (
+    *("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter"),
+    *("cellsize", "dx", "dy", "nodata_value"),
+)
+# The number and the words of each line.
+_Lines = Iterator[tuple[int, list[str]]]
+
+
+def has_header(head: bytes) -> bool:
+    """Whether a file begins as an ESRI grid does, in any encoding."""
+    keys = "|".join(_KEYS).encode()
+    return bool(re.match(rb"\W*(%b)\s+\S" % keys, head[:1000].replace(b"\0", b""), re.I))
+
+
+def read(file: OpenFile, options: ReadOptions, window: Window | None) -> Raster:
+    header, end, lines = _read_header(read_words(file.stream))
+    lines = _check_decimal_marks(lines)
+    width = int(_pick(header, end, "ncols")[1])
+    height = int(_pick(header, end, "nrows")[1])
+    window = window or Window(0, 0, width, height)
+    check_size(window.width, window.height, options.budget)
+    transform = _transform(header, end, height)
+    values = np.empty(window.shape)
+    if window != NO_CELLS:
+        for start, run in _read_values(lines, width, height, end):
+            _copy_into_window(values, window, width, start, run)
+    nodata = (header["nodata_value"],) if "nodata_value" in header else ()
+    return Raster(values, transform, nodata=nodata, whole_shape=(height, width))
+
+
+def _copy_into_window(
+    values: Floats, window: Window, width: int, start: int, run: list[float]
+) -> None:
+    """Copy the part of a run of values that lies in the window. The run begins at cell `start`."""
+    last_row = min((start + len(run) - 1) // width, window.bottom - 1)
+    for y in range(max(start // width, window.top), last_row + 1):
+        left = y * width + window.left - start
+        low, high = max(left, 0), min(left + window.width, len(run))
+        if low < high:
+            values[y - window.top, low - left : high - left] = run[low:high]
+
+
+def _check_decimal_marks(lines: _Lines) -> _Lines:
+    """Pass the lines on. A number like 1,234 is an error if the file also has decimal points."""
+    has_points = False
+    ambiguous: tuple[str, int] | None = None
+    for number, words in lines:
+        text = " ".join(words)
+        has_points = has_points or "." in text
+        if ambiguous is None and "," in text:
+            if found := re.search(r"\b[1-9][0-9]{0,2},[0-9]{3}\b", text):
+                ambiguous = found[0], number
+        if has_points and ambiguous:
+            raise InputError(
+                f"{ambiguous[0]!r} is ambiguous, because the file has decimal points too "
+                "(expected one decimal mark, and no thousands separators)",
+                line=ambiguous[1],
+            )
+        yield number, words
+
+
+def _number(token: str, line: int) -> float:
+    if token.lower() in ("null", "*"):
+        return math.nan
+    try:
+        if token.isascii() and "_" not in token:
+            return float(token.replace(",", "."))
+    except ValueError:
+        pass
+    raise InputError(f"{quoted(token)} is not a number (expected one like 12.5)", line=line)
+
+
+def _read_header(lines: _Lines) -> tuple[dict[str, float], int, _Lines]:
+    """The header, the number of the line that ends it, and the lines of values."""
+    header: dict[str, float] = {}
+    number = 1
+    for number, words in lines:
+        key = words[0].lower()
+        if key not in _KEYS:
+            if not header or (len(words) == 2 and key[0].isalpha() and "nrows" not in header):
+                raise InputError(
+                    f"{quoted(words[0])} is not a key (expected {', '.join(_KEYS)})", line=number
+                )
+            return header, number, chain([(number, words)], lines)
+        if key in header or len(words) != 2:
+            raise InputError(
+                f"{quoted(' '.join(words))} (expected {key} once, with one number)", line=number
+            )
+        if key in ("ncols", "nrows"):
+            header[key] = parse_count(words[1], key, number)
+            continue
+        header[key] = value = _number(words[1], number)
+        is_size = key in ("cellsize", "dx", "dy")
+        if key != "nodata_value" and (not math.isfinite(value) or (is_size and value <= 0)):
+            raise InputError(
+                f"{key} is {quoted(words[1])} "
+                f"(expected a {'positive' if is_size else 'finite'} number)",
+                line=number,
+            )
+    return header, number, lines
+
+
+def _pick(header: dict[str, float], line: int, *keys: str) -> tuple[str, float]:
+    """The one of these keys that the header has, with its value."""
+    given = [key for key in keys if key in header]
+    if len(given) != 1:
+        found = " and ".join(given) or f"no {keys[0]}"
+        raise InputError(f"the header has {found} (expected {' or '.join(keys)})", line=line)
+    return given[0], header[given[0]]
+
+
+def _transform(header: dict[str, float], line: int, height: int) -> Transform:
+    dx = _pick(header, line, "cellsize", "dx")[1]
+    dy = _pick(header, line, "cellsize", "dy")[1]
+    x_key, left = _pick(header, line, "xllcorner", "xllcenter")
+    y_key, bottom = _pick(header, line, "yllcorner", "yllcenter")
+    if x_key == "xllcenter":
+        left -= dx / 2
+    if y_key == "yllcenter":
+        bottom -= dy / 2
+    return Transform(dx, 0.0, left, 0.0, -dy, bottom + height * dy)
+
+
+def _read_values(
+    lines: _Lines, width: int, height: int, number: int
+) -> Iterator[tuple[int, list[float]]]:
+    """Each line's values, with the number of the cell at which they begin."""
+    size = width * height
+    filled = line_count = 0
+    wraps = False
+    # The first line that is not one whole row, and how many values it has.
+    odd_line = odd_count = 0
+    for number, words in lines:
+        line_count += 1
+        if len(words) != width:
+            wraps |= line_count == 1
+            if not odd_line:
+                odd_line, odd_count = number, len(words)
+        row = _parse_row(words, number)
+        if filled + len(row) > size:
+            if odd_line not in (0, number) and not wraps:
+                break
+            raise InputError(
+                f"{quoted(words[size - filled])} is a surplus value "
+                f"(expected {size}: {height} rows of {width})",
+                line=number,
+            )
+        report(filled, size)
+        yield filled, row
+        filled += len(row)
+    else:
+        # Rows may wrap, so an odd line is a fault only where the others show one row a line.
+        if filled == size and (wraps or not odd_line or line_count != height):
+            if wraps and line_count == width and len(words) == height:
+                warn(f"the grid has {width} lines of {height} values: are ncols and nrows swapped?")
+            return
+    odd_row = f"this row has {odd_count} values"
+    if odd_line and not wraps:
+        raise InputError(f"{odd_row} (expected {width}, as ncols says)", line=odd_line)
+    ending = f"the file ends after {filled} values (expected {size}: {height} rows of {width})"
+    if line_count == height:
+        raise InputError(f"{odd_row}: {ending}", line=odd_line)
+    raise InputError(ending, line=number)
+
+
+def _parse_row(words: list[str], number: int) -> list[float]:
+    joined = "".join(words)
+    try:
+        if joined.isascii() and "_" not in joined:
+            return list(map(float, words))
+    except ValueError:
+        pass
+    return [_number(word, number) for word in words]
+
+
+def check_writable(path: str, placement: Placement, inputs: tuple[str, ...]) -> None:
+    if placement.transform is not None and placement.transform.is_rotated:
+        raise InputError("an .asc file cannot hold a rotated raster (expected .tif or .npy)")
+    if placement.crs is None:
+        return
+    text = as_prj(placement.crs)
+    sidecars = Sidecars()
+    prj = sidecars.prj(path)
+    owner = prj and sidecars.other_owner(path, prj, inputs)
+    if prj and owner and not is_same_crs(read_text(prj).strip(), text):
+        raise InputError(f"{prj} belongs to {owner}, in another system (expected a new name)")
+
+
+def save(path: str, raster: OutputRaster) -> None:
+    """Write the grid, with its coordinate system in a `.prj` and its unit in an `.aux.xml`."""
+    sidecars = Sidecars()
+    stale = sidecars.stale(path, raster.inputs)
+    prj = sidecars.prj(path)
+    crs = raster.placement.crs
+    new_sidecars = {}
+    if crs is not None and not (prj and sidecars.other_owner(path, prj, raster.inputs)):
+        new_sidecars[prj or os.path.splitext(path)[0] + ".prj"] = as_prj(crs)
+    if raster.unit:
+        band = f'<PAMRasterBand band="1"><UnitType>{escape(raster.unit)}</UnitType></PAMRasterBand>'
+        new_sidecars[path + ".aux.xml"] = f"<PAMDataset>{band}</PAMDataset>\n"
+    with atomic_writes([path, *new_sidecars]) as (stream, *sidecar_streams):
+        _write(stream, raster)
+        for sidecar, text in zip(sidecar_streams, new_sidecars.values(), strict=True):
+            sidecar.write(text.encode())
+    remove_files(file for file in stale if file not in new_sidecars)
+    if crs is None and prj and prj not in stale:
+        warn(f"{prj} is left as it was, though this grid has no coordinate system")
+
+
+def _write(stream: BinaryIO, raster: OutputRaster) -> None:
+    """Write in full precision, north up, with nodata in place of inf."""
+    nodata = raster.choose_nodata()
+    whole = raster.placement.whole
+    a, _, c, _, e, f = raster.placement.require(None, ".asc")
+    # ArcGIS cannot read dx and dy, so sides that differ only by rounding count as equal.
+    is_square = math.isclose(abs(a), abs(e), rel_tol=1e-7)
+    size = f"cellsize {abs(a)!r}" if is_square else f"dx {abs(a)!r}\ndy {abs(e)!r}"
+    stream.write(
+        f"ncols {whole.width}\nnrows {whole.height}\nxllcorner {min(c, c + a * whole.width)!r}\n"
+        f"yllcorner {min(f, f + e * whole.height)!r}\n{size}\nNODATA_value {nodata}\n".encode()
+    )
+    row_step = 1 if e < 0 else -1
+    column_step = 1 if a > 0 else -1
+    for strip in list(whole.strips(_CELLS_AT_ONCE))[::row_step]:
+        for row in raster.values[strip.slices][::row_step, ::column_step]:
+            line = " ".join(map(repr, row.tolist())).replace("inf", str(nodata))
+            stream.write(f"{line}\n".encode())

@@ -1,0 +1,145 @@
+"""Paths, temporary files, and writing a file whole or not at all."""
+
+import errno
+import json
+import os
+import stat
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from typing import BinaryIO, TypeAlias
+
+from gridwalk.errors import InputError, quoted
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+class _StandardInput(str):
+    """A name for messages that no file's name can be mistaken for."""
+
+
+# The command line passes this in place of "-".
+STANDARD_INPUT = _StandardInput("standard input")
+
+
+def as_path(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
+        raise InputError(f"{quoted(path)} is not a file's path")
+    return os.fsdecode(path)
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def open_input(path: str) -> AbstractContextManager[BinaryIO]:
+    """Open a file, or `STANDARD_INPUT`."""
+    if path is not STANDARD_INPUT:
+        return open(path, "rb")
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    return nullcontext(sys.stdin.buffer)
+
+
+def starts_with(path: str, magic: bytes | tuple[bytes, ...]) -> bool:
+    with open(path, "rb") as stream:
+        return stream.read(16).startswith(magic)
+
+
+def temporary_folder() -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory
+
+    return TemporaryDirectory(prefix="gridwalk-")
+
+
+def link_or_copy(path: str, link: str) -> None:
+    """Give a file a second name. Windows lets most users make only hard links, on one drive."""
+    from shutil import copyfile
+
+    for make_link in os.symlink, os.link:
+        with suppress(OSError):
+            make_link(os.path.realpath(path), link)
+            return
+    copyfile(path, link)
+
+
+def check_target(path: FilePath, suffixes: Collection[str], inputs: Iterable[str] = ()) -> str:
+    """Refuse a path that cannot be written, or is one of `inputs`. Returns its suffix."""
+    name = as_path(path)
+    suffix = suffix_of(name)
+    if suffix not in suffixes:
+        raise InputError(f"{name}: cannot save this as {suffix!r} (expected {', '.join(suffixes)})")
+    folder = os.path.dirname(os.path.realpath(name))
+    if not os.path.isdir(folder):
+        raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", name)
+    if os.path.isdir(name):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), name)
+    exists = os.path.exists(name)
+    if not os.access(folder, os.W_OK) or (exists and not os.access(name, os.W_OK)):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
+    if exists and not os.path.isfile(name):
+        raise InputError(f"{name}: this is not a regular file (expected one, or a new name)")
+    if exists and any(os.path.exists(other) and os.path.samefile(name, other) for other in inputs):
+        raise InputError(f"{name}: this is also an input, and would be lost (expected a new name)")
+    return suffix
+
+
+def check_targets(
+    targets: Iterable[tuple[str, Collection[str]]], inputs: Collection[str] = ()
+) -> None:
+    """Check several paths, each with its allowed suffixes. Two results may not share a path."""
+    taken: dict[str, Collection[str]] = {}
+    for path, suffixes in targets:
+        check_target(path, suffixes, inputs)
+        if taken.setdefault(os.path.realpath(path), suffixes) is not suffixes:
+            raise InputError(f"{path} is named for two results (expected a name for each)")
+
+
+@contextmanager
+def atomic_writes(paths: Iterable[FilePath]) -> Iterator[list[BinaryIO]]:
+    """Streams to temporary files, which replace `paths` once all of them are on the disk."""
+    drafts: dict[str, FilePath] = {}
+    for path in paths:
+        folder = os.path.dirname(os.path.realpath(path))
+        drafts[os.path.join(folder, f".gridwalk-{os.urandom(6).hex()}.tmp")] = path
+    try:
+        with ExitStack() as stack:
+            streams: list[BinaryIO] = [stack.enter_context(open(name, "xb")) for name in drafts]
+            for draft, path in drafts.items():
+                with suppress(OSError):
+                    os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+            yield streams
+            for stream in streams:
+                stream.flush()
+                os.fsync(stream.fileno())
+        for draft, path in drafts.items():
+            os.replace(draft, os.path.realpath(path))
+    except OSError as error:
+        if not drafts or error.filename not in (None, *drafts):
+            raise
+        # The message should name the user's file, not the temporary one.
+        name = os.fspath(drafts.get(error.filename) or next(iter(drafts.values())))
+        raise OSError(error.errno, error.strerror or str(error), name) from None
+    finally:
+        remove_files(drafts)
+
+
+@contextmanager
+def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
+    with atomic_writes([path]) as [stream]:
+        yield stream
+
+
+def remove_files(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def save_bytes(path: FilePath, content: bytes) -> None:
+    with atomic_write(path) as stream:
+        stream.write(content)
+
+
+def save_json(path: FilePath, record: object) -> None:
+    save_bytes(path, json.dumps(record).encode() + b"\n")

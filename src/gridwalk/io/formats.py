@@ -1,0 +1,119 @@
+"""Reading a raster file: choosing its reader by suffix, and applying its sidecars."""
+
+import os
+import re
+from collections.abc import Callable
+from importlib import import_module
+
+from gridwalk.errors import InputError, argument, prefix_errors, quoted, warn
+from gridwalk.geo.window import Window
+from gridwalk.io import archives
+from gridwalk.io.files import suffix_of
+from gridwalk.io.gdal import read as gdal
+from gridwalk.io.gdal.guard import DRIVERS
+from gridwalk.io.records import OpenFile, Raster, ReadOptions
+from gridwalk.io.sidecars import Sidecars
+from gridwalk.io.text import read_text
+
+# A reader that cannot skip to the window may return all values. It then leaves `whole_shape` unset.
+Reader = Callable[[OpenFile, ReadOptions, Window | None], Raster]
+
+_IMAGES = (".png", ".pgm", ".ppm", ".pbm", ".bmp", ".gif", ".jpg", ".jpeg")
+# The module in `builtin` and its function, for each suffix. A module loads when it is first needed.
+_BUILTIN_READERS = {
+    **dict.fromkeys(_IMAGES, ("images", "read")),
+    **dict.fromkeys((".csv", ".tsv", ".xyz"), ("csv_grid", "read")),
+    ".asc": ("asc", "read"),
+    ".hgt": ("binary", "read_hgt"),
+    ".npy": ("binary", "read_npy"),
+    ".map": ("mazes", "read_moving_ai"),
+    ".txt": ("mazes", "read_txt"),
+}
+_SUFFIXES = (*DRIVERS, *_BUILTIN_READERS)
+# An ESRI ASCII grid may have these suffixes too, and is then recognized by its header.
+_PERHAPS_ASC = (".txt", ".dem", ".grd")
+
+
+def read_raster(
+    name: str, options: ReadOptions, window: Window | None, sidecars: Sidecars
+) -> Raster:
+    """Read a window of a file, or all of it."""
+    with open(name, "rb") as stream, prefix_errors(name):
+        file = OpenFile(stream, name, name)
+        if suffix_of(name) not in archives.SUFFIXES:
+            return _read(file, options, window, sidecars)
+        with archives.unpack_raster(file, _SUFFIXES, sidecars, options.budget) as unpacked:
+            raster = _read(unpacked, options, window, Sidecars())
+        # The archive's sidecars were temporary copies.
+        return raster._replace(other_files=tuple(filter(os.path.exists, raster.other_files)))
+
+
+def crop(raster: Raster, window: Window | None) -> Raster:
+    """Cut a raster down to a window, unless its reader has already done so."""
+    if window is None or raster.whole_shape is not None:
+        return raster
+    # The window is copied, so that the rest can be freed.
+    values = raster.values[window.slices].copy()
+    walls = None if raster.walls is None else raster.walls[window.slices].copy()
+    return raster._replace(values=values, walls=walls, whole_shape=raster.values.shape)
+
+
+def _read(
+    file: OpenFile, options: ReadOptions, window: Window | None, sidecars: Sidecars
+) -> Raster:
+    suffix = suffix_of(file.path)
+    if suffix not in _SUFFIXES:
+        known = ", ".join(sorted([*_SUFFIXES, *archives.SUFFIXES]))
+        raise InputError(f"cannot read {suffix!r} files (expected {known})")
+    head = file.stream.peek(1)  # type: ignore[attr-defined]
+    if not head:
+        raise InputError("the file is empty (expected a grid)", line=1)
+    if suffix in _PERHAPS_ASC and import_module("gridwalk.io.builtin.asc").has_header(head):
+        suffix = ".asc"
+    if suffix in DRIVERS:
+        raster = gdal.read_file(file, options, window, sidecars)
+    else:
+        raster = crop(_builtin_reader(suffix, options)(file, options, window), window)
+        if found := sidecars.metadata(file.path):
+            raster = gdal.apply_sidecars(raster, found, window)
+    prj = sidecars.prj(file.path)
+    if raster.transform is not None and prj is not None:
+        raster = _apply_prj(raster, prj, is_required=suffix_of(file.path) == ".asc")
+    return raster
+
+
+def _builtin_reader(suffix: str, options: ReadOptions) -> Reader:
+    if options.threshold is not None and suffix not in _IMAGES:
+        raise InputError(f"{argument('threshold')} is given, but this is not a picture")
+    if options.band not in (None, 1):
+        raise InputError(f"{argument('band')} is {options.band!r}, but this is read as one band")
+    module, function = _BUILTIN_READERS[suffix]
+    reader: Reader = getattr(import_module(f"gridwalk.io.builtin.{module}"), function)
+    return reader
+
+
+def _apply_prj(raster: Raster, prj: str, is_required: bool) -> Raster:
+    """Take the coordinate system from a `.prj`, in WKT or the older Arc/Info form.
+
+    A `.prj` that cannot be read is an error if the format depends on it, and else a warning.
+    """
+    with prefix_errors(os.path.basename(prj)):
+        text = read_text(prj).strip()
+        is_arc_info = re.match(r"projection\s", text, re.I)
+        height_unit = re.search(r"^zunits\s+(?!no\b)(\S+)", text, re.I | re.M)
+        if is_arc_info and height_unit:
+            raster = raster._replace(unit=raster.unit or height_unit[1])
+        if raster.crs is not None or not text:
+            return raster
+        raster = raster._replace(other_files=(*raster.other_files, prj))
+        if is_arc_info:
+            return gdal.apply_arc_info_prj(raster, text)
+        # Only WKT is accepted, since other notations can name files or URLs for PROJ to open.
+        if re.fullmatch(r"[A-Za-z_]+\s*\[.*\].*", text, re.S):
+            return raster._replace(crs=text)
+        fault = f"{quoted(text.splitlines()[0])} is not a coordinate system"
+        fault += " (expected WKT, or the Arc/Info form)"
+        if is_required:
+            raise InputError(fault, line=1)
+    warn(f"{prj} is not read: {fault}")
+    return raster

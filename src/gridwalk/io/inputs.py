@@ -1,0 +1,325 @@
+"""What an argument is. `classify` decides that once, and all other code works on its records."""
+
+import math
+import operator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridwalk.arrays import EXACT_IN_FLOAT64, Array
+from gridwalk.errors import InputError, UnknownNameError, argument, import_extra, quoted
+from gridwalk.geo.crs import as_crs
+from gridwalk.geo.placement import as_bounds, as_transform
+from gridwalk.geometry import PointLike
+from gridwalk.io.archives import list_files
+from gridwalk.io.files import as_path, suffix_of
+from gridwalk.io.records import ReadOptions
+
+# What users may pass, for type checkers.
+
+
+class HasGeometry(Protocol):
+    """A GeoDataFrame, a GeoSeries or a shapely geometry."""
+
+    @property
+    def __geo_interface__(self) -> Any: ...
+
+
+class HasBands(Protocol):
+    """An open rasterio dataset."""
+
+    def read_masks(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+class HasColumns(Protocol):
+    """A DataFrame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+_OneLayer: TypeAlias = ArrayLike | os.PathLike[str] | HasBands | HasGeometry
+Layer: TypeAlias = _OneLayer | Iterable[_OneLayer]
+SpeedTable: TypeAlias = (
+    str | os.PathLike[str] | HasColumns | Mapping[Any, float | tuple[float, str]]
+)
+# One point, any iterable of points, a boolean mask of the grid's shape, or features.
+Places: TypeAlias = (
+    PointLike | Iterable[PointLike] | str | os.PathLike[str] | HasGeometry | Iterable[HasGeometry]
+)
+# A cost for some points, or an array of the grid's shape.
+Extra: TypeAlias = Mapping[Any, float] | ArrayLike
+
+
+# What `classify` returns.
+
+
+@dataclass
+class Input:
+    value: Any
+
+
+class Plain(Input):
+    """A value with no georeferencing: an array, nested lists, points or a mapping."""
+
+
+class DataArray(Input):
+    """One of xarray's arrays."""
+
+
+class Dataset(Input):
+    """An open rasterio dataset."""
+
+
+class GeoFrame(Input):
+    """A GeoDataFrame or a GeoSeries."""
+
+
+class Geometries(Input):
+    """A list of shapely geometries, which are in the terrain's own coordinates."""
+
+
+class Several(Input):
+    """A list of inputs: tiles, or layers."""
+
+
+class RasterFile(Input):
+    """The path of a raster."""
+
+
+class VectorFile(Input):
+    """The path of a file of features."""
+
+
+class TableFile(Input):
+    """The path of a CSV file or a workbook."""
+
+
+FEATURES = (VectorFile, GeoFrame, Geometries)
+# Some formats, such as `.csv` and `.gpkg`, hold several kinds of data, so the argument decides.
+# A "layer" is a raster or features.
+Expected: TypeAlias = Literal["raster", "layer", "places", "table"]
+
+VECTOR_SUFFIXES = (".gpkg", ".shp", ".fgb", ".geojson", ".json", ".gpx", ".kml", ".zip")
+_CONTAINERS = (".gpkg", ".zip")
+_SUFFIX = re.compile(r"\.[A-Za-z]\w*\Z")
+_EXPECTED_TEXT = {"places": "a point, points or a mask", "table": "a table"}
+
+
+def classify(value: object, name: str, expected: Expected) -> Input:
+    """Say what the argument `name` is. This imports none of the libraries that it looks for."""
+    if type(value) is np.ndarray and value.dtype.kind != "O":
+        return Plain(value)
+    if isinstance(value, Input):
+        return value
+    if names_file(value):
+        return classify_file(as_path(value), expected)
+    if isinstance(value, str):
+        usual = _EXPECTED_TEXT.get(expected, "an array with two dimensions")
+        raise UnknownNameError(
+            f"{name} is {quoted(value)} (expected {usual}, or a file that exists)"
+        )
+    packages = _packages_of(value)
+    if "geopandas" in packages:
+        return GeoFrame(value)
+    if "shapely" in packages:
+        value = [value]
+    if "xarray" in packages and hasattr(value, "dims"):
+        return DataArray(value)
+    if "rasterio" in packages and hasattr(value, "read_masks"):
+        return Dataset(value)
+    # Tiles often come straight from `Path.glob`, and geometries from a generator.
+    if isinstance(value, Iterator) and not hasattr(value, "read"):
+        value = list(value)
+    return _classify_by_first_item(value, name, expected)
+
+
+def names_file(value: object) -> bool:
+    """Whether this is a path, or text that has a suffix or names a file that exists."""
+    if isinstance(value, str):
+        return bool(_SUFFIX.search(value)) or os.path.exists(value)
+    return isinstance(value, os.PathLike)
+
+
+def _packages_of(value: object) -> set[str]:
+    return {base.__module__.partition(".")[0] for base in type(value).__mro__}
+
+
+def _classify_by_first_item(value: Any, name: str, expected: Expected) -> Input:
+    holds_objects = getattr(value, "ndim", 0) == 1 and getattr(value, "dtype", None) == np.dtype(
+        "O"
+    )
+    if not (isinstance(value, list | tuple) or holds_objects) or not len(value):
+        return Plain(value)
+    first = next(iter(value))
+    if "shapely" in _packages_of(first):
+        import_extra("geopandas", "geo", "a geometry")
+        return Geometries(list(value))
+    is_layer = (
+        names_file(first)
+        or not _packages_of(first).isdisjoint(("geopandas", "rasterio"))
+        or (isinstance(first, list | tuple) and first and "shapely" in _packages_of(first[0]))
+        or getattr(first, "ndim", 0) >= 2
+    )
+    if is_layer and expected in ("raster", "layer"):
+        return Several([classify(item, name, expected) for item in value])
+    return Plain(value)
+
+
+def classify_file(path: str, expected: Expected) -> Input:
+    suffix = suffix_of(path)
+    if expected == "table":
+        return TableFile(path)
+    if suffix in _CONTAINERS and expected != "places":
+        holds_features = expected == "layer" and _holds_features(path)
+    else:
+        holds_features = suffix in VECTOR_SUFFIXES
+    if holds_features:
+        import_extra("geopandas", "geo", f"{path}: a vector file")
+        return VectorFile(path)
+    return TableFile(path) if expected == "places" else RasterFile(path)
+
+
+def _holds_features(container: str) -> bool:
+    """Whether a `.zip` or a `.gpkg` holds features, since either may hold a raster instead."""
+    import sqlite3
+    import zipfile
+
+    from gridwalk.io.databases import open_read_only
+
+    try:
+        if suffix_of(container) == ".zip":
+            with zipfile.ZipFile(container) as archive:
+                return any(suffix_of(name) == ".shp" for name in list_files(archive))
+        with open_read_only(container) as database:
+            kinds = {kind for (kind,) in database.execute("SELECT data_type FROM gpkg_contents")}
+    except (OSError, sqlite3.Error, zipfile.BadZipFile):
+        return suffix_of(container) == ".gpkg"
+    return "features" in kinds or kinds <= {"attributes"}
+
+
+def items_of(given: Input | None) -> list[Input]:
+    if given is None:
+        return []
+    return given.value if isinstance(given, Several) else [given]
+
+
+def with_absolute_paths(given: Input) -> Input:
+    """The same input, for reading later in another process or working directory."""
+    if isinstance(given, Several):
+        return Several([with_absolute_paths(item) for item in given.value])
+    if isinstance(given, RasterFile | VectorFile | TableFile):
+        return type(given)(os.path.abspath(given.value))
+    return given
+
+
+def check_options(
+    z_scale: Any = None,
+    nodata: Any = None,
+    band: Any = None,
+    threshold: Any = None,
+    bounds: Any = None,
+    align: Any = False,
+    transform: Any = None,
+    crs: Any = None,
+) -> ReadOptions:
+    if transform is None and crs is not None:
+        raise InputError("crs is given without a transform (expected both, to place the arrays)")
+    if band is not None and not isinstance(band, str):
+        _as_number(band, "band", "a number from 1, or a name", lambda n: operator.index(n) >= 1)
+        band = int(band)
+    return ReadOptions(
+        z_scale=_as_number(
+            z_scale, "z_scale", "a finite number other than 0", lambda n: 0 < abs(n) < math.inf
+        ),
+        band=band,
+        threshold=_as_number(
+            threshold, "threshold", "a number from 0 to 255", lambda n: 0 <= n <= 255
+        ),
+        nodata=_as_number(nodata, "nodata", "a number", lambda n: True),
+        bounds=None if bounds is None else as_bounds(bounds),
+        align=bool(align),
+        transform=None if transform is None else as_transform(transform),
+        crs=None if crs is None else as_crs(crs),
+    )
+
+
+def _as_number(
+    value: Any, name: str, expected: str, is_valid: Callable[[Any], bool]
+) -> float | None:
+    if value is None:
+        return None
+    with suppress(TypeError, ValueError, OverflowError):
+        # Adding zero refuses text, which `float` would parse.
+        number = float(value + 0)
+        if is_valid(value):
+            return value if isinstance(value, int) else number
+    raise InputError(f"{argument(name)} is {quoted(value)} (expected {expected})")
+
+
+def as_2d_array(values: Any, name: str) -> Array:
+    """A layer as a two-dimensional array of numbers, without copying it. A mask is kept."""
+    try:
+        grid = values if type(values) is np.ndarray else _as_array(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths (expected a grid)") from None
+    if grid.ndim == 3 and len(grid) == 1:
+        grid = grid[0]
+    if grid.ndim != 2 or not grid.size:
+        what = f"has the shape {grid.shape}" if grid.ndim else f"is {quoted(values)}"
+        raise InputError(f"{name} {what} (expected an array with two dimensions, neither empty)")
+    if grid.dtype.kind == "O":
+        grid = _from_objects(grid, name)
+    if grid.dtype.kind not in "biuf":
+        raise InputError(f"{name} holds {grid.dtype} (expected real numbers)")
+    if grid.dtype.kind == "b" and name in ("heights", "friction", "toll"):
+        flag = argument("blocked", "blocked=")
+        raise InputError(f"{name} is boolean (expected numbers; for walls, use {flag})")
+    return grid
+
+
+def _as_array(values: Any) -> Array:
+    if isinstance(values, np.ma.MaskedArray):
+        return values
+    if isinstance(values, list | tuple) and any(map(np.ma.is_masked, values)):
+        return np.ma.array(values)
+    grid = np.asarray(values)
+    # NumPy turns a list's integers into floats if one needs all 64 bits.
+    if isinstance(values, list | tuple) and grid.dtype.kind == "f" and grid.size:
+        if np.abs(grid[np.isfinite(grid)]).max(initial=0) > EXACT_IN_FLOAT64:
+            return np.array(values, object)
+    return grid
+
+
+def _from_objects(grid: Array, name: str) -> Array:
+    numbers = np.ma.filled(grid, float("nan")).ravel().tolist()
+    for index, number in enumerate(numbers):
+        if not isinstance(number, Real):
+            y, x = divmod(index, grid.shape[1])
+            raise InputError(f"{name} at ({x}, {y}) is {quoted(number)} (expected a number)")
+    if all(isinstance(number, int) for number in numbers):
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(numbers) and max(numbers) <= np.iinfo(dtype).max:
+                return np.array(numbers, dtype).reshape(grid.shape)
+    try:
+        floats = np.array(numbers, np.float64)
+    except OverflowError:
+        raise _too_large(name) from None
+    pairs = zip(numbers, floats.tolist(), strict=True)
+    if name == "heights" and any(isinstance(a, int) and a != b for a, b in pairs):
+        raise _too_large(name)
+    return floats.reshape(grid.shape)
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(
+        f"{name} has integers too large to hold exactly "
+        "(expected 64 bits at most, or 53 beside floats)"
+    )

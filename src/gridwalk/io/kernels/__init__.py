@@ -1,0 +1,1 @@
+"""Compiled passes over plain data. The layers above check all input."""

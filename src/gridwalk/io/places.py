@@ -1,0 +1,316 @@
+"""Reading places as cells: points, masks, features, and tables of points.
+
+A cell's number is y * width + x.
+"""
+
+import os
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridwalk.arrays import Array, Cells, Mask, cell_typecode, distinct_pairs, to_cells
+from gridwalk.errors import InputError, at_line, prefix_errors, quoted
+from gridwalk.geo.crs import WGS84
+from gridwalk.geo.placement import Placement
+from gridwalk.geometry import Point, as_cell, as_point, is_cell, point_of
+from gridwalk.io import inputs
+from gridwalk.io.files import open_input
+from gridwalk.io.rasters import in_grid_order
+from gridwalk.io.tables import NAME_COLUMNS, POINT_COLUMNS, Table, read_table
+from gridwalk.limits import max_cells, too_many_cells
+
+_CELLS_AT_ONCE = 1 << 20
+# Up to this many lines and areas are quicker to rasterize one at a time than all together.
+_FEW_FEATURES = 200
+
+
+class PlaceSet(NamedTuple):
+    """Numbered places, each made of any number of cells."""
+
+    # Messages call the whole set by this name: an argument's, a flag's or a file's.
+    origin: str
+    cells: Cells
+    total: int
+    # The number of the place that each cell belongs to, in rising order. None if each cell is one.
+    owners: Array | None = None
+    names: Sequence[str | None] | None = None
+    # Messages use these for places that have no name.
+    labels: Sequence[str] | None = None
+    # Whether each place, or every place, is a point. Only points may be snapped.
+    are_points: Array | bool = True
+    # The blocked cells of a mask are passed over without a warning.
+    is_mask: bool = False
+    # No result may overwrite these files.
+    files: tuple[str, ...] = ()
+
+    def owner_of(self, indices: Any) -> Any:
+        """The places of the cells at these indices."""
+        return indices if self.owners is None else self.owners[indices]
+
+    def all_owners(self) -> Array:
+        return np.arange(len(self.cells)) if self.owners is None else self.owners
+
+    def groups(self) -> list[Cells]:
+        """The cells of each place."""
+        ends = np.searchsorted(self.all_owners(), np.arange(self.total + 1))
+        return [self.cells[start:stop] for start, stop in pairwise(ends.tolist())]
+
+    def name(self, place: int) -> str:
+        """What tables call a place: its name, or else its number."""
+        name = self.names[place] if self.names else None
+        return name or str(place)
+
+    def label(self, place: int, width: int) -> str:
+        """What messages call a place: its name, or else its position as it was given."""
+        if self.names and self.names[place]:
+            return str(self.names[place])
+        if self.labels is not None:
+            return self.labels[place]
+        if self.owners is None:
+            return str(tuple(point_of(self.cells[place], width)))
+        return f"feature {place}"
+
+    def label_at(self, cell: int, width: int) -> str:
+        return self.label(int(self.owner_of(self.cells.index(cell))), width)
+
+    def describe(self, width: int, plural: str) -> str:
+        return self.label(0, width) if self.total == 1 else f"any of the {self.total:,} {plural}"
+
+
+def read_places(
+    given: inputs.Input,
+    name: str,
+    placement: Placement,
+    is_blocked: Callable[[Array], Mask] | None = None,
+) -> PlaceSet:
+    """Read the argument `name`.
+
+    A search that does not tell its places apart passes `is_blocked`. A cell that many features
+    share may then be listed for only the first of them, which is much quicker.
+    """
+    if isinstance(given, inputs.FEATURES):
+        return _from_features(given, name, placement, is_blocked)
+    if isinstance(given, inputs.TableFile):
+        return Coordinates(placement, "the terrain").read_table(given.value)
+    value = given.value
+    is_mask = _is_mask(value)
+    if is_mask:
+        value = in_grid_order(given, name, placement)
+    cells = as_cells(value, placement.width, placement.height, name)
+    return PlaceSet(name, cells, len(cells), are_points=not is_mask, is_mask=is_mask)
+
+
+def _from_features(
+    given: inputs.Input, name: str, placement: Placement, is_blocked: Callable[[Array], Mask] | None
+) -> PlaceSet:
+    from gridwalk.io.features import Features
+
+    features = Features(given, name, placement)
+    shapes = features.shapes
+    are_points = shapes.are_points()
+    if is_blocked is None or np.count_nonzero(~are_points) <= _FEW_FEATURES:
+        cells, owners = shapes.cells()
+    else:
+        cells, owners = shapes.first_cells()
+        # A feature that lies wholly under earlier ones must still get its cells.
+        is_hidden = np.bincount(owners[~is_blocked(cells)], minlength=shapes.count) == 0
+        more_cells, more_owners = shapes.cells(is_hidden)
+        cells, owners = distinct_pairs(np.append(cells, more_cells), np.append(owners, more_owners))
+    if not len(cells):
+        raise features.no_overlap_error()
+    return PlaceSet(
+        features.name,
+        to_cells(cells, cell_typecode(placement.width, placement.height)),
+        shapes.count,
+        owners,
+        names=features.names(),
+        are_points=are_points,
+        files=tuple(map(os.path.abspath, features.files)),
+    )
+
+
+def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
+    """Several sets as one, in which the places are numbered consecutively."""
+    if len(parts) == 1:
+        return parts[0]
+    total = 0
+    owners = []
+    for part in parts:
+        owners.append(part.all_owners() + total)
+        total += part.total
+    return PlaceSet(
+        origin,
+        to_cells(np.concatenate([part.cells for part in parts]), parts[0].cells.typecode),
+        total,
+        np.concatenate(owners),
+        names=[name for part in parts for name in part.names or [None] * part.total],
+        labels=[part.label(place, width) for part in parts for place in range(part.total)],
+        are_points=np.concatenate([np.broadcast_to(part.are_points, part.total) for part in parts]),
+        files=tuple(file for part in parts for file in part.files),
+    )
+
+
+def plain_cell(place: Any, width: int, height: int) -> int | None:
+    """The cell of a tuple of two ints inside the grid, or else None. This is the fast path."""
+    if type(place) in (tuple, Point) and len(place) == 2:
+        x, y = place
+        if type(x) is int and type(y) is int and 0 <= x < width and 0 <= y < height:
+            return y * width + x
+    return None
+
+
+def as_cells(places: Any, width: int, height: int, name: str) -> Cells:
+    """The cells of a point, of several points, or of a mask."""
+    cell = plain_cell(places, width, height)
+    if cell is not None:
+        return array(cell_typecode(width, height), (cell,))
+    try:
+        return _as_cells(places, width, height)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _as_cells(places: Any, width: int, height: int) -> Cells:
+    typecode = cell_typecode(width, height)
+    if hasattr(places, "__array__") and not isinstance(places, np.ndarray):
+        places = np.asarray(places)
+    is_scalar = not isinstance(places, Iterable) or getattr(places, "ndim", 1) == 0
+    if is_scalar or isinstance(places, str | bytes):
+        raise InputError(f"{quoted(places)} is not a place (expected a point, points or a mask)")
+    if isinstance(places, np.ndarray):
+        if places.dtype == bool:
+            return _from_mask(places, width, height)
+        if places.ndim > 2 or (places.ndim == 2 and places.shape[1] != 2):
+            raise InputError(
+                f"this array of {places.dtype} has the shape {places.shape} "
+                "(expected (n, 2) for points, or booleans for a mask)"
+            )
+        if type(places) is np.ndarray and places.ndim == 2 and places.dtype.kind in "iu":
+            if ((places >= 0) & (places < (width, height))).all():
+                xs, ys = places.astype(np.int64).T
+                return to_cells(ys * width + xs, typecode)
+        points = places.tolist()
+    else:
+        points = list(places)
+    if points and not isinstance(points[0], Iterable):
+        # These are the two numbers of a single point. A set has no order, so `as_cell` refuses it.
+        points = [places if isinstance(places, Set | Mapping) else tuple(points)]
+    elif _is_mask(points) and len({len(row) for row in points}) == 1:
+        return _from_mask(np.array(points), width, height)
+    return array(typecode, (as_cell(point, width, height) for point in points))
+
+
+def _is_mask(places: Any) -> bool:
+    if hasattr(places, "dtype"):
+        return bool(places.dtype == bool)
+    return (
+        isinstance(places, list | tuple) and bool(places) and all(map(_is_row_of_booleans, places))
+    )
+
+
+def _is_row_of_booleans(row: Any) -> bool:
+    is_row = isinstance(row, list | tuple) or getattr(row, "ndim", 0) == 1
+    return is_row and all(isinstance(value, bool | np.bool_) for value in row)
+
+
+def _from_mask(mask: Array, width: int, height: int) -> Cells:
+    if mask.shape != (height, width):
+        raise InputError(f"this mask has the shape {mask.shape} (expected {(height, width)})")
+    cells = array(cell_typecode(width, height))
+    # The mask is read in strips, so that a huge one does not keep Ctrl-C waiting.
+    rows = max(1, _CELLS_AT_ONCE // width)
+    for y in range(0, height, rows):
+        strip = np.ma.filled(mask[y : y + rows], False)
+        cells += to_cells(np.flatnonzero(strip) + y * width, cells.typecode)
+    return cells
+
+
+class Coordinates:
+    """What a pair of numbers means on one grid. `kind` is a choice of `--coords`.
+
+    Messages call the grid `name`, and say that `purpose` needs it to be georeferenced.
+    """
+
+    def __init__(
+        self, placement: Placement, name: str, kind: str = "cell", purpose: str = ""
+    ) -> None:
+        self._placement = placement
+        self._name = name
+        self._kind = kind
+        self._crs = WGS84 if kind in ("lonlat", "latlon") else None
+        if kind != "cell":
+            with prefix_errors(name):
+                placement.check_positions(self._crs, purpose)
+
+    def for_table(self, table: Table) -> "Coordinates":
+        """A table's columns have no order, and those named for longitude cannot hold cells."""
+        if self._kind == "latlon" or (table.is_lonlat and self._kind == "cell"):
+            purpose = "a table of longitudes and latitudes"
+            return Coordinates(self._placement, self._name, "lonlat", purpose)
+        return self
+
+    def locate(self, x: float, y: float) -> Point:
+        placement = self._placement
+        if self._kind != "cell":
+            return placement.locate(x, y, self._crs, is_swapped=self._kind == "latlon")
+        try:
+            return as_point((x, y), placement.width, placement.height)
+        except InputError as error:
+            if placement.transform is None or is_cell(y, x, placement.width, placement.height):
+                raise
+            raise InputError(
+                f"{error}; for positions, use --coords lonlat, latlon or map"
+            ) from None
+
+    def format(self, point: Point) -> str:
+        """A cell as the user would give it."""
+        if self._kind == "cell":
+            return str(tuple(point))
+        [x], [y] = self._placement.positions([point.x], [point.y], self._crs)
+        if self._crs is None:
+            return _format_pair(x, y)
+        return f"({y:.5f}, {x:.5f})" if self._kind == "latlon" else f"({x:.5f}, {y:.5f})"
+
+    def read_pair(self, pair: tuple[float, float], flag: str) -> PlaceSet:
+        origin = f"{self._name}: {flag}"
+        with prefix_errors(origin):
+            return self._as_places(origin, [self.locate(*pair)], [_format_pair(*pair)])
+
+    def read_table(self, path: str, is_for_matrix: bool = False) -> PlaceSet:
+        """Read a table of points. For a matrix, the limit on cells applies to pairs of rows."""
+        with open_input(path) as stream, prefix_errors(path):
+            table = read_table(stream, POINT_COLUMNS, path)
+            coordinates = self.for_table(table)
+            rows = []
+            for row in table.rows:
+                rows.append(row)
+                size = len(rows) ** 2 if is_for_matrix else len(rows)
+                if size > max_cells():
+                    what = f"a {'matrix' if is_for_matrix else 'table'} of {len(rows):,} points"
+                    raise too_many_cells(what, line=row.line)
+                table.learn(row, "x", "y")
+            if not rows:
+                raise InputError("there are no points (expected rows of x and y)", line=2)
+            points = []
+            labels = []
+            for row in rows:
+                with at_line(row.line):
+                    x, y = table.number(row, "x"), table.number(row, "y")
+                    points.append(coordinates.locate(x, y))
+                    labels.append(_format_pair(x, y))
+        names = [table.optional(row, *NAME_COLUMNS) for row in rows]
+        return self._as_places(path, points, labels)._replace(
+            names=names, files=(os.path.abspath(path),)
+        )
+
+    def _as_places(self, origin: str, points: list[Point], labels: list[str]) -> PlaceSet:
+        width, height = self._placement.width, self._placement.height
+        cells = array(cell_typecode(width, height), [y * width + x for x, y in points])
+        return PlaceSet(origin, cells, len(cells), labels=labels)
+
+
+def _format_pair(x: float, y: float) -> str:
+    return f"({x:.10g}, {y:.10g})"

@@ -1,0 +1,120 @@
+"""Saving a route as GPX, GeoJSON, CSV or JSON. None of these needs the geo extra."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from html import escape
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from gridwalk.arrays import Array
+from gridwalk.errors import InputError
+from gridwalk.geo.crs import WGS84
+from gridwalk.geo.placement import Placement
+from gridwalk.io.files import FilePath, save_bytes, save_json
+
+TRACK_SUFFIXES = (".gpx", ".geojson", ".csv", ".json")
+# XML has no way to hold these characters.
+_NOT_XML = "[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
+# Longitude, in [-180, 180), and latitude.
+Position = tuple[float, float]
+
+
+class Track(NamedTuple):
+    """A route, as the writers take it."""
+
+    placement: Placement
+    xs: Array
+    ys: Array
+    heights: list[float] | None
+    # The running cost at each point.
+    costs: list[float]
+    # The figures of the whole route, by name.
+    totals: dict[str, Any]
+    # The step and the label of the start, of each stop and of the goal, if they have labels.
+    stops: tuple[tuple[int, str], ...] = ()
+    # If this is set, the costs are seconds after it.
+    start_time: datetime | None = None
+
+    def positions(self) -> list[Position]:
+        longitudes, latitudes = self.placement.positions(self.xs, self.ys, WGS84)
+        return list(zip(longitudes.tolist(), latitudes.tolist(), strict=True))
+
+    def points(self) -> list[tuple[int, int]]:
+        return list(zip(self.xs.tolist(), self.ys.tolist(), strict=True))
+
+    def as_json(self) -> dict[str, Any]:
+        points = self.points()
+        return {"start": points[0], "goal": points[-1], **self.totals, "points": points}
+
+
+def save_track(path: FilePath, suffix: str, track: Track) -> None:
+    if suffix == ".json":
+        save_json(path, track.as_json())
+    elif suffix == ".geojson":
+        geometry = geojson_geometry(track)
+        save_json(path, {"type": "Feature", "geometry": geometry, "properties": track.totals})
+    else:
+        lines = _gpx_lines(track) if suffix == ".gpx" else _csv_lines(track)
+        save_bytes(path, "".join(lines).encode())
+
+
+def _csv_lines(track: Track) -> Iterator[str]:
+    heights: list[Any] = track.heights or [""] * len(track.costs)
+    yield "x,y,height,cost\n"
+    for (x, y), height, cost in zip(track.points(), heights, track.costs, strict=True):
+        yield f"{x},{y},{height},{cost}\n"
+
+
+def geojson_geometry(track: Track) -> dict[str, Any]:
+    """A LineString, or a MultiLineString that is cut at the antimeridian, as RFC 7946 asks."""
+    positions = track.positions()
+    if len(positions) == 1:
+        # A line needs two positions.
+        positions *= 2
+    parts = [[list(positions[0])]]
+    for (x0, y0), (x1, y1) in pairwise(positions):
+        if abs(x1 - x0) > 180:
+            edge = 180.0 if x0 > 0 else -180.0
+            span = x1 + 2 * edge - x0
+            crossing = y0 + (y1 - y0) * (edge - x0) / span if span else y0
+            parts[-1].append([edge, crossing])
+            parts.append([[-edge, crossing]])
+        parts[-1].append([x1, y1])
+    if len(parts) == 1:
+        return {"type": "LineString", "coordinates": parts[0]}
+    return {"type": "MultiLineString", "coordinates": parts}
+
+
+def _gpx_lines(track: Track) -> Iterator[str]:
+    """GPX 1.1: one track, and a waypoint at each stop."""
+    positions = track.positions()
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield '<gpx version="1.1" creator="gridwalk" xmlns="http://www.topografix.com/GPX/1/1">\n'
+    for step, label in track.stops:
+        yield _gpx_point("wpt", track, step, positions[step], _gpx_name(label))
+    title = f"{track.stops[0][1]} to {track.stops[-1][1]}" if track.stops else "Route"
+    yield f"<trk>{_gpx_name(title)}<trkseg>\n"
+    for step, position in enumerate(positions):
+        yield _gpx_point("trkpt", track, step, position)
+    yield "</trkseg></trk>\n</gpx>\n"
+
+
+def _gpx_name(text: str) -> str:
+    return f"<name>{escape(re.sub(_NOT_XML, ' ', text))}</name>"
+
+
+def _gpx_point(tag: str, track: Track, step: int, position: Position, name: str = "") -> str:
+    longitude, latitude = position
+    # GPX allows neither 180, which rounding could reach, nor exponents.
+    longitude = min(longitude, 179.999999999)
+    content = "" if track.heights is None else f"<ele>{track.heights[step]:.6f}</ele>"
+    if track.start_time is not None:
+        try:
+            time = track.start_time.astimezone(UTC) + timedelta(seconds=round(track.costs[step], 3))
+        except OverflowError:
+            raise InputError(
+                "the route ends too late for a date (expected a year up to 9999)"
+            ) from None
+        content += f"<time>{time.isoformat(timespec='milliseconds').replace('+00:00', 'Z')}</time>"
+    return f'<{tag} lat="{latitude:.9f}" lon="{longitude:.9f}">{content}{name}</{tag}>\n'

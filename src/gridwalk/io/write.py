@@ -1,0 +1,176 @@
+"""Saving rasters and features with a terrain's georeferencing."""
+
+import io
+import os
+import shutil
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from gridwalk.arrays import Array, WindowedArray
+from gridwalk.errors import InputError, import_extra, one_line, prefix_errors
+from gridwalk.geo.crs import WGS84, convert_pairs
+from gridwalk.geo.placement import Placement
+from gridwalk.io import files
+from gridwalk.io.builtin import asc, binary
+from gridwalk.io.files import FilePath
+from gridwalk.io.gdal.guard import require_rasterio
+from gridwalk.io.records import OutputRaster
+from gridwalk.limits import Budget
+
+RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".npy")
+VECTOR_SUFFIXES = (".gpkg", ".geojson")
+# This is how a GeoPackage says that it has no coordinate system.
+_UNDEFINED_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
+# A straight edge bends when it is reprojected, so it gets a vertex after this many cells.
+_LONGEST_EDGE = 16
+
+
+class Georeferenced(Protocol):
+    """What the writers need to know of a terrain."""
+
+    files: tuple[str, ...]
+    budget: Budget | None
+
+    @property
+    def result_placement(self) -> Placement: ...
+
+
+def check_output(
+    path: FilePath, suffixes: Collection[str], grid: Georeferenced, inputs: Iterable[str] = ()
+) -> str:
+    """Refuse, before any search, a path to which a result could not be saved. Returns its suffix.
+
+    `inputs` are the files that were read besides the terrain's.
+    """
+    suffix = files.check_target(path, suffixes, (*grid.files, *inputs))
+    name = os.fsdecode(path)
+    with prefix_errors(name):
+        if suffix in (".tif", ".tiff"):
+            require_rasterio("GeoTIFF")
+        elif suffix == ".asc":
+            asc.check_writable(name, grid.result_placement, grid.files)
+        elif suffix == ".gpkg":
+            import_extra("geopandas", "geo", suffix)
+        elif suffix in (".geojson", ".gpx"):
+            grid.result_placement.check_positions(WGS84, suffix)
+    return suffix
+
+
+def save_array(path: FilePath, values: Array, grid: Georeferenced, unit: str | None = None) -> None:
+    """Save any array of the grid's shape. Cells that are masked or not finite get no value."""
+    nodata = None
+    if files.suffix_of(files.as_path(path)) == ".npy":
+        if np.ma.is_masked(values):
+            values = np.ma.filled(values.astype(np.float64), np.nan)
+        values = np.ma.getdata(values)
+    elif values.dtype.kind == "f":
+        values = np.ma.filled(values.astype(np.float64, copy=False), np.inf)
+        # The minimum is NaN or -inf if there is any such cell.
+        if not values.min() > -np.inf:
+            values = np.where(np.isfinite(values), values, np.inf)
+    else:
+        values, nodata = _as_int32(values)
+    save_raster(path, values, grid, unit, nodata)
+
+
+def _as_int32(values: Array) -> tuple[Array, int | None]:
+    """Integers in a type that every GIS reads, and a nodata value below them if any is masked."""
+    known = np.ma.filled(values, 0)
+    nodata = min(int(known.min()) - 1, -1)
+    if nodata < -(2**31) or int(known.max()) >= 2**31:
+        return np.ma.filled(values.astype(np.float64), np.inf), None
+    return np.ma.filled(values.astype(np.int32), nodata), nodata if np.ma.is_masked(
+        values
+    ) else None
+
+
+def save_raster(
+    path: FilePath, values: WindowedArray, grid: Georeferenced, unit: str | None, nodata: int | None
+) -> None:
+    """Save floats that are inf where they have no value, or integers with `nodata`."""
+    suffix = check_output(path, RASTER_SUFFIXES, grid)
+    placement = grid.result_placement.north_up()
+    raster = OutputRaster(values, placement, unit, nodata, grid.files, grid.budget)
+    if suffix == ".npy":
+        binary.save_npy(os.fsdecode(path), raster)
+    elif suffix == ".asc":
+        asc.save(os.fsdecode(path), raster)
+    else:
+        from gridwalk.io.gdal.write import save_geotiff
+
+        save_geotiff(os.fsdecode(path), raster)
+
+
+def as_frame(columns: Mapping[str, Any], geometries: Iterable[Any], grid: Georeferenced) -> Any:
+    """A GeoDataFrame in the terrain's coordinate system."""
+    geopandas = import_extra("geopandas", "geo", "a vector result")
+    return geopandas.GeoDataFrame(columns, geometry=list(geometries), crs=grid.result_placement.crs)
+
+
+def save_features(path: FilePath, layers: Mapping[str, Any], grid: Georeferenced) -> None:
+    """Save GeoDataFrames as the layers of a GeoPackage. GeoJSON holds only the first."""
+    suffix = check_output(path, VECTOR_SUFFIXES, grid)
+    name = os.fsdecode(path)
+    placement = grid.result_placement
+    with prefix_errors(name):
+        if suffix == ".geojson":
+            _save_geojson(name, *next(iter(layers.items())), placement)
+        else:
+            layers = {layer: _north_up(frame, placement) for layer, frame in layers.items()}
+            _save_geopackage(name, layers)
+
+
+def _north_up(frame: Any, placement: Placement) -> Any:
+    """Without a transform, y counts rows downwards. In a file it runs north, as for a raster."""
+    if placement.transform is None:
+        frame = frame.set_geometry(frame.affine_transform([1, 0, 0, -1, 0, placement.height]))
+    return frame if frame.crs else frame.set_crs(_UNDEFINED_CRS)
+
+
+def _save_geojson(path: str, layer: str, frame: Any, placement: Placement) -> None:
+    import pyogrio
+    import shapely
+
+    t = placement.require(WGS84, ".geojson")
+    geometries = shapely.segmentize(np.array(frame.geometry), _LONGEST_EDGE * np.hypot(t.a, t.d))
+    geometries = shapely.transform(geometries, lambda xy: convert_pairs(xy, placement.crs, WGS84))
+    frame = frame.set_crs(WGS84, allow_override=True).set_geometry(list(geometries), crs=WGS84)
+    options = {"RFC7946": "YES", "COORDINATE_PRECISION": "9"}
+    content = io.BytesIO()
+    pyogrio.write_dataframe(frame, content, layer, "GeoJSON", layer_options=options)
+    files.save_bytes(path, content.getvalue())
+
+
+def _save_geopackage(path: str, layers: Mapping[str, Any]) -> None:
+    """Write the layers into a copy of the file, which then replaces its content in one step."""
+    import sqlite3
+
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    from gridwalk.io.databases import SQLITE_MAGIC, copy_database, table_names
+
+    exists = os.path.exists(path) and files.starts_with(path, SQLITE_MAGIC)
+    with files.temporary_folder() as folder:
+        draft = os.path.join(folder, "a.gpkg")
+        try:
+            if exists:
+                copy_database(path, draft)
+            old_tables = table_names(draft) if exists else set()
+            for name, frame in layers.items():
+                options = {"OVERWRITE": "YES"}
+                pyogrio.write_dataframe(frame, draft, name, "GPKG", layer_options=options)
+            # pyogrio starts a new file in place of one that GDAL cannot open.
+            if any(not name.startswith("rtree_") for name in old_tables - table_names(draft)):
+                raise InputError("it is a database, but no GeoPackage (expected a new name)")
+            if exists:
+                copy_database(draft, path)
+                return
+        except (sqlite3.Error, DataSourceError, DataLayerError) as error:
+            raise InputError(f"it could not be written: {one_line(error)}") from None
+        with open(draft, "rb") as source, files.atomic_write(path) as stream:
+            shutil.copyfileobj(source, stream)
+    # SQLite would apply the journal of a deleted file to the new one.
+    files.remove_files(path + ending for ending in ("-wal", "-shm", "-journal"))

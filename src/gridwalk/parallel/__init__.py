@@ -1,1 +1,0 @@
-"""Tasks in order, on any executor."""

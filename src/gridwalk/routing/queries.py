@@ -1,0 +1,222 @@
+"""The options of one query: `extra`, `avoid`, `initial`, `via` and `closest`."""
+
+import math
+from array import array
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gridwalk.arrays import EMPTY_CELLS, Array, Cells, Floats, Mask, to_cells
+from gridwalk.errors import InputError, NoRouteError, prefix_errors, quoted
+from gridwalk.geometry import as_cell, point_of
+from gridwalk.io.inputs import classify
+from gridwalk.io.places import PlaceSet
+from gridwalk.io.rasters import in_grid_order
+from gridwalk.native.interrupts import report
+from gridwalk.routing.route import Stop
+from gridwalk.search.engine import Engine, FieldQuery
+from gridwalk.search.rules import Changes, bad_extra_error
+from gridwalk.search.strategies import Path
+from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.places import TIE, check_open, nearest_open, places_on
+
+# The types that the kernels read in place.
+_LIVE_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
+_BOOL = np.dtype(bool)
+# Before the whole map is searched, open cells are tried within this many cells of a blocked goal.
+_NEARBY = 8
+_PAIRS_AT_ONCE = 1 << 20
+
+
+def read_changes(
+    extra: Any, avoid: Any, own_cells: Cells, grid: Grid
+) -> tuple[Changes, tuple[str, ...]]:
+    """`extra` and `avoid` for the kernels, and the files that were read. Arrays are not copied."""
+    width, height = grid.placement.width, grid.placement.height
+    cells: Sequence[int] = ()
+    costs: Sequence[float] = ()
+    is_array = type(extra) is np.ndarray and extra.shape == (height, width)
+    is_usable = extra is None or (is_array and extra.dtype in _LIVE_TYPES and extra.flags.aligned)
+    if not is_usable and isinstance(extra, Mapping):
+        with prefix_errors("extra"):
+            cells = [as_cell(point, width, height) for point in extra]
+        costs = [_as_cost(*pair, width) for pair in zip(cells, extra.values(), strict=True)]
+        extra = None
+    elif not is_usable:
+        extra = _as_extra_array(extra, grid)
+    is_mask = type(avoid) is np.ndarray and avoid.dtype == _BOOL and avoid.shape == (height, width)
+    if avoid is None or is_mask:
+        return Changes(extra, cells, costs, avoid, EMPTY_CELLS, own_cells), ()
+    avoided = places_on(grid, avoid, "avoid", keep_shared=False)
+    return Changes(extra, cells, costs, None, avoided.cells, own_cells), avoided.files
+
+
+def _as_cost(cell: int, cost: Any, width: int) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if cost >= 0:
+            return float(cost)
+    raise bad_extra_error(point_of(cell, width), cost)
+
+
+def _as_numbers(value: object, name: str, grid: Grid) -> Array:
+    """An argument as a masked array. One that is no array at all gives an array of objects."""
+    if not isinstance(value, str):
+        value = in_grid_order(classify(value, name, "table"), name, grid.placement)
+    try:
+        return np.ma.asarray(value)
+    except ValueError:
+        return np.ma.asarray(None)
+
+
+def _as_extra_array(extra: Any, grid: Grid) -> Array:
+    """Convert lists, masked arrays and rare types. A masked cell has no extra cost."""
+    values = _as_numbers(extra, "extra", grid)
+    shape = grid.placement.whole.shape
+    if values.dtype.kind not in "iuf" or values.shape != shape:
+        what = f"is {quoted(extra)}"
+        if values.ndim:
+            what = f"holds {values.dtype} in the shape {values.shape}"
+        raise InputError(
+            f"extra {what} (expected a mapping from point to cost, "
+            f"or numbers in the grid's shape {shape})"
+        )
+    dtype = None if values.dtype in _LIVE_TYPES else np.float64
+    return np.require(np.ma.filled(values, 0), dtype, ["A", "E"])
+
+
+def as_starting_costs(initial: Any, sources: PlaceSet, grid: Grid) -> Floats:
+    """A new array with the starting cost of each source cell."""
+    cells = sources.cells
+    shape = grid.placement.whole.shape
+    given = _as_numbers(initial, "initial", grid)
+    if given.dtype.kind not in "iuf":
+        raise InputError(f"initial is {quoted(initial)} (expected numbers)")
+    if given.shape == shape:
+        given = given[np.divmod(cells, shape[1])]
+    elif given.shape == (sources.total,):
+        given = given[sources.all_owners()]
+    elif given.shape != ():
+        raise InputError(
+            f"initial has the shape {given.shape} (expected one number for each of the "
+            f"{sources.total:,} sources, or the grid's shape {shape})"
+        )
+    costs = np.array(np.broadcast_to(np.ma.filled(given.astype(np.float64), np.nan), len(cells)))
+    # NaN and -inf are refused. A source at inf is simply never the nearest.
+    is_bad = ~(costs > -math.inf) & ~grid.blocked_at(cells)
+    if is_bad.any():
+        where = sources.label(int(sources.owner_of(is_bad.argmax())), shape[1])
+        raise InputError(
+            f"initial is {costs[is_bad.argmax()]} at the source {where} (expected a number)"
+        )
+    return costs
+
+
+def as_stops(via: PlaceSet, grid: Grid) -> list[PlaceSet]:
+    """Each stop as a set of its own. A stop must be one open cell."""
+    if via.is_mask:
+        raise InputError(f"{via.origin} is a mask, which has no order (expected points)")
+    stops = []
+    for number, cells in enumerate(via.groups()):
+        label = via.label(number, grid.placement.width)
+        if len(cells) != 1:
+            fault = "covers several cells" if cells else "is outside the terrain"
+            raise InputError(f"{via.origin}: {label} {fault} (expected a point to pass through)")
+        stops.append(PlaceSet(via.origin, cells, 1, labels=[label], files=via.files))
+        check_open(stops[-1], grid)
+    return stops
+
+
+def no_route_error(starts: PlaceSet, goals: PlaceSet, width: int) -> NoRouteError:
+    return NoRouteError(
+        f"no route from {starts.describe(width, 'starts')} to {goals.describe(width, 'goals')}"
+    )
+
+
+def find_journey(
+    engine: Engine, places: Sequence[PlaceSet], changes: Changes | None, closest: bool
+) -> tuple[Path, tuple[Stop, ...]]:
+    """Join a leg between each two places. With `closest`, the last ends as near as it can."""
+    width = engine.grid.placement.width
+    cells = places[0].cells[:0]
+    costs = array("d")
+    stops = []
+    for starts, goals in pairwise(places):
+        leg = None
+        if not closest or engine.grid.has_open(goals.cells):
+            leg = engine.route(starts.cells, goals.cells, changes)
+        if leg is None:
+            if not closest or goals is not places[-1]:
+                raise no_route_error(starts, goals, width)
+            leg = _closest_path(engine, starts.cells, goals.cells, changes)
+            goals = PlaceSet(goals.origin, leg[0][-1:], 1)
+        leg_cells, leg_costs = leg
+        if cells:
+            so_far = costs[-1]
+            cells += leg_cells[1:]
+            costs.extend(so_far + cost for cost in leg_costs[1:])
+        else:
+            cells, costs = leg
+            stops.append(Stop(0, starts.label_at(cells[0], width)))
+        stops.append(Stop(len(cells) - 1, goals.label_at(cells[-1], width)))
+    return (cells, costs), tuple(stops)
+
+
+def _closest_path(engine: Engine, starts: Cells, goals: Cells, changes: Changes | None) -> Path:
+    """The route to the reachable cell that is nearest to a goal in a straight line."""
+    grid = engine.grid
+    width = grid.placement.width
+    near = goals[:0]
+    if len(goals) == 1 and not grid.has_open(goals):
+        near.extend(nearest_open(goals[0], grid, _NEARBY * grid.runs[:, :4].min()))
+    # No cell is nearer than these, so a route to any of them is the answer.
+    if near and (path := engine.route(starts, near, changes)):
+        return path
+    goal_border = _border_of_cells(np.unique(goals), width)
+    cells = np.zeros(0, np.int64)
+    distances = np.zeros(0)
+    tree = engine.field(FieldQuery(starts), changes)
+    for window in tree.windows():
+        # The nearest cell lies on the border: from any other, one step leads nearer.
+        ys, xs = np.nonzero(_border(tree.costs()[window.slices] < np.inf))
+        more = (ys + window.top) * width + xs + window.left
+        cells = np.append(cells, more)
+        distances = np.append(distances, _distances(more, goal_border, grid))
+        is_nearest = distances <= distances.min(initial=np.inf) * TIE
+        cells, distances = cells[is_nearest], distances[is_nearest]
+    del tree
+    path = engine.route(starts, to_cells(cells, starts.typecode), changes)
+    assert path is not None
+    return path
+
+
+def _border(mask: Mask) -> Mask:
+    """The true cells that lie beside a false one, or at the edge."""
+    around = np.pad(mask, 1)
+    border: Mask = mask & ~(
+        around[2:, 1:-1] & around[:-2, 1:-1] & around[1:-1, 2:] & around[1:-1, :-2]
+    )
+    return border
+
+
+def _border_of_cells(cells: Array, width: int) -> Array:
+    """Like `_border`, for a list of distinct cells."""
+    is_inner = np.isin(np.add.outer(cells, (1, -1, width, -width)), cells).all(axis=1)
+    border: Array = cells[~is_inner]
+    return border
+
+
+def _distances(cells: Array, goals: Array, grid: Grid) -> Floats:
+    """The metres from each cell to its nearest goal, in cells of the size that the goal has."""
+    ys, xs = np.divmod(cells, grid.placement.width)
+    goal_ys, goal_xs = np.divmod(goals, grid.placement.width)
+    distances = np.empty(len(cells))
+    step = max(1, _PAIRS_AT_ONCE // len(goals))
+    for start in range(0, len(cells), step):
+        report(start, len(cells))
+        part = np.s_[start : start + step, np.newaxis]
+        metres = grid.metres_apart(xs[part] - goal_xs, ys[part] - goal_ys, goal_ys)
+        distances[start : start + step] = metres.min(axis=1)
+    return distances

@@ -1,0 +1,241 @@
+"""Recovering predecessors and routes from a search that kept only costs.
+
+A move is tight if its price accounts for the whole difference between the costs of its ends. Any
+chain of tight moves from a source is a cheapest route. Free moves, and moves lost in rounding, make
+plateaus on which such a chain could go round in a circle. Those are searched breadth-first, which
+also gives the fewest moves.
+"""
+
+from array import array
+
+from cython import (
+    NULL,
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    nogil,
+    pointer,
+    sizeof,
+    struct,
+)
+from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.memory import Block, allocate, resize
+from cython.cimports.gridwalk.native.types import Index
+from cython.cimports.gridwalk.search.kernels.builds import chosen
+from cython.cimports.gridwalk.search.kernels.graph import (
+    FIRST_KNIGHT,
+    Graph,
+    GridGraph,
+    cost_of,
+    moves_at,
+)
+from cython.cimports.gridwalk.search.kernels.tile import BLOCK_CELLS, PLANE, SIDE, Tile
+from cython.cimports.gridwalk.search.kernels.tree import (
+    PREDECESSOR,
+    RETRACED,
+    SOURCE,
+    Tree,
+    new_path,
+)
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
+from cython.cimports.libc.stdlib import free
+
+# The same moves in another order may add up to a sum that differs by a few roundings.
+_ROUNDING = declare(double, 2e-15)
+_WORK_A_CELL = declare(Index, 4)
+
+# A cell on the way back from the end, the link that led to it, and the next direction to try.
+Link = struct(cell=int32_t, towards_end=int32_t, direction=int32_t)
+
+
+def find_predecessors(grid: GridGraph, tree: Tree) -> None:
+    """Give every cell of a finished tree its predecessor."""
+    if not grid.fits_tiles or _find_by_tiles(address(grid.graph), tree):
+        _find_breadth_first(address(grid.graph), tree)
+    tree.has_predecessors = True
+
+
+@cfunc
+def _find_by_tiles(graph: pointer[Graph], tree: Tree) -> bint:
+    """Find predecessors in vectors. Returns true if it met a plateau and gave up."""
+    memory: Block = allocate((1 + FIRST_KNIGHT) * PLANE, sizeof(double))
+    tile = declare(Tile)
+    tile.memory, tile.is_transposed, tile.y = cast(pointer[double], memory.data), False, 0
+    directions = declare(uint8_t[BLOCK_CELLS])
+    checked: Index = 0
+    x: Index
+    y: Index
+    with nogil:
+        while tile.y < graph.height:
+            tile.x = 0
+            while tile.x < graph.width:
+                corner: Index = tile.y * graph.width + tile.x
+                width: Index = min(graph.width - tile.x, cast(Index, SIDE))
+                height: Index = min(graph.height - tile.y, cast(Index, SIDE))
+                if _is_reached(tree.costs + corner, graph.width, width, height):
+                    if chosen().find_predecessors(graph, address(tile), tree.costs, directions):
+                        return True
+                    for y in range(height):
+                        marks: pointer[uint8_t] = tree.marks + corner + y * graph.width
+                        for x in range(width):
+                            marks[x] = (
+                                SOURCE
+                                if marks[x] & PREDECESSOR == SOURCE
+                                else directions[y * SIDE + x]
+                            )
+                tile.x += SIDE
+                check_every(address(checked), tile.y * graph.width + tile.x * height, graph.size)
+            tile.y += SIDE
+    return False
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _is_reached(costs: pointer[double], pitch: Index, width: Index, height: Index) -> bint:
+    x: Index
+    y: Index
+    for y in range(height):
+        for x in range(width):
+            if costs[y * pitch + x] < INFINITY:
+                return True
+    return False
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _is_tight(
+    graph: pointer[Graph], costs: pointer[double], cell: Index, d: int32_t, rounding: double
+) -> bint:
+    end: double = costs[cell + graph.offsets[d]]
+    if not costs[cell] <= end < INFINITY:
+        return False
+    return costs[cell] + cost_of(graph, cell, d) - end <= rounding * fabs(end)
+
+
+@cfunc
+@exceptval(-1, check=False)
+def _find_breadth_first(graph: pointer[Graph], tree: Tree) -> int32_t:
+    marks: pointer[uint8_t] = tree.marks
+    memory: Block = allocate(graph.size, sizeof(int32_t))
+    queue = cast(pointer[int32_t], memory.data)
+    head: Index = 0
+    tail: Index = 0
+    checked: Index = 0
+    cell: Index
+    d: int32_t
+    with nogil:
+        for cell in range(graph.size):
+            if marks[cell] & PREDECESSOR == SOURCE:
+                queue[tail] = cell
+                tail += 1
+            else:
+                marks[cell] = 0
+            check_every(address(checked), cell, 0)
+        checked = 0
+        while head < tail:
+            cell = queue[head]
+            head += 1
+            moves: uint32_t = moves_at(graph, cell)
+            for d in range(graph.directions):
+                other: Index = cell + graph.offsets[d]
+                if (
+                    moves >> d & 1
+                    and not marks[other]
+                    and _is_tight(graph, tree.costs, cell, d, _ROUNDING)
+                ):
+                    marks[other], queue[tail] = d + 1, other
+                    tail += 1
+            check_every(address(checked), _WORK_A_CELL * head, _WORK_A_CELL * graph.size)
+    return 0
+
+
+def trace_back(
+    grid: GridGraph, tree: Tree, end: Index, towards_source: bint
+) -> tuple[array, array]:
+    """Like `Tree.path`, for a tree without predecessors that no other thread is using.
+
+    It searches back from `end` over tight moves: breadth-first if a move can be free, and else
+    depth-first, which nearly always walks straight to a source.
+    """
+    graph: pointer[Graph] = address(grid.graph)
+    is_wide: bint = grid.cheapest == 0
+    rounding: double = _ROUNDING if is_wide else 0
+    marks: pointer[uint8_t] = tree.marks
+    links: pointer[Link] = NULL
+    capacity: Index = 0
+    count: Index = 0
+    current: Index = -1
+    found: Index = end
+    checked: Index = 0
+    index: Index
+    try:
+        with nogil:
+            while True:
+                if count == capacity:
+                    capacity = 2 * count + BLOCK_CELLS
+                    resize(address(links), capacity * sizeof(Link))
+                links[count].cell, links[count].towards_end, links[count].direction = (
+                    found,
+                    current,
+                    0,
+                )
+                marks[found] |= RETRACED
+                count += 1
+                if marks[found] & PREDECESSOR == SOURCE:
+                    break
+                current = max(current, 0) if is_wide else count - 1
+                found = _next_tight(graph, tree, links + current, rounding)
+                while found < 0:
+                    current = current + 1 if is_wide else links[current].towards_end
+                    assert 0 <= current < count, "no chain of tight moves leads to a source"
+                    found = _next_tight(graph, tree, links + current, rounding)
+                check_every(address(checked), _WORK_A_CELL * count, 0)
+        return _as_path(tree, links, count - 1, towards_source)
+    finally:
+        for index in range(count):
+            marks[links[index].cell] &= ~RETRACED
+        free(links)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _next_tight(graph: pointer[Graph], tree: Tree, link: pointer[Link], rounding: double) -> Index:
+    """The next new cell from which a tight move leads to this one, or -1."""
+    while link.direction < graph.directions:
+        d: int32_t = link.direction
+        link.direction += 1
+        cell: Index = link.cell - graph.offsets[d]
+        if 0 <= cell < graph.size and moves_at(graph, cell) >> d & 1:
+            if not tree.marks[cell] & RETRACED and _is_tight(graph, tree.costs, cell, d, rounding):
+                return cell
+    return -1
+
+
+@cfunc
+def _as_path(tree: Tree, links: pointer[Link], source: Index, towards_source: bint) -> tuple:
+    count: Index = 0
+    link: Index = source
+    while link >= 0:
+        link, count = links[link].towards_end, count + 1
+    cells: pointer[int32_t] = NULL
+    costs: pointer[double] = NULL
+    path = new_path(count, address(cells), address(costs))
+    link = source
+    index: Index
+    for index in range(count):
+        cells[count - 1 - index if towards_source else index] = links[link].cell
+        link = links[link].towards_end
+    tree.fill_costs(cells, costs, count, towards_source)
+    return path

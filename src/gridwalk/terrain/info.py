@@ -1,0 +1,45 @@
+"""The facts about a map that `gridwalk info` prints."""
+
+import math
+from typing import Any
+
+from gridwalk.errors import prefix_errors
+from gridwalk.geo.crs import WGS84, parse_crs
+from gridwalk.geo.distances import measure_runs
+from gridwalk.io.inputs import check_options
+from gridwalk.limits import max_cells
+from gridwalk.native.interrupts import report
+from gridwalk.terrain.reader import LayerReader, classify_layers
+
+_CELLS_AT_ONCE = 1 << 24
+
+
+def describe_map(path: Any, cell_size: Any, **options: Any) -> dict[str, Any]:
+    """The map is read in strips, so that it need not fit in memory."""
+    reader = LayerReader(classify_layers([("heights", path)]), check_options(**options), cell_size)
+    placement = reader.placement
+    low, high = math.inf, -math.inf
+    blocked = 0
+    for strip in placement.whole.strips(min(_CELLS_AT_ONCE, max_cells())):
+        report(strip.top, placement.height)
+        layers, _ = reader.read(strip)
+        blocked += int(layers.blocked.sum())
+        if layers.heights is not None and not layers.blocked.all():
+            known = layers.heights[~layers.blocked]
+            low = min(low, float(known.min()))
+            high = max(high, float(known.max()))
+    with prefix_errors(reader.name):
+        runs = measure_runs(reader.cell_size, placement)
+    has_metres = reader.cell_size is not None or placement.transform is not None
+    crs = placement.crs
+    name = "WGS 84" if crs == WGS84 else crs and parse_crs(crs).name
+    return {
+        "width": placement.width,
+        "height": placement.height,
+        "blocked": blocked,
+        "cell_size": runs[len(runs) // 2, [0, 2]].tolist() if has_metres else None,
+        "crs": crs,
+        "crs_name": f"{name} ({crs})" if crs and crs.startswith("EPSG:") else name,
+        "bounds": placement.transform and placement.bounds(crs and WGS84),
+        "heights": [low, high] if low <= high else None,
+    }

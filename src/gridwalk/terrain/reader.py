@@ -1,0 +1,277 @@
+"""Reading a terrain's layers onto one grid: all at once, or a window at a time."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gridwalk.arrays import Array, Mask
+from gridwalk.errors import InputError, LimitError, argument, prefix_errors, quoted, warn_once
+from gridwalk.geo.distances import as_cell_size
+from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
+from gridwalk.io import inputs, warnings
+from gridwalk.io.rasters import AlignedRaster, RasterSource, open_raster
+from gridwalk.io.records import ReadOptions
+from gridwalk.io.tables import read_speeds
+from gridwalk.terrain.grid import MemoryGrid
+from gridwalk.terrain.layers import Layers, build_layers, check_not_negative, copy_walls
+from gridwalk.terrain.speeds import TravelModel
+
+if TYPE_CHECKING:
+    from gridwalk.io.features import Features
+
+# What each argument may be. The first raster in this order gives the terrain its grid.
+_EXPECTED: dict[str, inputs.Expected] = {
+    "heights": "raster",
+    "friction": "raster",
+    "toll": "raster",
+    "cover": "raster",
+    "blocked": "layer",
+    "roads": "layer",
+    "speeds": "table",
+}
+ROLES = tuple(_EXPECTED)
+
+
+def classify_layers(layers: Iterable[tuple[str, object]]) -> dict[str, inputs.Input]:
+    """Classify the layers that are not None, each given with its role."""
+    return {
+        role: inputs.classify(layer, role, _EXPECTED[role])
+        for role, layer in layers
+        if layer is not None
+    }
+
+
+def open_features(
+    given: inputs.Input, role: str, whole: Placement, crop: Window | None = None
+) -> "Features":
+    from gridwalk.io.features import Features
+
+    features = Features(given, role, whole, crop)
+    features.warn_if_geometry_is_missing()
+    return features
+
+
+def read_grid(
+    given: Mapping[str, inputs.Input], options: ReadOptions, cell_size: Any
+) -> MemoryGrid:
+    try:
+        reader = LayerReader(given, options, cell_size, preload=options.bounds is None)
+        layers, roads = reader.read(reader.placement.whole)
+    except LimitError as error:
+        if all(isinstance(layer, inputs.Plain) for layer in given.values()):
+            raise
+        memory = argument("memory", python="Terrain.open(memory=...)")
+        raise type(error)(
+            f"{error}; {memory} searches it in chunks, and {argument('bounds')} reads a part"
+        ) from None
+    return MemoryGrid(**reader.grid_fields(), layers=layers, roads=roads)
+
+
+class LayerReader:
+    """The layers of one terrain, opened and checked against each other.
+
+    `known` is the terrain's grid, if it has one already. Without `preload`, only headers are read
+    until a window is asked for.
+    """
+
+    def __init__(
+        self,
+        given: Mapping[str, inputs.Input],
+        options: ReadOptions,
+        cell_size: Any = None,
+        *,
+        known: Placement | None = None,
+        preload: bool = False,
+    ) -> None:
+        _check_roles(given, options)
+        self.cell_size = None if cell_size is None else as_cell_size(cell_size)
+        self.issued_warnings: set[str] = set()
+        self.files: list[str] = []
+        self._options = options
+        self._rasters: dict[str, AlignedRaster] = {}
+        self._wall_rasters: list[AlignedRaster] = []
+        self._wall_features: list[Features] = []
+        self._model: TravelModel | None = None
+        # The roads, and the rank of each one's class.
+        self._roads: tuple[Features, Array] | None = None
+        with warn_once(self.issued_warnings):
+            self._open(given, known, preload)
+
+    def _open(
+        self, given: Mapping[str, inputs.Input], known: Placement | None, preload: bool
+    ) -> None:
+        options = self._options
+        walls = inputs.items_of(given.get("blocked"))
+        sources = _open_rasters(given, options, known is not None, preload)
+        self.name, whole = _common_grid([source for _, source in sources], options, known)
+        with prefix_errors(self.name):
+            crop = whole.window_within(options.bounds) if options.bounds else whole.whole
+        self.placement = whole.cropped(crop)
+
+        for role, source in sources:
+            raster = AlignedRaster(
+                source,
+                whole,
+                owner=self.name,
+                crop=crop,
+                resampling="nearest" if options.align or role == "cover" else None,
+                is_partial=role == "blocked" and len(walls) > 1,
+                budget=options.budget,
+            )
+            if role == "blocked" or source.holds_walls:
+                self._wall_rasters.append(raster)
+            else:
+                self._rasters[role] = raster
+            if role == "heights" and source.cell_size and whole.transform is None:
+                self.cell_size = self.cell_size or as_cell_size(source.cell_size)
+            self.files += source.files
+        if options.z_scale is not None and "heights" not in self._rasters:
+            raise InputError(f"{argument('z_scale')} is given, but there are no heights to scale")
+        for layer in walls:
+            if isinstance(layer, inputs.FEATURES):
+                self._wall_features.append(open_features(layer, "blocked", whole, crop))
+                self.files += self._wall_features[-1].files
+        if "speeds" in given:
+            speeds = read_speeds(given["speeds"])
+            self._model = TravelModel(speeds)
+            self.files += speeds.files
+            if "roads" in given:
+                roads = open_features(given["roads"], "roads", whole, crop)
+                self.files += roads.files
+                self._roads = roads, self._model.rank_roads(roads)
+        if self.cell_size is None and options.transform is None and known is None:
+            warnings.warn_if_degrees_without_crs(self.name, self.placement)
+
+    @property
+    def roles(self) -> list[str]:
+        """The role of each layer that is read for a window."""
+        roles = list(self._rasters)
+        roles += ["blocked"] * (len(self._wall_rasters) + len(self._wall_features))
+        return roles if self._roads is None else [*roles, "roads"]
+
+    def grid_fields(self) -> dict[str, Any]:
+        """The arguments that both kinds of `Grid` take."""
+        return {
+            "placement": self.placement,
+            "cell_size": self.cell_size,
+            "files": tuple(map(os.path.abspath, self.files)),
+            "nodata": self._options.nodata,
+            "has_speeds": self._model is not None,
+        }
+
+    def read(self, window: Window) -> tuple[Layers, Mask | None]:
+        """The layers in a window, and its cells that have a road."""
+        arrays = self.read_arrays(window)
+        if self._model is None:
+            return build_layers(arrays, {}), None
+        ranks = roads = None
+        if "cover" in arrays:
+            ranks = self._model.rank_cover(arrays.pop("cover"), self._rasters["cover"].source.name)
+        if self._roads is not None:
+            features, feature_ranks = self._roads
+            road_ranks = features.shapes.rasterize(window, feature_ranks)
+            roads = road_ranks > 0
+            ranks = road_ranks if ranks is None else np.where(roads, road_ranks, ranks)
+            if "blocked" in arrays:
+                arrays["blocked"] &= ~roads
+        assert ranks is not None
+        friction, toll = self._model.layers(ranks)
+        if "friction" in arrays:
+            factor = _as_floats(arrays.pop("friction"))
+            with np.errstate(invalid="ignore"):
+                friction = friction * factor
+                toll = None if toll is None else toll * factor
+        if "toll" in arrays:
+            toll = _as_floats(arrays.pop("toll")) + (0 if toll is None else toll)
+        return build_layers(arrays, {"friction": friction, "toll": toll}), roads
+
+    def read_arrays(self, window: Window) -> dict[str, Array]:
+        """The rasters in a window by role, with all walls joined into one."""
+        with warn_once(self.issued_warnings):
+            arrays = {role: raster.read(window) for role, raster in self._rasters.items()}
+            walls = [copy_walls(raster.read(window)) for raster in self._wall_rasters]
+        for role in "friction", "toll":
+            if role in arrays:
+                self._check_weights(arrays[role], role, window)
+        for features in self._wall_features:
+            ones = np.ones(features.count, np.uint8)
+            walls.append(features.shapes.rasterize(window, ones).view(bool))
+        if walls:
+            arrays["blocked"] = walls[0] if len(walls) == 1 else np.logical_or.reduce(walls)
+        return arrays
+
+    def _check_weights(self, values: Array, role: str, window: Window) -> None:
+        source = self._rasters[role].source
+        if source.name == role:
+            check_not_negative(values, role, window.left, window.top)
+            return
+        with prefix_errors(source.name):
+            check_not_negative(values, role, window.left, window.top)
+        if "toll" not in self._rasters and source.files and window == self.placement.whole:
+            warnings.warn_if_friction_is_zero(source.name, values)
+
+
+def _as_floats(layer: Array) -> Array:
+    return np.ascontiguousarray(np.ma.filled(layer.astype(np.float64), np.nan))
+
+
+def _check_roles(given: Mapping[str, inputs.Input], options: ReadOptions) -> None:
+    has_map_file = "heights" in given and not isinstance(given["heights"], inputs.Plain)
+    for name, value in ("band", options.band), ("threshold", options.threshold):
+        if value is not None and not has_map_file:
+            raise InputError(f"{argument(name)} is given, but there is no map file to apply it to")
+    classes = [argument(role) for role in ("cover", "roads") if role in given]
+    if classes and "speeds" not in given:
+        raise InputError(f"{classes[0]} needs {argument('speeds')}, a table of class and speed")
+    if "speeds" in given and not classes:
+        raise InputError(f"{argument('speeds')} needs {argument('cover')} or {argument('roads')}")
+    if "roads" in given and not isinstance(given["roads"], inputs.FEATURES):
+        raise InputError(
+            f"{argument('roads')} is {quoted(given['roads'].value)} "
+            "(expected a vector file or a GeoDataFrame)"
+        )
+
+
+def _open_rasters(
+    given: Mapping[str, inputs.Input], options: ReadOptions, has_grid: bool, preload: bool
+) -> list[tuple[str, RasterSource]]:
+    """Each raster with its role."""
+    rasters = [(role, layer) for role, layer in given.items() if _EXPECTED[role] == "raster"]
+    walls = inputs.items_of(given.get("blocked"))
+    wall_rasters = [layer for layer in walls if not isinstance(layer, inputs.FEATURES)]
+    if not rasters and not has_grid:
+        if not wall_rasters:
+            lack = "at least one of heights, friction, toll and blocked"
+            raise InputError(f"a terrain needs {'a raster to give it a grid' if given else lack}")
+        if not isinstance(wall_rasters[0], inputs.Plain):
+            # Files of walls that must give the terrain its grid are tiles.
+            wall_rasters = [inputs.Several(wall_rasters)]
+    rasters += [("blocked", layer) for layer in wall_rasters]
+    sources = []
+    for index, (role, layer) in enumerate(rasters):
+        may_be_resampled = index > 0 and (options.align or role == "cover")
+        sources.append((role, open_raster(layer, role, options, preload and not may_be_resampled)))
+    return sources
+
+
+def _common_grid(
+    sources: list[RasterSource], options: ReadOptions, known: Placement | None
+) -> tuple[str, Placement]:
+    """The first layer's name and grid. A later layer with the same cells may georeference it."""
+    name, grid = ("the terrain", known) if known else (sources[0].name, sources[0].placement)
+    if options.transform is not None:
+        given = grid._replace(transform=options.transform, crs=options.crs or grid.crs)
+        if not given.lines_up_with(grid):
+            raise InputError(
+                f"transform and crs give {given.describe()}, but {name} has {grid.describe()}"
+            )
+        grid = given
+    for source in sources:
+        other = source.placement
+        says_more = (other.crs and not grid.crs) or (other.transform and not grid.transform)
+        if says_more and other.lines_up_with(grid):
+            name, grid = source.name, other
+    return name, grid
