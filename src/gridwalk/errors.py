@@ -50,7 +50,15 @@ class OutOfMemoryError(LimitError, MemoryError):
 class UnknownNameError(InputError, FileNotFoundError):
     """Text is neither a usable value nor the name of a file. Either base class catches it."""
 
-    errno = errno.ENOENT
+    def __init__(self, message: str, filename: str | None = None) -> None:
+        super().__init__(message)
+        self.errno, self.strerror, self.filename = errno.ENOENT, os.strerror(errno.ENOENT), filename
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def __reduce__(self) -> tuple[type, tuple[str, str | None]]:
+        return type(self), (str(self), self.filename)
 
 
 class GridwalkWarning(UserWarning):

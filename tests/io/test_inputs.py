@@ -1,6 +1,8 @@
 """Each kind of argument is classified once, and means the same wherever it is taken."""
 
+import errno
 import os
+import pickle
 import shutil
 import sqlite3
 import sys
@@ -194,3 +196,34 @@ def test_reading_a_geotiff_runs_code_in_few_modules(geotiff):
         sys.setprofile(None)
     ours = sorted(str(file) for file in files if Path(gw.__file__).parent in file.parents)
     assert len(ours) <= 16, ours
+
+
+def test_the_parts_of_a_multi_geometry_are_places():
+    parts = shapely.MultiPoint([centre(0, 0), centre(3, 2)]).geoms
+    assert gw.Router(TERRAIN).field(parts).nearest[2, 3] == 1
+
+
+def test_a_threshold_is_refused_for_a_list_of_arrays():
+    with pytest.raises(gw.InputError, match="no map file"):
+        gw.Terrain.read([np.array([[0, 255]])], threshold=128)
+
+
+def test_an_unknown_name_is_a_missing_file():
+    with pytest.raises(FileNotFoundError, match=r"^heights is 'nope'") as caught:
+        gw.Terrain.read("nope")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.filename, copy.errno, str(copy)) == ("nope", errno.ENOENT, str(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"), [("a", ".aux.xml"), ("a", ".AUX.XML"), ("link", ".aux.xml")]
+)
+def test_a_geopackage_raster_keeps_its_sidecar(tmp_path, write, name, ending):
+    layout = {"width": 2, "height": 1, "count": 1, "dtype": "float32", "crs": "EPSG:32632"}
+    transform = rasterio.Affine(*PLACE["transform"])
+    with rasterio.open(tmp_path / "a.gpkg", "w", "GPKG", **layout, transform=transform) as file:
+        file.write(np.float32([[5, 6]]), 1)
+    (tmp_path / "link.gpkg").symlink_to("a.gpkg")
+    band = '<PAMRasterBand band="1"><NoDataValue>5</NoDataValue></PAMRasterBand>'
+    write(f"{name}.gpkg{ending}", f"<PAMDataset>{band}</PAMDataset>")
+    assert gw.Terrain.read(tmp_path / f"{name}.gpkg").blocked.tolist() == [[True, False]]

@@ -88,7 +88,9 @@ class _ClosedOutput(io.TextIOBase):
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, MemoryError) and not isinstance(error, GridwalkError):
+    if isinstance(error, GridwalkError):
+        return str(error)
+    if isinstance(error, MemoryError):
         return "out of memory: the work does not fit within the system's limit"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

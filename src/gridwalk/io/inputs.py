@@ -105,7 +105,7 @@ class TableFile(Input):
 FEATURES = (VectorFile, GeoFrame, Geometries)
 # Some formats, such as `.csv` and `.gpkg`, hold several kinds of data, so the argument decides.
 # A "layer" is a raster or features.
-Expected: TypeAlias = Literal["raster", "layer", "places", "table"]
+Expected: TypeAlias = Literal["raster", "layer", "places", "table", "array"]
 
 VECTOR_SUFFIXES = (".gpkg", ".shp", ".fgb", ".geojson", ".json", ".gpx", ".kml", ".zip")
 _CONTAINERS = (".gpkg", ".zip")
@@ -123,14 +123,13 @@ def classify(value: object, name: str, expected: Expected) -> Input:
         return classify_file(as_path(value), expected)
     if isinstance(value, str):
         usual = _EXPECTED_TEXT.get(expected, "an array with two dimensions")
-        raise UnknownNameError(
-            f"{name} is {quoted(value)} (expected {usual}, or a file that exists)"
-        )
+        message = f"{name} is {quoted(value)} (expected {usual}, or a file that exists)"
+        raise UnknownNameError(message, value)
     packages = _packages_of(value)
     if "geopandas" in packages:
         return GeoFrame(value)
     if "shapely" in packages:
-        value = [value]
+        value = [value] if hasattr(value, "geom_type") else list(value)  # type: ignore[call-overload]
     if "xarray" in packages and hasattr(value, "dims"):
         return DataArray(value)
     if "rasterio" in packages and hasattr(value, "read_masks"):
@@ -182,6 +181,8 @@ def classify_file(path: str, expected: Expected) -> Input:
     else:
         holds_features = suffix in VECTOR_SUFFIXES
     if holds_features:
+        # A missing file is reported before a missing library.
+        os.stat(path)
         import_extra("geopandas", "geo", f"{path}: a vector file")
         return VectorFile(path)
     return TableFile(path) if expected == "places" else RasterFile(path)

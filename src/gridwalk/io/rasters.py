@@ -107,7 +107,7 @@ class SingleRaster:
         is_read_later = isinstance(given, inputs.RasterFile) and not preload
         # A GIS rewrites the statistics in an `.aux.xml` whenever it shows the raster.
         watched = [file for file in self.files if is_read_later and not file.endswith(".aux.xml")]
-        self._opened = {file: os.stat(file) for file in watched}
+        self._first_stats = {file: os.stat(file) for file in watched}
         self._host = platform.node()
         if is_read_later and options.budget is not None:
             warnings.warn_if_not_tiled(self.name, first.block_width or self.placement.width)
@@ -120,8 +120,8 @@ class SingleRaster:
                 f"{self.name} has {_placement_of(raster).describe()}, but it had "
                 f"{self.placement.describe()} when it was opened (expected the same file)"
             )
-        for file in self._opened.keys() & (self.name, *raster.other_files):
-            _check_unchanged(file, self._opened[file], self._host)
+        for file in self._first_stats.keys() & (self.name, *raster.other_files):
+            _check_unchanged(file, self._first_stats[file], self._host)
         if self.holds_walls and raster.walls is not None:
             return raster.walls
         values = raster.values

@@ -16,7 +16,7 @@ class ReadOptions(NamedTuple):
     threshold: float | None = None
 
     nodata: float | None = None
-    # A terrain's `nodata` applies to files that are added later, but not to later arrays.
+    # `replace` and `layer` apply the terrain's `nodata` to files, but not to arrays.
     file_nodata: float | None = None
     bounds: Bounds | None = None
     align: bool = False

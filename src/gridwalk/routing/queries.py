@@ -24,7 +24,7 @@ from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.places import TIE, check_open, nearest_open, places_on
 
 # The types that the kernels read in place.
-_LIVE_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
+_KERNEL_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
 _BOOL = np.dtype(bool)
 # Before the whole map is searched, open cells are tried within this many cells of a blocked goal.
 _NEARBY = 8
@@ -39,7 +39,7 @@ def read_changes(
     cells: Sequence[int] = ()
     costs: Sequence[float] = ()
     is_array = type(extra) is np.ndarray and extra.shape == (height, width)
-    is_usable = extra is None or (is_array and extra.dtype in _LIVE_TYPES and extra.flags.aligned)
+    is_usable = extra is None or (is_array and extra.dtype in _KERNEL_TYPES and extra.flags.aligned)
     if not is_usable and isinstance(extra, Mapping):
         with prefix_errors("extra"):
             cells = [as_cell(point, width, height) for point in extra]
@@ -64,7 +64,7 @@ def _as_cost(cell: int, cost: Any, width: int) -> float:
 def _as_numbers(value: object, name: str, grid: Grid) -> Array:
     """An argument as a masked array. One that is no array at all gives an array of objects."""
     if not isinstance(value, str):
-        value = in_grid_order(classify(value, name, "table"), name, grid.placement)
+        value = in_grid_order(classify(value, name, "array"), name, grid.placement)
     try:
         return np.ma.asarray(value)
     except ValueError:
@@ -83,7 +83,7 @@ def _as_extra_array(extra: Any, grid: Grid) -> Array:
             f"extra {what} (expected a mapping from point to cost, "
             f"or numbers in the grid's shape {shape})"
         )
-    dtype = None if values.dtype in _LIVE_TYPES else np.float64
+    dtype = None if values.dtype in _KERNEL_TYPES else np.float64
     return np.require(np.ma.filled(values, 0), dtype, ["A", "E"])
 
 

@@ -74,7 +74,7 @@ class DiskGrid(Grid):
             layers, roads = self.reader.read(window)
             placement = self.placement.cropped(window)
             part = MemoryGrid(placement, self.cell_size, layers=layers, roads=roads)
-            # The runs are not measured again, so that a move costs the same bits in any window.
+            # Lengths of moves come from the whole grid, since a window's own could round otherwise.
             part.runs = self.runs[window.top : window.bottom] if len(self.runs) > 1 else self.runs
             arrays = (layers.blocked, roads, *layers.by_role().values())
             self._cache.put(window, part, sum(a.nbytes for a in arrays if a is not None))

@@ -219,7 +219,8 @@ def _as_floats(layer: Array) -> Array:
 
 
 def _check_roles(given: Mapping[str, inputs.Input], options: ReadOptions) -> None:
-    has_map_file = "heights" in given and not isinstance(given["heights"], inputs.Plain)
+    maps = inputs.items_of(given.get("heights"))
+    has_map_file = any(not isinstance(item, inputs.Plain) for item in maps)
     for name, value in ("band", options.band), ("threshold", options.threshold):
         if value is not None and not has_map_file:
             raise InputError(f"{argument(name)} is given, but there is no map file to apply it to")
@@ -247,7 +248,7 @@ def _open_rasters(
             lack = "at least one of heights, friction, toll and blocked"
             raise InputError(f"a terrain needs {'a raster to give it a grid' if given else lack}")
         if not isinstance(wall_rasters[0], inputs.Plain):
-            # Files of walls that must give the terrain its grid are tiles.
+            # No other layer gives the terrain a grid, so the files of walls are joined into one.
             wall_rasters = [inputs.Several(wall_rasters)]
     rasters += [("blocked", layer) for layer in wall_rasters]
     sources = []

@@ -130,12 +130,12 @@ class Sandbox:
     def open(self, path: str, window: Window | None = None) -> Any:
         """Open a file. If only a window will be read, a VRT's other sources are left out."""
         suffix = suffix_of(path)
-        is_alone = suffix != ".vrt" and not self._sidecars.for_gdal(path) and not _is_netcdf(path)
+        needs_staging = suffix == ".vrt" or self._sidecars.for_gdal(path) or _is_netcdf(path)
         # With EMPTY_DIR, GDAL sees no other file. With TRUE, it looks for sidecars by their names.
-        siblings = "EMPTY_DIR" if is_alone else "TRUE"
+        siblings = "TRUE" if needs_staging else "EMPTY_DIR"
         environment = self._rasterio.Env(**_SETTINGS, GDAL_DISABLE_READDIR_ON_OPEN=siblings)
         self._stack.enter_context(environment)
-        name = _local_name(path) if is_alone else self._stage(path, 0, window)
+        name = self._stage(path, 0, window) if needs_staging else _local_name(path)
         return self.open_safe_name(name, _ALL_DRIVERS[suffix])
 
     def open_safe_name(self, name: str, drivers: tuple[str, ...]) -> Any:
@@ -167,23 +167,21 @@ class Sandbox:
             else:
                 files[name] = sidecar
         self.files += files.values()
-        # The libraries behind these two formats need a real file. A GeoPackage's driver looks for
-        # no mask or overviews beside it, so it is safe where it is.
-        is_netcdf = _is_netcdf(path)
-        unchecked = (path + ending for ending in (".ovr", ".OVR", ".msk", ".MSK"))
-        if suffix_of(path) == ".gpkg" or (is_netcdf and not any(map(os.path.exists, unchecked))):
+        is_vrt = suffix_of(path) == ".vrt"
+        # The libraries behind these formats cannot read through /vsisparse/.
+        needs_real_file = suffix_of(path) == ".gpkg" or _is_netcdf(path)
+        if needs_real_file and _can_open_in_place(path, files):
             return _local_name(path)
         self._folder = self._folder or self._stack.enter_context(temporary_folder())
         folder = tempfile.mkdtemp(dir=self._folder)
         staged = os.path.join(folder, os.path.basename(path))
-        is_vrt = suffix_of(path) == ".vrt"
-        stage_file = link_or_copy if is_netcdf or is_vrt else _write_sparse_file
+        stage_file = link_or_copy if needs_real_file or is_vrt else _write_sparse_file
         for name, file in files.items():
             if is_vrt and file == path:
                 _rewrite_vrt(path, staged, partial(self._stage_source, depth + 1), window)
             else:
                 stage_file(file, os.path.join(folder, name))
-        self._staged[key] = staged if is_netcdf or is_vrt else f"/vsisparse/{staged}"
+        self._staged[key] = staged if needs_real_file or is_vrt else f"/vsisparse/{staged}"
         return self._staged[key]
 
     def _stage_source(self, depth: int, path: str, variable: str | None) -> str:
@@ -223,6 +221,16 @@ def _local_name(path: str) -> str:
     """A file's name for GDAL, which takes one that begins with /vsi for a virtual file system."""
     real = os.path.realpath(path)
     return f"/.{real}" if real.startswith("/vsi") else real
+
+
+def _can_open_in_place(path: str, files: dict[str, str]) -> bool:
+    """Whether GDAL would find this file's `.aux.xml` by itself, and no sidecar that is unsafe."""
+    real = os.path.realpath(path)
+    if suffix_of(path) == ".gpkg":
+        # This driver looks for no mask or overviews beside the file.
+        metadata = files.get(os.path.basename(path) + ".aux.xml")
+        return metadata is None or os.path.realpath(metadata) == real + ".aux.xml"
+    return not any(os.path.exists(real + ending) for ending in (".ovr", ".OVR", ".msk", ".MSK"))
 
 
 def _write_sparse_file(path: str, staged: str) -> None:
