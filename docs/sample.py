@@ -58,7 +58,9 @@ def write_files():
         return shapely.Point(terrain.position(cell, None))
 
     def line(route):
-        return shapely.LineString([point(cell) for cell in route.points]).simplify(CELL)
+        centres = shapely.LineString([point(cell) for cell in route.points]).simplify(CELL)
+        # Surveyed lines do not run through the centres of cells.
+        return shapely.affinity.translate(centres, 4.3, 7.1)
 
     save_raster("dem.tif", heights)
     save_raster("west.tif", heights[:, :440])
@@ -69,7 +71,7 @@ def write_files():
 
     ys, xs = np.mgrid[2 : terrain.height : 4, 2 : terrain.width : 4]
     near = sum(np.exp(-np.hypot(xs - x, ys - y) / 25) for x, y in VILLAGES.values())
-    save_raster("people.tif", rng.poisson(12 * near).astype(float), step=4)
+    people = rng.poisson(12 * near).astype(float)
 
     cart = gw.Router(terrain, cost="wheeled")
     roads = [line(cart.route(VILLAGES[a], VILLAGES[b])) for a, b, _ in ROADS]
@@ -77,6 +79,8 @@ def write_files():
     water = gw.Router(terrain.replace(friction=np.exp(heights / 60)), cost="distance")
     rivers = [line(water.route(spring, (0, 304))) for spring in ((740, 180), (420, 30))]
     save_features("rivers.shp", rivers)
+    is_wet = placed(people, step=4).replace(blocked="rivers.shp").blocked
+    save_raster("people.tif", np.where(is_wet, 0, people), step=4)
     pandas.DataFrame(SPEEDS, columns=["class", "label", "speed", "mode"]).to_excel(
         "speeds.xlsx", index=False
     )

@@ -2,6 +2,9 @@
 
 import csv
 import io
+import json
+import re
+import shlex
 
 import numpy as np
 import pyproj
@@ -76,3 +79,34 @@ def test_the_volcano_is_as_numpy_reads_it(cases):
     np.testing.assert_array_equal(
         gw.Terrain.read(path).heights, np.loadtxt(path, delimiter=",", skiprows=1)
     )
+
+
+def vector_case_fault(case, status, out, err):
+    """What is wrong with a command's outcome, if anything."""
+    if status != case.get("status", 0):
+        return f"status {status}"
+    if not re.search(case.get("warns", ""), err) or (err and not case.keys() & {"warns", "status"}):
+        return "standard error"
+    result = json.loads(out or "{}")
+    figures = {
+        "cost": result.get("cost"),
+        "reached": result.get("reached"),
+        "farthest": result.get("farthest", {}).get("cost"),
+        "people": sum(row["population"] for row in result.get("coverage", ())),
+    }
+    for name in case.keys() & figures:
+        if figures[name] != pytest.approx(case[name], rel=0.002):
+            return f"{name} {figures[name]}"
+    if "cost_at_most" in case and result["cost"] > case["cost_at_most"]:
+        return f"cost {result['cost']}"
+    return None
+
+
+def test_vector_files_and_tables(cases, cli, monkeypatch):
+    faults = []
+    for case in json.loads((cases / "vectors/cases.json").read_text()):
+        monkeypatch.chdir(cases / "vectors" / case["folder"])
+        status, out, err = cli(*shlex.split(case["command"]), "--json")
+        if fault := vector_case_fault(case, status, out, err):
+            faults.append(f"{case['folder']}: {case['command']}: {fault}: {err}")
+    assert not faults, "\n".join(faults)

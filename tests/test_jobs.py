@@ -1,6 +1,7 @@
 """Whole jobs, as commands and in Python, against plain rasterio, GeoPandas and SciPy."""
 
 import json
+import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -82,40 +83,12 @@ def test_access_to_clinics(cli):
     ]
 
     status, out, error = cli(
-        *[
-            "field",
-            "dem.tif",
-            "--cover",
-            "land.tif",
-            "--roads",
-            "roads.shp",
-            "--speeds",
-            "speeds.xlsx",
-            "--blocked",
-            "rivers.shp",
-            "--from",
-            "clinics.gpkg",
-            "--snap",
-            "100",
-            "--reverse",
-            "--isochrones",
-            "30min,1h,2h",
-            "--population",
-            "people.tif",
-            "-o",
-            "time.tif",
-            "-o",
-            "access.gpkg",
-            "-o",
-            "access.png",
-            "-o",
-            "access.geojson",
-            "-o",
-            "people.csv",
-            "--nearest",
-            "nearest.tif",
-            "--json",
-        ]
+        *shlex.split(
+            "field dem.tif --cover land.tif --roads roads.shp --speeds speeds.xlsx --blocked "
+            "rivers.shp --from clinics.gpkg --snap 100 --reverse --isochrones 30min,1h,2h "
+            "--population people.tif -o time.tif -o access.gpkg -o access.png -o access.geojson "
+            "-o people.csv --nearest nearest.tif --json"
+        )
     )
     assert (status, error) == (0, "")
     saved = rioxarray.open_rasterio("time.tif", masked=True)
@@ -181,27 +154,11 @@ def test_a_timed_hike(cli):
     cells = plain.cells(geopandas.GeoSeries(shapely.points(stops), crs=4326).to_crs(plain.crs))
     legs = dijkstra(sparse_graph(plain.tobler, ~closed, 30), indices=cells[:2])[[0, 1], cells[1:]]
     status, out, error = cli(
-        *[
-            "route",
-            "west.tif",
-            "east.tif",
-            "--coords",
-            "latlon",
-            "--from",
-            "46.62,10.59",
-            "--via",
-            "46.60,10.50",
-            "--to",
-            "46.53,10.45",
-            "--blocked",
-            "closed.geojson",
-            "--start-time",
-            "2027-07-01T07:00+02:00",
-            "-o",
-            "hike.gpx",
-            "-o",
-            "hike.gpkg",
-        ]
+        *shlex.split(
+            "route west.tif east.tif --coords latlon --from 46.62,10.59 --via 46.60,10.50 --to "
+            "46.53,10.45 --blocked closed.geojson --start-time 2027-07-01T07:00+02:00 -o hike.gpx "
+            "-o hike.gpkg"
+        )
     )
     assert (status, error) == (0, "")
     assert out.startswith("Route from (46.62, 10.59) via (46.6, 10.5) to (46.53, 10.45)")
@@ -251,7 +208,8 @@ def test_real_layers_on_different_grids(cli, cases):
         cases / "zion" / name for name in ("srtm.tif", "nlcd.tif", "zion_points.gpkg")
     )
     plain, speeds = Plain(heights), np.array([np.nan, 0, 5, 4, 3, 3.5, 4.5, 4, 1])
-    terrain = gw.Terrain.read(heights, cover=cover, speeds=dict(enumerate(speeds[1:], 1)))
+    with pytest.warns(gw.GridwalkWarning, match="nlcd.tif covers only a part"):
+        terrain = gw.Terrain.read(heights, cover=cover, speeds=dict(enumerate(speeds[1:], 1)))
     classes = plain.warp(cover, warp.Resampling.nearest).astype(int) % 255
     with np.errstate(divide="ignore"):
         expected = np.where(speeds[classes] > 0, 6 * np.exp(-0.175) / speeds[classes], np.nan)

@@ -2,6 +2,8 @@
 
 import io
 import struct
+import subprocess
+import sys
 import tracemalloc
 import zlib
 
@@ -65,3 +67,10 @@ def test_the_limit_can_be_set_and_is_exact(write, monkeypatch, name, text):
     monkeypatch.setenv("GRIDWALK_MAX_CELLS", "many")
     with pytest.raises(gw.InputError, match="GRIDWALK_MAX_CELLS"):
         gw.Terrain.read(write(name, text))
+
+
+def test_an_unexpected_error_is_one_line_and_does_not_mean_no_route():
+    program = "from gridwalk.cli import main; main.run = lambda _: 1 / 0; main.main()"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "ZeroDivisionError" in done.stderr

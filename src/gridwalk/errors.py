@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -27,7 +28,7 @@ class GridwalkError(Exception):
         if line is not None:
             place = f"line {line}" if column is None else f"line {line}, column {column}"
             args = (f"{place}: {args[0]}",)
-        super().__init__(*args)
+        super().__init__(*(printable(each) if isinstance(each, str) else each for each in args))
         self.line = line
 
 
@@ -73,6 +74,8 @@ _ISSUED_WARNINGS: ContextVar[set[str] | None] = ContextVar("issued_warnings", de
 # Warning filters are global, so only one thread at a time may change and restore them. rasterio
 # does that whenever it hands an array to GDAL.
 WARNING_FILTERS_LOCK = Lock()
+# Besides the control characters, these are the marks that reverse the direction of text.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 Value = TypeVar("Value")
 
 
@@ -113,7 +116,7 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame = frame.f_back
         level += 1
-    warnings.warn(message, GridwalkWarning, stacklevel=level)
+    warnings.warn(printable(message), GridwalkWarning, stacklevel=level)
 
 
 def argument(name: str, python: str | None = None) -> str:
@@ -125,6 +128,11 @@ def quoted(value: object) -> str:
     """A user's value for a message: on one line, and short."""
     text = " ".join(repr(value).split("\n"))
     return text if len(text) <= 48 else f"{text[:40]}...{text[-1]}"
+
+
+def printable(text: str) -> str:
+    """Text in which control characters are spelt out, so that a terminal does not obey them."""
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def one_line(error: object) -> str:

@@ -14,10 +14,10 @@ def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def short_list(items: Collection[object], count: int | None = None) -> str:
+def short_list(items: Collection[object], count: int | None = None, most: int = MOST_LISTED) -> str:
     """The items as a list that fits a message. `count` is their number, if not all are given."""
-    words = ", ".join(map(str, islice(items, MOST_LISTED)))
-    rest = (count or len(items)) - min(len(items), MOST_LISTED)
+    words = ", ".join(map(str, islice(items, most)))
+    rest = (count or len(items)) - min(len(items), most)
     return f"{words} and {rest:,} more" if rest else words
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import sys
 from contextlib import suppress
 from numbers import Real
 from typing import NamedTuple
@@ -119,3 +120,12 @@ def too_many_cells(what: str, budget: Budget | None = None, line: int | None = N
 def check_size(width: int, height: int, budget: Budget | None = None) -> None:
     if width * height > max_cells(budget):
         raise too_many_cells(f"a grid of {width:,} x {height:,}", budget)
+
+
+def has_memory_limit() -> bool:
+    """Whether the address space is limited, as by `ulimit -v`."""
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridwalk as gw
-from gridwalk.io.tables import POINT_COLUMNS, read_queries, read_table
+from gridwalk.io.point_tables import read_points, read_queries
 from tests.oracles import entries, lit_tiles
 
 pytestmark = pytest.mark.kernels
@@ -31,12 +31,11 @@ def read_terrain(path):
 
 
 def read_rows(path):
+    if path.suffix != ".scen":
+        return [pair and list(pair) for pair in read_points(str(path), {}).positions()]
     with path.open("rb") as stream:
-        if path.suffix == ".scen":
-            table, columns = read_queries(stream, "a.scen", (3, 2)), ("to_x", "to_y")
-        else:
-            table, columns = read_table(stream, POINT_COLUMNS), ("x", "y")
-        return [[table.number(row, column) for column in columns] for row in table.rows]
+        table = read_queries(stream, "a.scen", {}, (3, 2))
+        return [[table.number(row, column) for column in ("to_x", "to_y")] for row in table.rows]
 
 
 def npy():

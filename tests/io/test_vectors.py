@@ -13,6 +13,7 @@ import pytest
 import shapely
 
 import gridwalk as gw
+from gridwalk.io.archives import VECTOR_SUFFIXES
 
 TERRAIN = gw.Terrain(np.zeros((3, 4)), transform=(30, 0, 6e5, 0, -30, 5e6), crs=32632)
 NAMES = ["=1+1 <b> & $x^$", "Zürich"]
@@ -77,6 +78,7 @@ def test_names_stay_text(cli, geotiff, tmp_path):
     assert [stop.name for stop in stops[1:3]] == NAMES
 
 
+@pytest.mark.filterwarnings("ignore:.*network link")
 def test_no_vector_file_reaches_another_file_or_an_address(tmp_path, mock_server):
     url, other = f"{mock_server.url}/p.geojson", saved(tmp_path, ".geojson")
     layer = (
@@ -89,13 +91,14 @@ def test_no_vector_file_reaches_another_file_or_an_address(tmp_path, mock_server
         layer.format(url),
         layer.format(other),
         f"<kml><!-- {layer.format(other)} -->{link}</kml>",
+        f"<osm><!-- {layer.format(url)} --></osm>",
         f"<OGRWFSDataSource><URL>{url}</URL></OGRWFSDataSource>",
         json.dumps(linked),
     ]
-    for suffix in ".gpkg", ".shp", ".fgb", ".geojson", ".gpx", ".kml", ".zip", ".vrt":
+    for suffix in *VECTOR_SUFFIXES, ".zip", ".vrt":
         for content in contents:
             (path := tmp_path / f"bad{suffix}").write_text(content)
-            with pytest.raises(gw.InputError):
+            with pytest.raises((gw.InputError, NotADirectoryError)):
                 sources(path)
     for name in url, f"/vsicurl/{url}":
         with pytest.raises(OSError):

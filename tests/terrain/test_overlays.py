@@ -115,7 +115,8 @@ def test_resampled_population_keeps_its_total(geotiff, monkeypatch, size, at_onc
     west, north = terrain.position((850, 60))
     path = geotiff(people, (size, 0, west, 0, -size, north), "EPSG:4326")
     assert terrain.layer(path, resampling="sum").sum() == pytest.approx(people.sum(), rel=1e-5)
-    covered = gw.Router(terrain).field([(0, 0), (1299, 0)]).coverage(path, [np.inf])
+    with pytest.warns(gw.GridwalkWarning, match="covers only a part"):
+        covered = gw.Router(terrain).field([(0, 0), (1299, 0)]).coverage(path, [np.inf])
     assert covered.population.sum() == pytest.approx(people.sum(), rel=1e-5)
 
 
@@ -167,7 +168,8 @@ def test_speeds():
         rasterio.Affine(*PLACE["transform"])
     )
     layers = {"cover": cover, "roads": roads, "blocked": [[0, 0, 0, 0, 1, 1, 0]]}
-    terrain = gw.Terrain.read(heights, **layers, speeds=speeds, friction=np.full((1, 7), 2))
+    with pytest.warns(gw.GridwalkWarning, match="no height in 1 cell"):
+        terrain = gw.Terrain.read(heights, **layers, speeds=speeds, friction=np.full((1, 7), 2))
     assert terrain.blocked.tolist() == [[0, 0, 1, 0, 0, 1, 1]]
     router = gw.Router(terrain)
     assert router.route((0, 0), (1, 0)).cost == pytest.approx(30 * (3.6 / 5 + 3.6 / 12))

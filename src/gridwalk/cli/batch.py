@@ -26,12 +26,11 @@ _MATRIX_SUFFIXES = (*_BATCH_SUFFIXES, ".png")
 @click.command(
     "batch", epilog="Example: gridwalk batch den.map --queries den.map.scen -o costs.csv"
 )
-@click.option(
+@options.file_option(
     "--queries",
-    type=options.FILE_OR_STDIN,
-    metavar="FILE",
+    "A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",
+    options.FILE_OR_STDIN,
     required=True,
-    help="A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",
 )
 @options.ground_options
 @options.job_options
@@ -43,16 +42,21 @@ def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
     invalid, and the others are still answered.
     """
     from gridwalk.cli.setting import Setting, check_outputs
-    from gridwalk.io.tables import distinct_names, estimate_rows, read_queries
+    from gridwalk.io.inputs import classify_file
+    from gridwalk.io.point_tables import estimate_rows, read_queries
+    from gridwalk.io.tables import distinct_names
     from gridwalk.routing.export import RouteLines
 
     check_outputs([(path, _BATCH_SUFFIXES) for path in outputs], flags, queries)
+    given = classify_file(queries, "table")
+    queries, selector = given.value, given.selector
     with open_input(queries) as stream:
         with show_progress("Reading"):
             setting = Setting(flags, shares_one_search=False)
         with prefix_errors(queries):
-            table = read_queries(stream, queries, (setting.terrain.width, setting.terrain.height))
-            coordinates = setting.coordinates.for_table(table)
+            size = setting.terrain.width, setting.terrain.height
+            table = read_queries(stream, queries, selector, size)
+            coordinates = setting.coordinates.for_table(table.is_lonlat, selector.get("crs"))
         columns = distinct_names(table.columns, _ANSWER_COLUMNS)
         lines = RouteLines(outputs, [*columns, "cost", "steps"], setting.grid)
         can_read_twice = queries is not STANDARD_INPUT and os.path.isfile(queries)
@@ -90,7 +94,7 @@ def _pairs(
     name: str,
 ) -> Iterator[tuple[Any, Any]]:
     """The start and goal of each row. The row itself goes into `waiting`."""
-    from gridwalk.io.tables import QUERY_COLUMNS
+    from gridwalk.io.point_tables import QUERY_COLUMNS
 
     with prefix_errors(name):
         for row in table.rows_learning(*QUERY_COLUMNS):
@@ -106,12 +110,11 @@ def _pairs(
 
 
 @click.command("matrix", epilog="Example: gridwalk matrix alps.tif --points huts.csv -o times.csv")
-@click.option(
+@options.file_option(
     "--points",
-    type=options.FILE_OR_STDIN,
-    metavar="FILE",
+    "A vector file, a raster, or CSV with x and y (or lon and lat); - for standard input.",
+    options.FILE_OR_STDIN,
     required=True,
-    help="A vector file, or CSV with x and y (or lon and lat); - for standard input.",
 )
 @options.limit_option
 @options.raster_option("--density", "Save how many of the routes touch each cell.")

@@ -15,7 +15,8 @@ import click
 from gridwalk import __version__
 from gridwalk.cli import batch, maps, puzzles
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
-from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, set_context
+from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, one_line, set_context
+from gridwalk.limits import has_memory_limit
 
 _COMPLETION = "_GRIDWALK_COMPLETE"
 _EXAMPLES = """\b
@@ -140,7 +141,13 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with _unwind_on_termination():
-        status = run(sys.argv[1:])
+        try:
+            status = run(sys.argv[1:])
+        except Exception as error:
+            # Python's own status would be 1, which means that there is no route.
+            cause = "perhaps for lack of memory" if has_memory_limit() else "please report this"
+            complain(f"unexpected {type(error).__name__}: {one_line(error)} ({cause})")
+            status = BAD_INPUT
     for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()

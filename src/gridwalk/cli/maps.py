@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,23 +10,36 @@ import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import options, output
 from gridwalk.cli.options import Place
+from gridwalk.errors import printable
 from gridwalk.io.files import suffix_of
 from gridwalk.progress import show_progress
+
+if TYPE_CHECKING:
+    from gridwalk.io.inputs import VectorFile
 
 
 @click.command("info", epilog="Example: gridwalk info alps.tif")
 @options.map_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def info_command(as_json: bool, **flags: Any) -> None:
-    """Describe a map: its size, place and heights.
+    """Describe a map's size, place and heights, or a vector file's layers.
 
-    MAP is any that `gridwalk route` reads, of any size.
+    MAP is any that `gridwalk route` reads, of any size, or a vector file.
     """
     from gridwalk.cli.setting import take_reading_arguments
+    from gridwalk.io.inputs import VectorFile, classify_file
     from gridwalk.terrain.info import describe_map
 
     if not flags["path"]:
         raise click.UsageError("give a MAP")
+    first = classify_file(flags["path"][0], "layer")
+    if isinstance(first, VectorFile):
+        if len(flags.pop("path")) > 1 or any(value is not None for value in flags.values()):
+            raise click.UsageError(
+                "a vector file is described alone, with no other flag than --json"
+            )
+        _print_layers(first, as_json)
+        return
     with show_progress("Reading"):
         facts = describe_map(**take_reading_arguments(flags))
     if as_json:
@@ -41,9 +54,35 @@ def info_command(as_json: bool, **flags: Any) -> None:
         and f"{','.join(f'{side:.9g}' for side in bounds)} (west, south, east, north)",
         "Heights": heights and " to ".join(map(humanize.metres, heights)),
     }
-    for name, text in lines.items():
+    _print_facts(lines)
+
+
+def _print_layers(file: "VectorFile", as_json: bool) -> None:
+    from gridwalk.geo.crs import describe_crs
+    from gridwalk.io.gdal.vectors import describe_vector_file
+
+    with show_progress("Reading"):
+        layers = describe_vector_file(file.value, file.selector)
+    if as_json:
+        output.print_json({"layers": layers})
+        return
+    for number, layer in enumerate(layers):
+        if number:
+            print()
+        facts = {
+            "Layer": layer["name"],
+            "Geometry": layer["geometry"],
+            "Features": f"{layer['count']:,}",
+            "Coordinate system": describe_crs(layer["crs"]) or "none",
+            "Columns": ", ".join(layer["columns"]) or "none",
+        }
+        _print_facts(facts)
+
+
+def _print_facts(facts: dict[str, str | None]) -> None:
+    for name, text in facts.items():
         if text:
-            print(f"{name:<18} {text}")
+            print(f"{name:<18} {printable(text)}")
 
 
 def print_route(route: "gw.Route", unit: str) -> None:
@@ -100,7 +139,8 @@ def route_command(
     MAP is a raster (GeoTIFF, .asc, .hgt, NetCDF and others), a picture, .npy, .csv, a Moving AI
     .map, or a maze, hill or digits as .txt. Several are tiles, which are joined.
 
-    A FILE of places is a vector file, or CSV with x and y or lon and lat.
+    A FILE of places is a vector file, a raster of numbered patches, or a table with x and y or lon
+    and lat. A selector after its name chooses a part, as in "sites.gpkg|layer=huts".
     """
     from gridwalk.cli.setting import Setting, check_outputs
     from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_array
@@ -168,7 +208,7 @@ def _parse_time(text: str) -> datetime:
     "--isochrones", metavar="COST,...", help="Levels for polygons, the picture and coverage."
 )
 @options.raster_option("--nearest", "Save the number of each cell's nearest source.")
-@options.raster_option("--population", "Count these people within each isochrone.")
+@options.files_option("--population", "Count these people within each isochrone.")
 @options.ground_options
 @options.job_options
 @options.result_options(
@@ -181,7 +221,7 @@ def field_command(
     limit: str | None,
     isochrones: str | None,
     nearest: str | None,
-    population: str | None,
+    population: tuple[str, ...],
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
@@ -198,15 +238,15 @@ def field_command(
     from gridwalk.routing.export import save_field_products
     from gridwalk.routing.field import FIELD_SUFFIXES, field_extent, field_scene, save_nearest
     from gridwalk.search.rules import as_limit
-    from gridwalk.terrain.overlays import Population
+    from gridwalk.terrain.population import Population
 
     options.check_json(as_json, draw)
-    _check_needs(outputs, isochrones, population)
+    _check_needs(outputs, isochrones, bool(population))
     suffixes: tuple[str, ...] = (*FIELD_SUFFIXES, *VECTOR_SUFFIXES, ".csv")
     targets = [(path, suffixes) for path in outputs]
     if nearest:
         targets.append((nearest, RASTER_SUFFIXES))
-    check_outputs(targets, flags, *sources, population)
+    check_outputs(targets, flags, *sources, *population)
     with show_progress("Reading"):
         setting = Setting(flags, shares_one_search=True)
         for path, allowed in targets:
@@ -217,7 +257,8 @@ def field_command(
         if isochrones is not None:
             levels = options.parse_levels(isochrones, unit, "--isochrones")
             levels = as_levels(levels, as_limit(most, False))
-        people: Any = population and Population(classify_file(population, "layer"), setting.grid)
+        layers = [classify_file(name, "layer", setting.coordinates.kind) for name in population]
+        people: Any = layers and Population(layers, setting.grid)
         places = setting.places("--from", sources)
     with setting.open_executor() as executor, show_progress("Searching"):
         field = setting.router.field(places, reverse=reverse, limit=most, executor=executor)
@@ -248,13 +289,13 @@ def field_command(
             print(f"Within {humanize.level(level, unit)}: {count:,.0f} people")
 
 
-def _check_needs(outputs: tuple[str, ...], isochrones: str | None, population: str | None) -> None:
-    if population is not None and isochrones is None:
+def _check_needs(outputs: tuple[str, ...], isochrones: str | None, has_people: bool) -> None:
+    if has_people and isochrones is None:
         raise gw.InputError("--population needs --isochrones, the levels to count people within")
     for path in outputs:
         if suffix_of(path) == ".geojson" and isochrones is None:
             raise gw.InputError(f"{path} would hold the isochrones, which needs --isochrones")
-        if suffix_of(path) == ".csv" and population is None:
+        if suffix_of(path) == ".csv" and not has_people:
             raise gw.InputError(
                 f"{path} would hold the coverage, which needs --population and --isochrones"
             )

@@ -132,8 +132,24 @@ def check_json(as_json: bool, draw: bool, part: int | None = None) -> None:
         raise click.UsageError(f"--json cannot be combined with {'--draw' if draw else '--part'}")
 
 
-def _file(name: str, text: str, **more: Any) -> Any:
-    return click.option(name, type=FILE, metavar="FILE", help=text, **more)
+def files_option(name: str, text: str) -> Decorator:
+    text += " May be repeated."
+    return click.option(name, type=FILE, metavar="FILE", help=text, multiple=True)
+
+
+def file_option(
+    name: str, text: str, kind: Any = FILE, metavar: str = "FILE", **more: Any
+) -> Decorator:
+    """A flag for one file. Click would take the last of several, and drop the others."""
+
+    def only_one(context: Any, parameter: Any, files: tuple[str, ...]) -> str | None:
+        if len(files) > 1:
+            raise click.UsageError(f"{name} is given {len(files)} times (expected one file)")
+        return files[0] if files else None
+
+    return click.option(
+        name, type=kind, metavar=metavar, help=text, multiple=True, callback=only_one, **more
+    )
 
 
 def _value(name: str, metavar: str | None, text: str, kind: Any = float, **more: Any) -> Decorator:
@@ -164,12 +180,12 @@ ground_options = combine(
     _value(
         "--memory", "SIZE", "Leave the files on the disk, and hold at most this, like 2GB.", str
     ),
-    _file("--friction", "A raster that multiplies each move's cost."),
-    _file("--toll", "A raster that adds a cost for each metre."),
-    _file("--blocked", "A raster, map or vector file of walls. May be repeated.", multiple=True),
-    _file("--cover", "A raster of land-cover classes, for --speeds."),
-    _file("--roads", "A vector file with a column named class, for --speeds."),
-    _file("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
+    files_option("--friction", "A raster that multiplies each move's cost."),
+    files_option("--toll", "A raster that adds a cost for each metre."),
+    files_option("--blocked", "A raster, map or vector file of walls."),
+    files_option("--cover", "A raster of land-cover classes, for --speeds."),
+    files_option("--roads", "A vector file with each road's class, for --speeds."),
+    file_option("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
     _switch("--align", "Resample the other layers to the first one's grid."),
     _value("--neighbors", "4|8|16", "Moves from a cell.  [default: 8]", int, default=8),
     _choice(
@@ -208,4 +224,4 @@ def places_option(flag: str, name: str, text: str, required: bool = True) -> Dec
 
 
 def raster_option(flag: str, text: str) -> Decorator:
-    return click.option(flag, type=FILE, metavar="RASTER", help=text)
+    return file_option(flag, text, metavar="RASTER")

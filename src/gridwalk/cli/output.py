@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from gridwalk.errors import printable
 from gridwalk.io.files import suffix_of
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ INTERRUPTED = 130
 def complain(message: str) -> None:
     # If standard error is closed, the exit status still says what happened.
     with suppress(OSError):
-        print(f"gridwalk: {message}", file=sys.stderr)
+        print(f"gridwalk: {printable(message)}", file=sys.stderr)
 
 
 def print_json(record: object) -> None:
@@ -50,7 +51,13 @@ def csv_output(outputs: Sequence[str]) -> Iterator[Callable[[Iterable[object]], 
         with csv_writer(path for path in outputs if suffix_of(path) == ".csv") as write_row:
             yield write_row
         return
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+    is_terminal = sys.stdout.isatty()
+    if isinstance(sys.stdout, io.TextIOWrapper) and not is_terminal:
         # What goes down a pipe is a file, and should not depend on the locale.
         sys.stdout.reconfigure(encoding="utf-8")
-    yield lambda row: print(format_row(row), end="", flush=True)
+
+    def print_row(row: Iterable[object]) -> None:
+        line = format_row(row).removesuffix("\n")
+        print(printable(line) if is_terminal else line, flush=True)
+
+    yield print_row

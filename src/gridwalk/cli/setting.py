@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from pathlib import Path
 from typing import Any
 
 import click
@@ -22,7 +21,7 @@ from gridwalk.errors import (
     warn,
 )
 from gridwalk.io import inputs
-from gridwalk.io.files import check_targets
+from gridwalk.io.files import check_targets, split_name
 from gridwalk.io.places import Coordinates, PlaceSet, join_places
 from gridwalk.limits import LAYER_BYTES_PER_CELL, SEARCH_BYTES_PER_CELL, as_budget
 from gridwalk.parallel import result_of
@@ -30,6 +29,7 @@ from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router, engine_of
 from gridwalk.terrain.grid import grid_of
 from gridwalk.terrain.places import places_on
+from gridwalk.terrain.reader import EXPECTED
 from gridwalk.terrain.terrain import Terrain
 
 _FILE_FLAGS = ("path", "friction", "toll", "cover", "blocked", "roads", "speeds")
@@ -46,7 +46,7 @@ def _input_files(flags: dict[str, Any]) -> list[str]:
     return [file for flag in _FILE_FLAGS for file in _files_of(flags, flag)]
 
 
-def take_reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+def take_reading_arguments(flags: dict[str, Any], coords: str = "cell") -> dict[str, Any]:
     """Remove the arguments of `Terrain.read` from `flags`, and return them."""
     reading = {name: flags.pop(name) for name in _OTHER_READING_FLAGS if name in flags}
     if reading["cell_size"] and len(reading["cell_size"]) == 1:
@@ -54,10 +54,10 @@ def take_reading_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     if reading["band"] and reading["band"].isdecimal():
         reading["band"] = int(reading["band"])
     for flag in _FILE_FLAGS:
-        # A name with no suffix is passed as a Path, so that it is surely taken for a file.
-        paths = [file if inputs.names_file(file) else Path(file) for file in _files_of(flags, flag)]
-        if paths:
-            reading[flag] = paths[0] if len(paths) == 1 else paths
+        expected = EXPECTED["heights" if flag == "path" else flag]
+        files = [inputs.classify_file(name, expected, coords) for name in _files_of(flags, flag)]
+        if files:
+            reading[flag] = files[0] if len(files) == 1 else inputs.Several(list(files))
         flags.pop(flag, None)
     return reading
 
@@ -69,7 +69,8 @@ def check_outputs(
 
     `others` are the values of the command's own flags that may name an input file.
     """
-    files = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
+    names = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
+    files = [split_name(name)[0] for name in names]
     check_targets([(path, suffixes) for path, suffixes in outputs if path is not None], files)
 
 
@@ -95,7 +96,7 @@ class Setting:
             raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
         if flags["snap"] is not None:
             flags["snap"] = parse_cost(flags["snap"], "m", "--snap")
-        reading = take_reading_arguments(flags)
+        reading = take_reading_arguments(flags, coords)
         if memory is None:
             self.terrain = Terrain.read(**reading)
         else:
@@ -126,9 +127,10 @@ class Setting:
     def _read_place(self, flag: str, place: Place, is_for_matrix: bool) -> PlaceSet:
         if not isinstance(place, str):
             return self.coordinates.read_pair(place, flag)
-        given = inputs.classify_file(place, "places")
+        given = inputs.classify_file(place, "places", self.coordinates.kind)
         if isinstance(given, inputs.TableFile):
-            return self.coordinates.read_table(place, is_for_matrix)
+            return self.coordinates.read_table(given, is_for_matrix)
+        # A matrix searches from each place separately, so each needs all its cells.
         return places_on(self.grid, given, flag, keep_shared=is_for_matrix)
 
     def route(self, starts: Any, goals: Any, via: Any) -> Route:

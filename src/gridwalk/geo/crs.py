@@ -45,6 +45,12 @@ def name_of(crs: str) -> str:
     return crs if crs.startswith("EPSG:") else str(parse_crs(crs).name)
 
 
+def describe_crs(crs: str | None) -> str | None:
+    """A coordinate system's name, with its code if it has one."""
+    name = "WGS 84" if crs == WGS84 else crs and parse_crs(crs).name
+    return f"{name} ({crs})" if crs and crs.startswith("EPSG:") else name
+
+
 def is_in_degrees(crs: str | None) -> bool:
     return crs is not None and (is_wgs84(crs) or parse_crs(crs).is_geographic)
 

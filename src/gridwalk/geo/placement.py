@@ -301,14 +301,16 @@ def no_overlap_error(
     )
 
 
-def check_both_georeferenced(name: str, crs: str | None, placement: Placement) -> None:
+def check_both_georeferenced(
+    name: str, crs: str | None, placement: Placement, hint: str = ""
+) -> None:
     """Refuse to overlay `name` on a grid if only one of the two has a coordinate system."""
     if placement.transform is None:
         raise InputError(f"{name} cannot be placed, because the terrain has no map coordinates")
     if crs is None and placement.crs is not None:
         raise InputError(
             f"{name} has no coordinate system, but the terrain is in {name_of(placement.crs)} "
-            "(expected one on both sides: assign its own)"
+            f"(expected one on both sides: assign its own{hint})"
         )
     if crs is not None and placement.crs is None:
         raise InputError(

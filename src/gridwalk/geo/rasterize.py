@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 from rasterio import Affine, Env, features
 
-from gridwalk.arrays import Array, Floats, Mask, distinct_pairs
+from gridwalk.arrays import Array, Floats, Mask, distinct_pairs, group_by
 from gridwalk.errors import WARNING_FILTERS_LOCK
 from gridwalk.geo.crs import convert_pairs, is_in_degrees, longitude_shifts
 from gridwalk.geo.placement import Bounds, Placement
@@ -29,6 +29,12 @@ _CELLS_AT_ONCE = 1 << 24
 # These are shapely's type ids. The multi-part types and collections follow the single ones.
 _POINT = 0
 _FIRST_MULTI_PART = 4
+# A line this close to a cell's corner, in cells, runs through it.
+_ON_CORNER = 1e-6
+# A straight edge bends when it is reprojected. Pieces of this length stay within a few centimetres.
+_LONGEST_EDGE_DEGREES = 0.01
+_LONGEST_EDGE_METRES = 1000
+_MOST_PIECES = 40_000
 # A raster of the whole world often overhangs 180 degrees by half a cell.
 _EDGE = 180.5
 
@@ -56,20 +62,57 @@ class Shapes:
         parts[~is_point] = shapely.transform(parts[~is_point], lambda xy: _in_cells(xy, placement))
         bounds = np.floor(shapely.bounds(parts))
         kept = _touching(bounds, self._whole) & np.isfinite(bounds).all(axis=1)
-        self._parts = parts[kept]
+        self.parts = self._drawn = parts[kept]
         self._owners = owners[kept]
         self._bounds = bounds[kept]
         self._is_point = is_point[kept]
+        self._close_diagonal_gaps()
+
+    def _close_diagonal_gaps(self) -> None:
+        """Add a point beside each corner at which a line's cells would meet only diagonally.
+
+        A wall would leak there, and a road could not cross a river.
+        """
+        sides, lines = _cells_beside_corners(self.parts, self._whole)
+        if not len(lines):
+            return
+        xs, ys = sides.reshape(-1, 2).T
+        is_drawn = np.zeros(len(xs), bool)
+        ones = np.ones(self.count, np.uint8)
+        for _, some in group_by(ys // _BLOCK * self._whole.width + xs // _BLOCK):
+            block = Window(int(xs[some[0]]), int(ys[some[0]]), 1, 1).aligned(_BLOCK, _BLOCK)
+            block = block.overlap(self._whole) or block
+            raster = self._rasterize_parts(np.unique(lines), block, ones)
+            is_drawn[some] = raster[ys[some] - block.top, xs[some] - block.left]
+        is_gap = ~is_drawn.reshape(-1, 2).any(axis=1)
+        cells = sides[is_gap, 0]
+        self._drawn = np.append(self.parts, shapely.points(cells + 0.5))
+        self._owners = np.append(self._owners, self._owners[lines[is_gap]])
+        self._bounds = np.concatenate([self._bounds, np.tile(cells, 2)])
+        self._is_point = np.append(self._is_point, np.ones(len(cells), bool))
 
     @property
     def is_empty(self) -> bool:
-        return not len(self._parts)
+        return not len(self._drawn)
 
     def rasterize(self, window: Window, values: Array) -> Array:
         """Each cell's value: the highest of the features that touch it, else 0."""
         near = np.flatnonzero(_touching(self._bounds, window))
         lowest_first = near[np.argsort(values[self._owners[near]], kind="stable")]
         return self._rasterize_parts(lowest_first, window, values)
+
+    def mask(self, window: Window) -> Mask:
+        """The cells that any feature touches."""
+        return self.rasterize(window, np.ones(self.count, np.uint8)).view(bool)
+
+    def intersections(self, wanted: Mask, other: "Shapes") -> Array:
+        """The geometries, in pixel coordinates, in which some of these features meet others."""
+        ours = self.parts[wanted[self._owners[: len(self.parts)]]]
+        theirs = other.parts
+        # The query prepares each of its geometries, which pays for large ones such as lakes.
+        their_indices, our_indices = shapely.STRtree(ours).query(theirs, "intersects")
+        ours, theirs = (_valid(parts) for parts in (ours, theirs))
+        return np.asarray(shapely.intersection(ours[our_indices], theirs[their_indices]))
 
     def are_on_grid(self) -> Array:
         """For each feature, whether the bounding box of any of its parts reaches the grid."""
@@ -91,7 +134,7 @@ class Shapes:
 
     def cells(self, wanted: Array | None = None) -> tuple[Array, Array]:
         """All cells of all or some features, and the feature of each, in the features' order."""
-        chosen = np.ones(len(self._parts), bool) if wanted is None else wanted[self._owners]
+        chosen = np.ones(len(self._drawn), bool) if wanted is None else wanted[self._owners]
         width = self._whole.width
         points = chosen & self._is_point
         xs, ys = self._bounds[points, :2].astype(np.int64).T
@@ -139,9 +182,54 @@ class Shapes:
             for start in range(0, len(chosen), _PARTS_AT_ONCE):
                 report(wanted.top - window.top, window.height)
                 some = chosen[start : start + _PARTS_AT_ONCE]
-                _draw(self._parts[some], values[self._owners[some]], block, canvas)
+                _draw(self._drawn[some], values[self._owners[some]], block, canvas)
             raster[wanted.within(window).slices] = canvas[wanted.within(block).slices]
         return raster
+
+
+def are_near(cells: Array, geometries: Array) -> Mask:
+    """For pairs of x and y, whether that cell or a neighbour holds a part of any geometry."""
+    is_near = np.zeros(len(cells), bool)
+    centres = shapely.points(cells + 0.5)
+    is_near[shapely.STRtree(geometries).query(centres, "dwithin", 1.5)[0]] = True
+    return is_near
+
+
+def _valid(parts: Array) -> Array:
+    """GEOS refuses to intersect a polygon that crosses itself, so those are repaired."""
+    parts = parts.copy()
+    is_invalid = ~shapely.is_valid(parts)
+    parts[is_invalid] = shapely.make_valid(parts[is_invalid])
+    return parts
+
+
+def _cells_beside_corners(parts: Array, window: Window) -> tuple[Array, Array]:
+    """For each corner that a line runs through, the two cells beside it and the line's number."""
+    lines = np.flatnonzero(shapely.get_dimensions(parts) == 1)
+    positions, owners = shapely.get_coordinates(parts[lines], return_index=True)
+    starts, steps = positions[:-1], np.diff(positions, axis=0)
+    segments = np.flatnonzero((np.diff(owners) == 0) & (np.abs(steps) > _ON_CORNER).all(axis=1))
+    # Each slanting segment is followed across the borders between columns.
+    ends = np.sort([starts[segments, 0], positions[segments + 1, 0]], axis=0)
+    firsts = np.ceil(ends[0] - _ON_CORNER).clip(1, window.width).astype(np.int64)
+    lasts = np.floor(ends[1] + _ON_CORNER).clip(0, window.width - 1).astype(np.int64)
+    counts = (lasts - firsts + 1).clip(0)
+    segments = segments.repeat(counts)
+    xs = np.arange(len(segments)) + (firsts - counts.cumsum() + counts).repeat(counts)
+    slopes = steps[segments, 1] / steps[segments, 0]
+    exact = starts[segments, 1] + (xs - starts[segments, 0]) * slopes
+    ys = np.round(exact)
+    on_corner = (np.abs(exact - ys) < _ON_CORNER) & (ys > 0) & (ys < window.height)
+    corners = np.stack([xs, ys], axis=1)[on_corner]
+    owners, is_falling = lines[owners[segments[on_corner]]], slopes[on_corner] < 0
+    # A line that only ends at a corner does not pass between the cells there.
+    tips = [shapely.get_coordinates(shapely.get_point(parts[owners], end)) for end in (0, -1)]
+    passes = (np.abs(np.array(tips) - corners) > _ON_CORNER).any(axis=2).all(axis=0)
+    passes |= shapely.is_closed(parts[owners])
+    corners, owners, is_falling = corners[passes], owners[passes], is_falling[passes, None]
+    one = corners + np.where(is_falling, (0, 0), (-1, 0))
+    other = corners + np.where(is_falling, (-1, -1), (0, -1))
+    return np.stack([one, other], axis=1).astype(np.int64), owners
 
 
 def _touching(bounds: Array, window: Window) -> Array:
@@ -166,7 +254,7 @@ def _reproject(parts: Array, owners: Array, crs: str, placement: Placement) -> t
     if bounds is None:
         return parts[:0], owners[:0]
     if placement.crs and is_in_degrees(placement.crs):
-        return _into_degrees(parts, crs, placement.crs), owners
+        return _into_degrees(*_densify(parts, owners, crs), crs, placement.crs)
     # Far away, a projection has no coordinates or false ones, so what lies there is cut off.
     west, south, east, north = bounds
     margin = max(east - west, north - south, 1 if is_in_degrees(crs) else 0)
@@ -177,8 +265,24 @@ def _reproject(parts: Array, owners: Array, crs: str, placement: Placement) -> t
     parts[is_out] = None
     cut = shapely.make_valid(parts[is_far & ~is_out])
     parts[is_far & ~is_out] = shapely.intersection(cut, shapely.box(*near))
-    parts, owners = _explode(parts, owners)
+    parts, owners = _densify(*_explode(parts, owners), crs)
     return shapely.transform(parts, lambda xy: convert_pairs(xy, crs, placement.crs)), owners
+
+
+def _densify(parts: Array, owners: Array, crs: str) -> tuple[Array, Array]:
+    """Add vertices to long edges, since reprojecting moves only vertices."""
+    in_degrees = is_in_degrees(crs)
+    longest = _LONGEST_EDGE_DEGREES if in_degrees else _LONGEST_EDGE_METRES
+    bounds = shapely.bounds(parts)
+    spans = (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
+    is_long = (spans > longest) & np.isfinite(spans)
+    if in_degrees:
+        # An edge that jumps across 180 degrees is short on the ground.
+        for part in np.flatnonzero(spans > 180):
+            is_long[part] &= wrapped_edge(parts[[part]]) is None
+    pieces = np.maximum(longest, spans[is_long] / _MOST_PIECES)
+    parts[is_long] = shapely.segmentize(_valid(parts[is_long]), pieces)
+    return _explode(parts, owners)
 
 
 def _cell_centres(positions: Array, placement: Placement) -> Array:
@@ -202,7 +306,6 @@ def _in_cells(positions: Array, placement: Placement) -> Array:
 
 
 def _draw(parts: Array, values: Array, window: Window, out: Any) -> None:
-
     # rasterio warns of a unit transform, so the parts are doubled in size, which rounds nothing.
     doubled = shapely.transform(parts, lambda xy: 2 * xy)
     shapes = json.loads(f"[{','.join(shapely.to_geojson(doubled))}]")
@@ -253,14 +356,14 @@ def _unwrap(longitudes: Floats, middle: Floats | float) -> Floats:
     return np.where(np.abs(gaps) > _EDGE, longitudes + 360 * np.round(gaps / 360), longitudes)
 
 
-def _into_degrees(parts: Array, source: str, target: str) -> Array:
+def _into_degrees(parts: Array, owners: Array, source: str, target: str) -> tuple[Array, Array]:
     """Reprojected parts, each in one piece even if PROJ wraps some of its vertices."""
     extents = shapely.bounds(parts)
     middles = convert_pairs((extents[:, :2] + extents[:, 2:]) / 2, source, target)[:, 0]
-    positions, owners = shapely.get_coordinates(parts, return_index=True)
+    positions, indices = shapely.get_coordinates(parts, return_index=True)
     moved = convert_pairs(positions, source, target)
-    moved[:, 0] = _unwrap(moved[:, 0], middles[owners])
-    return np.asarray(shapely.transform(parts, lambda _: moved))
+    moved[:, 0] = _unwrap(moved[:, 0], middles[indices])
+    return shapely.transform(parts, lambda _: moved), owners
 
 
 def _with_shifted_copies(parts: Array, owners: Array, placement: Placement) -> tuple[Array, Array]:

@@ -9,10 +9,17 @@ import numpy as np
 
 from gridwalk.arrays import Array, all_masked
 from gridwalk.errors import WARNING_FILTERS_LOCK, InputError, import_extra, quoted
-from gridwalk.geo.crs import horizontal, is_in_degrees, is_network_on, may_need_grids, name_of
+from gridwalk.geo.crs import (
+    convert,
+    horizontal,
+    is_in_degrees,
+    is_network_on,
+    may_need_grids,
+    name_of,
+)
 from gridwalk.geo.placement import Placement, Transform
 from gridwalk.geo.window import Window, ceil_divide
-from gridwalk.limits import Budget, max_cells
+from gridwalk.limits import Budget, has_memory_limit, max_cells
 from gridwalk.native.interrupts import report
 
 # The warper interpolates positions along each row that it is given. It is always given the same
@@ -22,11 +29,22 @@ _CELLS_AT_ONCE = 1 << 22
 _WARP_MEMORY_MEGABYTES = 2000
 # Large grids are summed in squares of this many cells a side.
 _GROUP = 16
+_FIRST_PROCESS = os.getpid()
+# Cells whose sides are within this ratio count as equally large.
+_SAME_SIZE = 1.01
 _TINY = 1e-100
 # The widest kernel, Lanczos, reaches three cells of the coarser grid.
 _KERNEL_REACH = 4
 # The warper needs a system, even between two grids that have none.
 _PLANE = 'LOCAL_CS["plane",UNIT["metre",1]]'
+
+
+def gdal_threads() -> int:
+    """How many threads GDAL may use."""
+    # A forked process inherits GDAL's pool without its threads, and would wait for them forever.
+    is_forked = os.getpid() != _FIRST_PROCESS
+    # GDAL ends the process if one of its threads gets no memory.
+    return 1 if is_forked or has_memory_limit() else os.cpu_count() or 1
 
 
 def as_resampling(method: Any) -> str:
@@ -44,6 +62,16 @@ def as_resampling(method: Any) -> str:
 def window_under(source: Placement, target: Placement, margin: float = 0) -> Window | None:
     """The source's cells that a target grid lies over."""
     return source.window_over(*target.samples(source.crs), margin)
+
+
+def is_finer(source: Placement, target: Placement) -> bool:
+    """Whether the source's cells are smaller than the target's, along either of its axes."""
+    middle = target.cropped(Window(target.width // 2, target.height // 2, 1, 1))
+    xs, ys = middle.to_map(np.array([0.0, 1, 0]), np.array([0.0, 0, 1]))
+    if source.crs and target.crs and source.crs != target.crs:
+        xs, ys = convert(xs, ys, target.crs, source.crs)
+    columns, rows = source.to_grid(xs, ys)
+    return bool((np.hypot(columns[1:] - columns[0], rows[1:] - rows[0]) > _SAME_SIZE).any())
 
 
 def resample(
@@ -181,7 +209,7 @@ def _warp(
             dst_nodata=declared,
             init_dest_nodata=False,
             resampling=rasterio.warp.Resampling[method],
-            num_threads=os.cpu_count() or 1,
+            num_threads=gdal_threads(),
             # Left alone, GDAL cuts the target into chunks, and sums go wrong at their edges too.
             warp_mem_limit=_WARP_MEMORY_MEGABYTES,
             SRC_FILL_RATIO_HEURISTICS="NO",

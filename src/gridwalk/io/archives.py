@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 SUFFIXES = (".gz", ".zip")
+VECTOR_SUFFIXES = (
+    *(".gpkg", ".shp", ".fgb", ".geojson", ".json", ".gpx", ".kml", ".kmz"),
+    *(".osm", ".pbf", ".sqlite", ".gdb"),
+)
 # This is enough for a number in full precision as text, or for four bands of doubles.
 _BYTES_PER_CELL = 32
 _SLACK = 1 << 20
@@ -69,6 +73,22 @@ def list_files(archive: "ZipFile") -> list[str]:
     ]
 
 
+def vector_files(names: list[str]) -> list[str]:
+    """The vector files among an archive's names. A geodatabase is a folder."""
+    folders = dict.fromkeys(map(os.path.dirname, names))
+    found = [name for name in folders if suffix_of(name) == ".gdb"]
+    found += [name for name in names if suffix_of(name) in VECTOR_SUFFIXES]
+    # A download often has a preview or metadata beside its data.
+    shapefiles = [name for name in found if suffix_of(name) == ".shp"]
+    return shapefiles or [name for name in found if suffix_of(name) != ".json"] or found
+
+
+def raster_files(names: list[str], readable: Collection[str]) -> list[str]:
+    """The names that are surely rasters, and not notes or previews."""
+    rasters = [name for name in names if suffix_of(name) in readable]
+    return [name for name in rasters if suffix_of(name) not in _SECOND_CHOICE]
+
+
 def extract(archive: "ZipFile", name: str, target: str, budget: Budget | None = None) -> None:
     with open(target, "wb") as copy:
         shutil.copyfileobj(_Limited(_open_member(archive, name), budget), copy)
@@ -112,8 +132,7 @@ def unpack_raster(
 
 
 def _choose_raster(names: list[str], readable: Collection[str]) -> str:
-    rasters = [name for name in names if suffix_of(name) in readable]
-    rasters = [name for name in rasters if suffix_of(name) not in _SECOND_CHOICE] or rasters
+    rasters = raster_files(names, readable) or [n for n in names if suffix_of(n) in readable]
     rasters = [name for name in rasters if not _NOTES.search(name)] or rasters
     if len(rasters) != 1:
         listed = f": {', '.join(rasters[:5])}" if rasters else ""

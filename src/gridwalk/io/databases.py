@@ -1,6 +1,7 @@
 """SQLite databases, such as GeoPackages, which another program may have open."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -10,6 +11,12 @@ from gridwalk.errors import InputError
 from gridwalk.native.interrupts import report
 
 SQLITE_MAGIC = b"SQLite format 3\0"
+# These virtual tables are indexes of the database's own rows.
+_INDEX_TABLE = re.compile(
+    r"""CREATE\s+VIRTUAL\s+TABLE\s+(\w+|"[^"]+"|'[^']+')\s+USING\s+
+    (rtree|fts[345]|MbrCache|Virtual(SpatialIndex|Elementary|KNN2?|Network|Routing))\b.*""",
+    re.I | re.S | re.VERBOSE,
+)
 _PAGES_PER_STEP = 4096
 _LOCK_TIMEOUT_SECONDS = 5
 
@@ -34,6 +41,16 @@ def table_names(path: str) -> set[str]:
     query = "SELECT lower(name) FROM sqlite_master WHERE type IN ('table', 'view')"
     with open_read_only(path) as database:
         return {name for (name,) in database.execute(query)}
+
+
+def check_self_contained(path: str) -> None:
+    """Refuse a virtual table that could read another file or a URL."""
+    # Only a virtual table has no page of its own.
+    query = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND NOT ifnull(rootpage, 0)"
+    with open_read_only(path) as database:
+        for name, sql in database.execute(query):
+            if not _INDEX_TABLE.fullmatch(str(sql)):
+                raise InputError(f"its table {name!r} is virtual (expected tables that it holds)")
 
 
 def copy_database(source: str, target: str) -> None:

@@ -1,7 +1,6 @@
 """Delimited text as spreadsheets save and open it: finding the separator, and writing CSV."""
 
 import csv
-import io
 import math
 import re
 from collections import Counter, deque
@@ -22,6 +21,7 @@ _SAMPLE_CHARACTERS = 4000
 _DECISIVE_SCORE = 3000
 _LONGEST_RECORD = 50
 _LONG_RUN = 200
+_NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n]')
 
 
 class Record(NamedTuple):
@@ -114,20 +114,20 @@ def read_delimited(
     return separator, split_records(chain(sample, lines), separator)
 
 
-def _escape_formula(field: str) -> str:
-    """A user's text, marked so that a spreadsheet does not run it as a formula."""
-    risky = field.lstrip().startswith(("=", "+", "-", "@"))
-    is_digits = is_number(field) and any(character.isdigit() for character in field)
-    return f"'{field}" if risky and not is_digits else field
+def _format_field(field: object) -> str:
+    """A user's text is marked and quoted so that no spreadsheet runs any of it as a formula."""
+    if not isinstance(field, str):
+        return "" if field is None else str(field)
+    is_risky = field.lstrip().startswith(("=", "+", "-", "@"))
+    is_digits = is_risky and is_number(field) and any(character.isdigit() for character in field)
+    text = f"'{field}" if is_risky and not is_digits else field
+    # A spreadsheet may split at any of these, whatever the file's own separator is.
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def format_row(row: Iterable[object]) -> str:
-    """One line of CSV, in which text cannot become a formula."""
-    fields = [_escape_formula(field) if isinstance(field, str) else field for field in row]
-    line = io.StringIO()
-    # With "\r\n" as the line ending, the writer quotes fields that hold either character.
-    csv.writer(line).writerow(fields)
-    return line.getvalue().removesuffix("\r\n") + "\n"
+    """One line of CSV."""
+    return ",".join(map(_format_field, row)) + "\n"
 
 
 @contextmanager

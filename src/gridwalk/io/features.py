@@ -1,6 +1,6 @@
-"""Features from a vector file, a GeoDataFrame or shapely geometries, placed on a terrain's grid.
+"""Features from a vector file, a table, a GeoDataFrame or geometries, on a terrain's grid.
 
-This module needs the geo extra. `classify` has checked for that before it reports any features.
+This module needs the geo extra to import.
 """
 
 from typing import Any
@@ -10,25 +10,38 @@ import numpy as np
 import shapely
 
 from gridwalk.arrays import Array, Mask
-from gridwalk.errors import InputError, prefix_errors, warn
-from gridwalk.geo.crs import is_in_degrees, longitude_shifts
-from gridwalk.geo.placement import Bounds, Placement, check_both_georeferenced, no_overlap_error
+from gridwalk.errors import InputError, at_line, prefix_errors, quoted, warn
+from gridwalk.geo.crs import WGS84, is_in_degrees, longitude_shifts
+from gridwalk.geo.placement import (
+    Bounds,
+    Placement,
+    Transform,
+    check_both_georeferenced,
+    no_overlap_error,
+)
 from gridwalk.geo.rasterize import Shapes, crosses_antimeridian, wrapped_edge
 from gridwalk.geo.window import Window
-from gridwalk.humanize import short_list
-from gridwalk.io import inputs
+from gridwalk.humanize import MOST_LISTED, short_list
+from gridwalk.io import inputs, selectors
 from gridwalk.io.gdal.vectors import crs_of, read_vector_file
+from gridwalk.io.point_tables import read_points
+from gridwalk.io.tables import typed_columns
+from gridwalk.io.text import NumberReader, int_if_whole, is_blank
+from gridwalk.io.warnings import warn_of_unplaced
+
+# With this transform, the centre of the cell (x, y) is at the position (x, y).
+_CELLS = Transform(1, 0, -0.5, 0, 1, -0.5)
 
 
 class Features:
     """Features and their attributes, on the window `crop` of the grid `whole`.
 
-    They must overlap `whole`. With a `crop`, a file's features far from it are not read. `name` is
-    what messages call features that come from no file.
+    They must overlap `whole`. With a `crop`, a file's features far from it are not read.
+    Messages use `role`, the argument's name, for features that come from no file.
     """
 
     def __init__(
-        self, given: inputs.Input, name: str, whole: Placement, crop: Window | None = None
+        self, given: inputs.Input, role: str, whole: Placement, crop: Window | None = None
     ) -> None:
         crop = crop or whole.whole
         is_cropped = crop != whole.whole
@@ -40,35 +53,77 @@ class Features:
             bounds = whole.cropped(crop.grown(2)).bounds(crs)
             return None if crosses_antimeridian(bounds, crs) else bounds
 
-        self.name = name
+        self.name = given.value if isinstance(given, inputs.File) else role
         self.files: tuple[str, ...] = ()
+        self._selector = given.selector if isinstance(given, inputs.File) else {}
+        # The line of each feature, if they come from a table.
+        self._lines: list[int] | None = None
+        self._names: list[str | None] | None = None
         extent = None
         if isinstance(given, inputs.VectorFile):
-            self.name = given.value
             wanted = bounds_near_crop if is_cropped else None
-            frame, extent, self.files = read_vector_file(given.value, wanted)
+            data = read_vector_file(given.value, given.selector, wanted, role == "roads")
+            frame, crs, extent, self.files = data
+        elif isinstance(given, inputs.TableFile):
+            frame, crs, whole = self._read_table(given, whole)
+            grid = whole.cropped(crop)
         else:
-            frame = _as_frame(given, name, grid.crs)
+            frame = _as_frame(given, role, grid.crs)
+            crs = crs_of(frame.crs)
         geometries, self._table = _split_frame(frame, self.name)
         self.count = len(geometries)
-        self._lacks_geometry = shapely.is_missing(geometries) | shapely.is_empty(geometries)
-        if extent is None and self._lacks_geometry.all():
+        self.lacks_geometry = shapely.is_missing(geometries) | shapely.is_empty(geometries)
+        if extent is None and self.lacks_geometry.all():
             raise InputError(
                 f"{self.name} is empty (expected at least one feature with a geometry)"
             )
-        self._crs = crs_of(frame.crs)
-        self._extent = extent or tuple(frame.total_bounds)
+        for part in self._selector.keys() & selectors.USUAL_TITLES:
+            self.column(self._selector[part])
+        self._crs = crs
+        self._extent = extent or tuple(shapely.total_bounds(geometries))
         self._whole = whole
-        self.shapes = self._place(geometries, self._crs, grid)
+        self.shapes = self._place(geometries, crs, grid)
         if self.shapes.is_empty:
-            if not (is_cropped and _overlap(whole.bounds(self._crs), self._extent, self._crs)):
+            if not (is_cropped and _overlap(whole.bounds(crs), self._extent, crs)):
                 raise self.no_overlap_error()
 
+    def _read_table(
+        self, given: inputs.TableFile, whole: Placement
+    ) -> tuple[Any, str | None, Placement]:
+        """The rows as a GeoDataFrame, their coordinate system, and the grid in their terms."""
+        points = read_points(given.value, given.selector)
+        table = points.table
+        self.files = (given.value,)
+        self._lines = [row.line for row in points.rows]
+        self._names = points.names
+        with prefix_errors(self.name):
+            if points.has_wkt:
+                geometries = [_parse_wkt(table.text(row, "wkt"), row.line) for row in points.rows]
+            else:
+                geometries = [pair and shapely.Point(pair) for pair in points.positions()]
+        columns = dict(zip(table.columns, typed_columns(table, points.rows), strict=True))
+        columns.pop("geometry", None)
+        frame = geopandas.GeoDataFrame(columns, geometry=geometries)
+        if points.crs is not None or given.coords == "map":
+            return frame, points.crs or whole.crs, whole
+        if table.is_lonlat or given.coords != "cell":
+            return frame, WGS84, whole
+        return frame, None, whole._replace(transform=_CELLS, crs=None)
+
     def no_overlap_error(self) -> InputError:
-        return no_overlap_error(self.name, self._extent, self._crs, self._whole)
+        error = no_overlap_error(self.name, self._extent, self._crs, self._whole)
+        if self._whole.transform is not _CELLS:
+            return error
+        return InputError(f"{error} (x and y are read as cells{self.hint('crs', 'EPSG:...')})")
+
+    def hint(self, option: str, value: str = "COLUMN") -> str:
+        """For a message: the selector that settles an option, if these features are in a file."""
+        if not self.files:
+            return ""
+        return f"; give {selectors.example(self.name, self._selector, {option: value})}"
 
     def _place(self, geometries: Array, crs: str | None, grid: Placement) -> Shapes:
-        check_both_georeferenced(self.name, crs, grid)
+        check_both_georeferenced(self.name, crs, grid, self.hint("crs", "EPSG:..."))
         if is_in_degrees(crs) and is_in_degrees(grid.crs):
             if edge := wrapped_edge(geometries):
                 feature, start, end = edge
@@ -79,31 +134,55 @@ class Features:
         with prefix_errors(self.name):
             return Shapes(geometries, crs, grid)
 
-    def warn_if_geometry_is_missing(self) -> None:
-        """Warn of the features that have no geometry. Places report theirs as passed over."""
-        if lacking := np.flatnonzero(self._lacks_geometry).tolist():
-            warn(f"{self.name}: there is no geometry in feature {short_list(lacking)}")
+    def labels(self) -> list[str] | None:
+        """What messages call a table's rows that have no name."""
+        return None if self._lines is None else [f"line {line}" for line in self._lines]
 
-    def find_column(self, name: str) -> Any:
-        """The Series of that name, in any letter case, or None."""
-        titles = [] if self._table is None else list(self._table.columns)
-        found = [title for title in titles if title == name]
-        found += [title for title in titles if str(title).lower() == str(name).lower()]
-        return self._table.iloc[:, titles.index(found[0])] if found else None
+    def describe(self, are_meant: Mask) -> str:
+        """Some of the features, for a message."""
+        numbers = np.flatnonzero(are_meant)
+        if self._lines is None:
+            return f"feature {short_list(numbers[:MOST_LISTED].tolist(), len(numbers))}"
+        return f"line {short_list(np.array(self._lines)[numbers].tolist())}"
+
+    def warn_of_unplaced(self) -> None:
+        """Warn of features with no geometry, and of a table's rows that are off the grid."""
+        labels = self.labels()
+        if labels is not None:
+            names = self.names()
+            is_outside = ~self.shapes.are_on_grid() & ~self.lacks_geometry
+            warn_of_unplaced(
+                self.name, is_outside, self.lacks_geometry, lambda row: names[row] or labels[row]
+            )
+        elif self.lacks_geometry.any():
+            warn(f"{self.name}: there is no geometry in {self.describe(self.lacks_geometry)}")
+
+    def title_of(self, part: str) -> str | None:
+        """The column that plays a part such as "class": the selector's, or else the usual one."""
+        usual = [self._selector[part]] if part in self._selector else selectors.USUAL_TITLES[part]
+        index = selectors.find_title(self.titles, *usual)
+        return None if index is None else self.titles[index]
+
+    @property
+    def titles(self) -> list[Any]:
+        return [] if self._table is None else list(self._table.columns)
 
     def column(self, name: str) -> Any:
-        column = self.find_column(name)
-        if column is None:
-            known = "" if self._table is None else ", ".join(map(str, self._table.columns))
-            raise InputError(f"{self.name} has no column named {name} (it has {known or 'none'})")
-        return column
+        """The Series of that name, in any letter case."""
+        index = selectors.find_title(self.titles, name)
+        if index is None:
+            known = selectors.list_titles(self.titles)
+            raise InputError(f"{self.name} has no column named {name} (it has {known})")
+        return self._table.iloc[:, index]
 
     def names(self) -> list[str | None]:
-        column = self.find_column("name")
-        if column is None:
+        if self._names is not None:
+            return self._names
+        title = self.title_of("name")
+        if title is None:
             return [None] * self.count
-        texts = column.astype(object).where(column.notna(), "").tolist()
-        return [str(text).strip() or None for text in texts]
+        column = self.column(title)
+        return list(map(_as_name, column.astype(object).where(column.notna(), "").tolist()))
 
     def rasterize(self, column: str | None, window: Window) -> Array:
         """Each cell's value: that of the last feature that touches it, or else masked."""
@@ -113,16 +192,27 @@ class Features:
         )
         return np.ma.MaskedArray(values[np.maximum(last - 1, 0)], last == 0)
 
-    def spread(self, column: str | None) -> tuple[Array, Array]:
-        """The cells of all features, and for each cell an equal share of its feature's value."""
-        values, is_known = self._values(column)
-        if values.dtype.kind not in "biuf":
-            raise InputError(
-                f"{self.name}: the column {column} holds text (expected numbers to sum)"
-            )
-        cells, owners = self.shapes.cells(is_known)
-        shares = values[owners] / np.bincount(owners)[owners]
+    def spread(self, amounts: Array) -> tuple[Array, Array]:
+        """The cells of all features, and for each cell an equal share of its feature's amount."""
+        cells, owners = self.shapes.cells(~np.isnan(amounts))
+        shares = amounts[owners] / np.bincount(owners)[owners]
         return cells, shares * self.shapes.shares_on_grid()[owners]
+
+    def numbers(self, column: str | None) -> Array:
+        """Each feature's number, NaN if it has none, or 1 without a column."""
+        values, is_known = self._values(column)
+        return np.where(is_known, self._as_numbers(values, column), np.nan)
+
+    def _as_numbers(self, values: Array, column: str | None) -> Array:
+        """KML, and many other files, hold their numbers as text."""
+        if values.dtype.kind in "biuf":
+            return values
+        texts = [str(value) for value in values.tolist()]
+        reader = NumberReader(commas_are_decimal=False)
+        for text in texts:
+            reader.learn(text)
+        with prefix_errors(f"{self.name}: the column {column} holds text"):
+            return np.array([np.nan if is_blank(text) else reader.parse(text) for text in texts])
 
     def _values(self, column: str | None) -> tuple[Array, Mask]:
         """Each feature's value, or 1 without a column, and whether it has one."""
@@ -133,6 +223,21 @@ class Features:
         known = np.array(series.dropna().tolist() or [0])
         # A feature with no value repeats another's, so that the array keeps the type of the rest.
         return known[np.maximum(np.cumsum(is_known) - 1, 0)], is_known
+
+
+def _as_name(value: object) -> str | None:
+    # pandas turns a column of whole numbers into floats if one is missing.
+    text = str(int_if_whole(value) if isinstance(value, float) else value)
+    # JSON can spell half of a surrogate pair, which no file or picture can hold.
+    return text.encode(errors="replace").decode().strip() or None
+
+
+def _parse_wkt(text: str, line: int) -> Any:
+    with at_line(line):
+        try:
+            return None if is_blank(text) else shapely.force_2d(shapely.from_wkt(text))
+        except (shapely.errors.ShapelyError, NotImplementedError) as error:
+            raise InputError(f"{quoted(text)} is not a geometry: {error} (expected WKT)") from None
 
 
 def _as_frame(given: inputs.Input, name: str, crs: str | None) -> Any:

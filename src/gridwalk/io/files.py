@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
@@ -12,6 +13,8 @@ from typing import BinaryIO, TypeAlias
 from gridwalk.errors import InputError, quoted
 
 FilePath: TypeAlias = str | os.PathLike[str]
+# A disk with fewer free bytes counts as full.
+_LEAST_ROOM = 1 << 20
 
 
 class _StandardInput(str):
@@ -26,6 +29,15 @@ def as_path(path: object) -> str:
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
         raise InputError(f"{quoted(path)} is not a file's path")
     return os.fsdecode(path)
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """A file's path, and the text of its selector. A path may itself hold bars."""
+    if "|" not in text or os.path.exists(text):
+        return text, ""
+    bars = [found.start() for found in re.finditer(r"\|", text)]
+    end = max((bar for bar in bars if os.path.exists(text[:bar])), default=bars[0])
+    return text[:end], text[end + 1 :]
 
 
 def suffix_of(path: str) -> str:
@@ -46,10 +58,26 @@ def starts_with(path: str, magic: bytes | tuple[bytes, ...]) -> bool:
         return stream.read(16).startswith(magic)
 
 
-def temporary_folder() -> AbstractContextManager[str]:
+@contextmanager
+def temporary_folder() -> Iterator[str]:
     from tempfile import TemporaryDirectory
 
-    return TemporaryDirectory(prefix="gridwalk-")
+    with TemporaryDirectory(prefix="gridwalk-") as folder:
+        try:
+            yield folder
+        except OSError as error:
+            if error.errno == errno.ENOSPC and str(error.filename or folder).startswith(folder):
+                check_has_room(folder, error)
+            raise
+
+
+def check_has_room(folder: str, error: Exception) -> None:
+    """Name a full temporary folder as the cause of an error, since GDAL seldom does."""
+    from shutil import disk_usage
+
+    if disk_usage(folder).free < _LEAST_ROOM or "disk is full" in str(error):
+        cause = "The temporary folder is full (make room, or set TMPDIR to another)"
+        raise OSError(errno.ENOSPC, cause, os.path.dirname(folder)) from None
 
 
 def link_or_copy(path: str, link: str) -> None:

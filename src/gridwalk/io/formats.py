@@ -29,7 +29,7 @@ _BUILTIN_READERS = {
     ".map": ("mazes", "read_moving_ai"),
     ".txt": ("mazes", "read_txt"),
 }
-_SUFFIXES = (*DRIVERS, *_BUILTIN_READERS)
+SUFFIXES = (*DRIVERS, *_BUILTIN_READERS)
 # An ESRI ASCII grid may have these suffixes too, and is then recognized by its header.
 _PERHAPS_ASC = (".txt", ".dem", ".grd")
 
@@ -42,7 +42,7 @@ def read_raster(
         file = OpenFile(stream, name, name)
         if suffix_of(name) not in archives.SUFFIXES:
             return _read(file, options, window, sidecars)
-        with archives.unpack_raster(file, _SUFFIXES, sidecars, options.budget) as unpacked:
+        with archives.unpack_raster(file, SUFFIXES, sidecars, options.budget) as unpacked:
             raster = _read(unpacked, options, window, Sidecars())
         # The archive's sidecars were temporary copies.
         return raster._replace(other_files=tuple(filter(os.path.exists, raster.other_files)))
@@ -62,8 +62,8 @@ def _read(
     file: OpenFile, options: ReadOptions, window: Window | None, sidecars: Sidecars
 ) -> Raster:
     suffix = suffix_of(file.path)
-    if suffix not in _SUFFIXES:
-        known = ", ".join(sorted([*_SUFFIXES, *archives.SUFFIXES]))
+    if suffix not in SUFFIXES:
+        known = ", ".join(sorted([*SUFFIXES, *archives.SUFFIXES]))
         raise InputError(f"cannot read {suffix!r} files (expected {known})")
     head = file.stream.peek(1)  # type: ignore[attr-defined]
     if not head:

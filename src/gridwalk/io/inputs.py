@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -14,13 +14,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwalk.arrays import EXACT_IN_FLOAT64, Array
-from gridwalk.errors import InputError, UnknownNameError, argument, import_extra, quoted
+from gridwalk.errors import (
+    InputError,
+    UnknownNameError,
+    argument,
+    import_extra,
+    prefix_errors,
+    quoted,
+)
 from gridwalk.geo.crs import as_crs
 from gridwalk.geo.placement import as_bounds, as_transform
 from gridwalk.geometry import PointLike
-from gridwalk.io.archives import list_files
-from gridwalk.io.files import as_path, suffix_of
+from gridwalk.io import archives, formats
+from gridwalk.io.files import as_path, split_name, suffix_of, temporary_folder
 from gridwalk.io.records import ReadOptions
+from gridwalk.io.selectors import Selector, parse_selector
 
 # What users may pass, for type checkers.
 
@@ -90,25 +98,37 @@ class Several(Input):
     """A list of inputs: tiles, or layers."""
 
 
-class RasterFile(Input):
-    """The path of a raster."""
+@dataclass
+class File(Input):
+    """A path, and the selector that followed it."""
+
+    selector: Selector = field(default_factory=dict)
 
 
-class VectorFile(Input):
-    """The path of a file of features."""
+class RasterFile(File):
+    """A raster."""
 
 
-class TableFile(Input):
-    """The path of a CSV file or a workbook."""
+class VectorFile(File):
+    """A file of features."""
 
 
-FEATURES = (VectorFile, GeoFrame, Geometries)
+@dataclass
+class TableFile(File):
+    """A CSV file or a workbook."""
+
+    # The command line's `--coords`, which says what columns named x and y hold.
+    coords: str = "cell"
+
+
+FEATURES = (VectorFile, TableFile, GeoFrame, Geometries)
 # Some formats, such as `.csv` and `.gpkg`, hold several kinds of data, so the argument decides.
 # A "layer" is a raster or features.
 Expected: TypeAlias = Literal["raster", "layer", "places", "table", "array"]
 
-VECTOR_SUFFIXES = (".gpkg", ".shp", ".fgb", ".geojson", ".json", ".gpx", ".kml", ".zip")
 _CONTAINERS = (".gpkg", ".zip")
+# As places, these are tables, although they may hold a raster too.
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".xyz", ".dat", "")
 _SUFFIX = re.compile(r"\.[A-Za-z]\w*\Z")
 _EXPECTED_TEXT = {"places": "a point, points or a mask", "table": "a table"}
 
@@ -143,7 +163,8 @@ def classify(value: object, name: str, expected: Expected) -> Input:
 def names_file(value: object) -> bool:
     """Whether this is a path, or text that has a suffix or names a file that exists."""
     if isinstance(value, str):
-        return bool(_SUFFIX.search(value)) or os.path.exists(value)
+        path = split_name(value)[0]
+        return any(map(_SUFFIX.search, (value, path))) or os.path.exists(path)
     return isinstance(value, os.PathLike)
 
 
@@ -163,6 +184,7 @@ def _classify_by_first_item(value: Any, name: str, expected: Expected) -> Input:
         return Geometries(list(value))
     is_layer = (
         names_file(first)
+        or isinstance(first, File)
         or not _packages_of(first).isdisjoint(("geopandas", "rasterio"))
         or (isinstance(first, list | tuple) and first and "shapely" in _packages_of(first[0]))
         or getattr(first, "ndim", 0) >= 2
@@ -172,38 +194,71 @@ def _classify_by_first_item(value: Any, name: str, expected: Expected) -> Input:
     return Plain(value)
 
 
-def classify_file(path: str, expected: Expected) -> Input:
+def classify_file(name: str, expected: Expected, coords: str = "cell") -> File:
+    """Say what a file is. Its name may end in a selector."""
+    path, options = split_name(name)
+    if os.path.isdir(path):
+        # A shell completes the name of a geodatabase with a slash.
+        path = path.rstrip(os.sep) or path
+    with prefix_errors(path):
+        selector = parse_selector(options) if options else {}
+        if expected != "table" and _holds_features(path, selector, expected):
+            # A missing file is reported before a missing library.
+            os.stat(path)
+            import_extra("geopandas", "geo", "a vector file")
+            return VectorFile(path, selector)
+        if _is_table(path, selector, expected):
+            return TableFile(path, selector, coords)
+        if selector:
+            raise InputError("a raster takes no selector (expected its name alone)")
+    return RasterFile(path)
+
+
+def _is_table(path: str, selector: Selector, expected: Expected) -> bool:
     suffix = suffix_of(path)
-    if expected == "table":
-        return TableFile(path)
-    if suffix in _CONTAINERS and expected != "places":
-        holds_features = expected == "layer" and _holds_features(path)
-    else:
-        holds_features = suffix in VECTOR_SUFFIXES
-    if holds_features:
-        # A missing file is reported before a missing library.
-        os.stat(path)
-        import_extra("geopandas", "geo", f"{path}: a vector file")
-        return VectorFile(path)
-    return TableFile(path) if expected == "places" else RasterFile(path)
+    if expected == "places":
+        return suffix in _TEXT_SUFFIXES or suffix not in (*formats.SUFFIXES, *archives.SUFFIXES)
+    if expected == "layer" and suffix in (".csv", ".tsv", ".txt"):
+        from gridwalk.io.point_tables import holds_points
+
+        return bool(selector) or holds_points(path)
+    return expected == "table" or (expected == "layer" and suffix == ".xlsx")
 
 
-def _holds_features(container: str) -> bool:
-    """Whether a `.zip` or a `.gpkg` holds features, since either may hold a raster instead."""
+def _holds_features(path: str, selector: Selector, expected: Expected) -> bool:
+    suffix = suffix_of(path)
+    if suffix not in _CONTAINERS:
+        return suffix in archives.VECTOR_SUFFIXES
+    return expected != "raster" and (bool(selector) or not _holds_raster(path))
+
+
+def _holds_raster(container: str) -> bool:
+    """Whether a `.zip` or a `.gpkg` holds a raster, since either may hold features instead."""
     import sqlite3
     import zipfile
 
     from gridwalk.io.databases import open_read_only
 
     try:
-        if suffix_of(container) == ".zip":
-            with zipfile.ZipFile(container) as archive:
-                return any(suffix_of(name) == ".shp" for name in list_files(archive))
-        with open_read_only(container) as database:
-            kinds = {kind for (kind,) in database.execute("SELECT data_type FROM gpkg_contents")}
-    except (OSError, sqlite3.Error, zipfile.BadZipFile):
-        return suffix_of(container) == ".gpkg"
-    return "features" in kinds or kinds <= {"attributes"}
+        if suffix_of(container) == ".gpkg":
+            with open_read_only(container) as database:
+                rows = database.execute("SELECT data_type FROM gpkg_contents")
+                kinds = {kind for (kind,) in rows}
+            return "features" not in kinds and not kinds <= {"attributes"}
+        with archives.reporting_damage(".zip"), zipfile.ZipFile(container) as archive:
+            names = archives.list_files(archive)
+            vectors = archives.vector_files(names)
+            rasters = archives.raster_files(names, formats.SUFFIXES)
+            if not vectors or suffix_of(vectors[0]) == ".shp":
+                return not vectors
+            if len(rasters) != 1 or suffix_of(rasters[0]) != ".gpkg":
+                return bool(rasters) and suffix_of(vectors[0]) != ".gpkg"
+            with temporary_folder() as folder:
+                archives.extract(archive, rasters[0], os.path.join(folder, "a.gpkg"))
+                return _holds_raster(os.path.join(folder, "a.gpkg"))
+    except (OSError, sqlite3.Error):
+        # The reader gives the better message.
+        return False
 
 
 def items_of(given: Input | None) -> list[Input]:
@@ -216,8 +271,8 @@ def with_absolute_paths(given: Input) -> Input:
     """The same input, for reading later in another process or working directory."""
     if isinstance(given, Several):
         return Several([with_absolute_paths(item) for item in given.value])
-    if isinstance(given, RasterFile | VectorFile | TableFile):
-        return type(given)(os.path.abspath(given.value))
+    if isinstance(given, File):
+        return replace(given, value=os.path.abspath(given.value))
     return given
 
 

@@ -1,4 +1,4 @@
-"""Reading places as cells: points, masks, features, and tables of points.
+"""Reading places as cells: points, masks, rasters, features, and tables of points.
 
 A cell's number is y * width + x.
 """
@@ -7,20 +7,34 @@ import os
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gridwalk.arrays import Array, Cells, Mask, cell_typecode, distinct_pairs, to_cells
-from gridwalk.errors import InputError, at_line, prefix_errors, quoted
-from gridwalk.geo.crs import WGS84
+from gridwalk.errors import (
+    USES_FLAG_NAMES,
+    InputError,
+    at_line,
+    import_extra,
+    prefix_errors,
+    printable,
+    quoted,
+)
+from gridwalk.geo.crs import WGS84, convert
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
 from gridwalk.geometry import Point, as_cell, as_point, is_cell, point_of
 from gridwalk.io import inputs
-from gridwalk.io.files import open_input
-from gridwalk.io.rasters import in_grid_order
-from gridwalk.io.tables import NAME_COLUMNS, POINT_COLUMNS, Table, read_table
-from gridwalk.limits import max_cells, too_many_cells
+from gridwalk.io.point_tables import PointTable, read_points
+from gridwalk.io.rasters import AlignedRaster, in_grid_order, open_raster
+from gridwalk.io.records import ReadOptions
+from gridwalk.io.text import int_if_whole
+from gridwalk.limits import max_cells
+from gridwalk.native.interrupts import report
+
+if TYPE_CHECKING:
+    from gridwalk.io.features import Features
 
 _CELLS_AT_ONCE = 1 << 20
 # Up to this many lines and areas are quicker to rasterize one at a time than all together.
@@ -45,6 +59,8 @@ class PlaceSet(NamedTuple):
     is_mask: bool = False
     # No result may overwrite these files.
     files: tuple[str, ...] = ()
+    # Whether each place, or every place, was given without a position.
+    lacks_position: Array | bool = False
 
     def owner_of(self, indices: Any) -> Any:
         """The places of the cells at these indices."""
@@ -66,7 +82,7 @@ class PlaceSet(NamedTuple):
     def label(self, place: int, width: int) -> str:
         """What messages call a place: its name, or else its position as it was given."""
         if self.names and self.names[place]:
-            return str(self.names[place])
+            return printable(str(self.names[place]))
         if self.labels is not None:
             return self.labels[place]
         if self.owners is None:
@@ -84,17 +100,20 @@ def read_places(
     given: inputs.Input,
     name: str,
     placement: Placement,
+    options: ReadOptions,
     is_blocked: Callable[[Array], Mask] | None = None,
 ) -> PlaceSet:
     """Read the argument `name`.
 
-    A search that does not tell its places apart passes `is_blocked`. A cell that many features
-    share may then be listed for only the first of them, which is much quicker.
+    Each feature gets all its cells. But with `is_blocked`, an open cell that several share may be
+    listed for only the first, which is much quicker and is all that a single search needs.
     """
+    if isinstance(given, inputs.TableFile):
+        return Coordinates(placement, "the terrain", given.coords).read_table(given)
     if isinstance(given, inputs.FEATURES):
         return _from_features(given, name, placement, is_blocked)
-    if isinstance(given, inputs.TableFile):
-        return Coordinates(placement, "the terrain").read_table(given.value)
+    if _is_raster(given):
+        return _from_raster(given, name, placement, options)
     value = given.value
     is_mask = _is_mask(value)
     if is_mask:
@@ -103,12 +122,82 @@ def read_places(
     return PlaceSet(name, cells, len(cells), are_points=not is_mask, is_mask=is_mask)
 
 
+def open_features(
+    given: inputs.Input, role: str, whole: Placement, crop: Window | None = None
+) -> "Features":
+    """Load the libraries for features only when there are any."""
+    import_extra("geopandas", "geo", f"{role}: a table of features")
+    from gridwalk.io.features import Features
+
+    return Features(given, role, whole, crop)
+
+
+def _is_raster(given: inputs.Input) -> bool:
+    if isinstance(given, inputs.DataArray):
+        # Booleans are a mask, and two columns are points.
+        array = given.value
+        return getattr(array, "ndim", 0) >= 2 and array.dtype != bool and array.shape[-1] != 2
+    return isinstance(given, inputs.RasterFile | inputs.Dataset)
+
+
+def _from_raster(
+    given: inputs.Input, name: str, placement: Placement, options: ReadOptions
+) -> PlaceSet:
+    """Each distinct value but zero is a place."""
+    source = open_raster(given, name, options)
+    aligned = AlignedRaster(source, placement, resampling="nearest", budget=options.budget)
+    at_once = min(_CELLS_AT_ONCE, max_cells(options.budget))
+    xs, ys, values = _nonzero_cells(aligned.read, placement, at_once)
+    own = source.placement
+    if not placement.lines_up_with(own):
+        # Resampling misses a patch that is smaller than a cell, and any that is off the terrain.
+        own_xs, own_ys, own_values = _nonzero_cells(source.read, own, at_once)
+        positions = own.to_map(own_xs + 0.5, own_ys + 0.5)
+        if own.crs and own.crs != placement.crs:
+            positions = convert(*positions, own.crs, placement.crs)
+        more_xs, more_ys = np.floor(placement.to_grid(*positions))
+        xs, ys, values = (
+            np.append(xs, more_xs),
+            np.append(ys, more_ys),
+            np.append(values, own_values),
+        )
+    if not len(values):
+        raise InputError(
+            f"{source.name} has only zero and nodata (expected a value for each place)"
+        )
+    distinct, owners = np.unique(values, return_inverse=True)
+    is_inside = (xs >= 0) & (xs < placement.width) & (ys >= 0) & (ys < placement.height)
+    cells = (ys[is_inside] * placement.width + xs[is_inside]).astype(np.int64)
+    cells, owners = distinct_pairs(cells, owners[is_inside])
+    return PlaceSet(
+        source.name,
+        to_cells(cells, cell_typecode(placement.width, placement.height)),
+        len(distinct),
+        owners,
+        names=[str(int_if_whole(float(value)) if value % 1 == 0 else value) for value in distinct],
+        are_points=np.bincount(owners, minlength=len(distinct)) == 1,
+        files=tuple(map(os.path.abspath, source.files)),
+    )
+
+
+def _nonzero_cells(
+    read: Callable[[Window], Array], placement: Placement, at_once: int
+) -> tuple[Array, Array, Array]:
+    """The x, the y and the value of each cell that has a value other than zero."""
+    found = []
+    for strip in placement.whole.strips(at_once):
+        report(strip.top, placement.height)
+        values = np.ma.filled(read(strip), 0)
+        ys, xs = np.nonzero((values != 0) & np.isfinite(values))
+        found.append((xs, ys + strip.top, values[ys, xs]))
+    xs, ys, values = map(np.concatenate, zip(*found, strict=True))
+    return xs, ys, values
+
+
 def _from_features(
     given: inputs.Input, name: str, placement: Placement, is_blocked: Callable[[Array], Mask] | None
 ) -> PlaceSet:
-    from gridwalk.io.features import Features
-
-    features = Features(given, name, placement)
+    features = open_features(given, name, placement)
     shapes = features.shapes
     are_points = shapes.are_points()
     if is_blocked is None or np.count_nonzero(~are_points) <= _FEW_FEATURES:
@@ -127,7 +216,9 @@ def _from_features(
         shapes.count,
         owners,
         names=features.names(),
+        labels=features.labels(),
         are_points=are_points,
+        lacks_position=features.lacks_geometry,
         files=tuple(map(os.path.abspath, features.files)),
     )
 
@@ -150,6 +241,7 @@ def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
         labels=[part.label(place, width) for part in parts for place in range(part.total)],
         are_points=np.concatenate([np.broadcast_to(part.are_points, part.total) for part in parts]),
         files=tuple(file for part in parts for file in part.files),
+        lacks_position=np.concatenate([np.broadcast_to(p.lacks_position, p.total) for p in parts]),
     )
 
 
@@ -231,80 +323,104 @@ def _from_mask(mask: Array, width: int, height: int) -> Cells:
 class Coordinates:
     """What a pair of numbers means on one grid. `kind` is a choice of `--coords`.
 
-    Messages call the grid `name`, and say that `purpose` needs it to be georeferenced.
+    Positions are in `crs`, if that is given. Messages call the grid `name`, and say that `purpose`
+    needs it to be georeferenced.
     """
 
     def __init__(
-        self, placement: Placement, name: str, kind: str = "cell", purpose: str = ""
+        self,
+        placement: Placement,
+        name: str,
+        kind: str = "cell",
+        purpose: str = "",
+        crs: str | None = None,
     ) -> None:
         self._placement = placement
         self._name = name
-        self._kind = kind
-        self._crs = WGS84 if kind in ("lonlat", "latlon") else None
+        self.kind = kind
+        self._crs = WGS84 if kind in ("lonlat", "latlon") else crs
         if kind != "cell":
             with prefix_errors(name):
                 placement.check_positions(self._crs, purpose)
 
-    def for_table(self, table: Table) -> "Coordinates":
+    def for_table(self, is_lonlat: bool, crs: str | None) -> "Coordinates":
         """A table's columns have no order, and those named for longitude cannot hold cells."""
-        if self._kind == "latlon" or (table.is_lonlat and self._kind == "cell"):
+        if crs is not None:
+            return Coordinates(self._placement, self._name, "map", "a table with a crs", crs)
+        if self.kind == "latlon" or (is_lonlat and self.kind == "cell"):
             purpose = "a table of longitudes and latitudes"
             return Coordinates(self._placement, self._name, "lonlat", purpose)
         return self
 
     def locate(self, x: float, y: float) -> Point:
         placement = self._placement
-        if self._kind != "cell":
-            return placement.locate(x, y, self._crs, is_swapped=self._kind == "latlon")
+        if self.kind != "cell":
+            return placement.locate(x, y, self._crs, is_swapped=self.kind == "latlon")
         try:
             return as_point((x, y), placement.width, placement.height)
         except InputError as error:
             if placement.transform is None or is_cell(y, x, placement.width, placement.height):
                 raise
-            raise InputError(
-                f"{error}; for positions, use --coords lonlat, latlon or map"
-            ) from None
+            advice = 'a selector such as "|crs=EPSG:4326"'
+            if USES_FLAG_NAMES.get():
+                advice = "--coords lonlat, latlon or map"
+            raise InputError(f"{error}; for positions, use {advice}") from None
 
     def format(self, point: Point) -> str:
         """A cell as the user would give it."""
-        if self._kind == "cell":
+        if self.kind == "cell":
             return str(tuple(point))
         [x], [y] = self._placement.positions([point.x], [point.y], self._crs)
         if self._crs is None:
             return _format_pair(x, y)
-        return f"({y:.5f}, {x:.5f})" if self._kind == "latlon" else f"({x:.5f}, {y:.5f})"
+        return f"({y:.5f}, {x:.5f})" if self.kind == "latlon" else f"({x:.5f}, {y:.5f})"
 
     def read_pair(self, pair: tuple[float, float], flag: str) -> PlaceSet:
         origin = f"{self._name}: {flag}"
         with prefix_errors(origin):
             return self._as_places(origin, [self.locate(*pair)], [_format_pair(*pair)])
 
-    def read_table(self, path: str, is_for_matrix: bool = False) -> PlaceSet:
-        """Read a table of points. For a matrix, the limit on cells applies to pairs of rows."""
-        with open_input(path) as stream, prefix_errors(path):
-            table = read_table(stream, POINT_COLUMNS, path)
-            coordinates = self.for_table(table)
-            rows = []
-            for row in table.rows:
-                rows.append(row)
-                size = len(rows) ** 2 if is_for_matrix else len(rows)
-                if size > max_cells():
-                    what = f"a {'matrix' if is_for_matrix else 'table'} of {len(rows):,} points"
-                    raise too_many_cells(what, line=row.line)
-                table.learn(row, "x", "y")
-            if not rows:
-                raise InputError("there are no points (expected rows of x and y)", line=2)
-            points = []
-            labels = []
-            for row in rows:
-                with at_line(row.line):
-                    x, y = table.number(row, "x"), table.number(row, "y")
-                    points.append(coordinates.locate(x, y))
-                    labels.append(_format_pair(x, y))
-        names = [table.optional(row, *NAME_COLUMNS) for row in rows]
-        return self._as_places(path, points, labels)._replace(
-            names=names, files=(os.path.abspath(path),)
+    def read_table(self, given: inputs.TableFile, is_for_matrix: bool = False) -> PlaceSet:
+        """Read a table of places. A row with no position on the grid keeps its number."""
+        path = given.value
+        points = read_points(path, given.selector, is_for_matrix)
+        if points.has_wkt:
+            return _from_features(given, path, self._placement, None)
+        with prefix_errors(path):
+            coordinates = self.for_table(points.table.is_lonlat, points.crs)
+            pairs = list(points.positions())
+            located = coordinates.locate_rows(points, pairs)
+        labels = [
+            _format_pair(*pair) if pair and number in located else f"line {row.line}"
+            for number, (row, pair) in enumerate(zip(points.rows, pairs, strict=True))
+        ]
+        return self._as_places(path, list(located.values()), labels)._replace(
+            total=len(pairs),
+            owners=None if len(located) == len(pairs) else np.array(list(located)),
+            names=points.names,
+            files=(os.path.abspath(path),),
+            lacks_position=np.array([pair is None for pair in pairs]),
         )
+
+    def locate_rows(
+        self, points: PointTable, pairs: list[tuple[float, float] | None]
+    ) -> dict[int, Point]:
+        """The cell of each row that is on the grid. If none is, the first error says why."""
+        located = {}
+        errors = []
+        for number, (row, pair) in enumerate(zip(points.rows, pairs, strict=True)):
+            try:
+                with at_line(row.line):
+                    if pair is not None:
+                        located[number] = self.locate(*pair)
+            except InputError as error:
+                # A cell with decimals is more likely a position, and so are the other rows.
+                if self.kind == "cell" and any(isinstance(each, float) for each in pair or ()):
+                    raise
+                errors.append(error)
+        if not located:
+            raise errors[0] if errors else InputError("no row has a position (expected x and y)")
+        return located
 
     def _as_places(self, origin: str, points: list[Point], labels: list[str]) -> PlaceSet:
         width, height = self._placement.width, self._placement.height

@@ -8,7 +8,7 @@ import math
 import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from threading import RLock
 from typing import Any, Protocol
 
@@ -18,9 +18,10 @@ from gridwalk.arrays import Array, Mask, all_masked
 from gridwalk.errors import InputError, argument, prefix_errors
 from gridwalk.geo.crs import is_same_crs, vertical_unit
 from gridwalk.geo.placement import Placement, check_both_georeferenced, no_overlap_error
-from gridwalk.geo.warp import resample, window_under
+from gridwalk.geo.warp import is_finer, resample, window_under
 from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.io import data_arrays, formats, inputs, warnings
+from gridwalk.io.files import suffix_of
 from gridwalk.io.gdal.read import read_dataset
 from gridwalk.io.records import Raster, ReadOptions
 from gridwalk.io.sidecars import Sidecars
@@ -54,6 +55,8 @@ class RasterSource(Protocol):
     holds_walls: bool
     # Some formats imply a cell size in metres, though they have no transform.
     cell_size: float | None
+    # The parts of `placement` for which there is a file or an array.
+    footprint: list[Window]
 
     def read(self, window: Window) -> Array:
         """The values in a window, masked or NaN where there are none."""
@@ -69,7 +72,10 @@ def open_raster(
     sidecars = Sidecars()
     if len(items) == 1:
         return SingleRaster(items[0], role, options, sidecars, preload)
-    return Mosaic([SingleRaster(item, role, options, sidecars) for item in items], options.budget)
+    tiles = [SingleRaster(item, role, options, sidecars) for item in items]
+    # Resampling would change the number of people at the seams.
+    may_resample = (options.align or role == "cover") and role != "population"
+    return Mosaic(tiles, role, may_resample, options.budget)
 
 
 class SingleRaster:
@@ -89,7 +95,7 @@ class SingleRaster:
             given = inputs.Plain(inputs.as_2d_array(given.value, role))
         elif isinstance(given, inputs.Dataset):
             self.name = given.value.name
-        elif isinstance(given, inputs.RasterFile | inputs.VectorFile):
+        elif isinstance(given, inputs.File):
             self.name = given.value
             self.files = (given.value,)
         self._given = given
@@ -99,15 +105,15 @@ class SingleRaster:
         first = self._load(None if preload else NO_CELLS)
         self._preloaded = first._replace(whole_shape=None) if preload else None
         self.placement = _placement_of(first)
+        self.footprint = [self.placement.whole]
         self.cell_size = first.cell_size
+        self._meaning = _meaning_of(first)
         self.holds_walls = role == "heights" and first.walls is not None
         self.files += first.other_files
         # A window of a VRT may miss the tiles that declare the unit.
         self._unit = first.unit
         is_read_later = isinstance(given, inputs.RasterFile) and not preload
-        # A GIS rewrites the statistics in an `.aux.xml` whenever it shows the raster.
-        watched = [file for file in self.files if is_read_later and not file.endswith(".aux.xml")]
-        self._first_stats = {file: os.stat(file) for file in watched}
+        self._first_stats = {file: os.stat(file) for file in self.files if is_read_later}
         self._host = platform.node()
         if is_read_later and options.budget is not None:
             warnings.warn_if_not_tiled(self.name, first.block_width or self.placement.width)
@@ -120,8 +126,14 @@ class SingleRaster:
                 f"{self.name} has {_placement_of(raster).describe()}, but it had "
                 f"{self.placement.describe()} when it was opened (expected the same file)"
             )
-        for file in self._first_stats.keys() & (self.name, *raster.other_files):
+        watched: Iterable[str] = self._first_stats
+        if suffix_of(self.name) == ".vrt":
+            # Only the tiles under the window have been read.
+            watched = self._first_stats.keys() & (self.name, *raster.other_files)
+        for file in watched:
             _check_unchanged(file, self._first_stats[file], self._host)
+        if self._first_stats and _meaning_of(raster) != self._meaning:
+            raise _changed_error(f"the nodata or the scale of {self.name}")
         if self.holds_walls and raster.walls is not None:
             return raster.walls
         values = raster.values
@@ -172,12 +184,19 @@ class SingleRaster:
             warnings.warn_of_unknown_unit(self.name, self._unit, metres)
         elif not (by_band or by_crs or is_depth):
             warnings.warn_if_heights_look_like_feet(self.name, raster.crs, heights)
+            if self.files and heights.shape == self.placement.whole.shape:
+                warnings.warn_if_heights_look_like_friction(self.name, heights)
         return metres
 
 
 def _placement_of(raster: Raster) -> Placement:
     height, width = raster.whole_shape or raster.values.shape
     return Placement(width, height, raster.transform, raster.transform and raster.crs)
+
+
+def _meaning_of(raster: Raster) -> str:
+    """What a sidecar could change about the values. It is text, so that NaN equals itself."""
+    return repr((raster.nodata, raster.scale, raster.offset))
 
 
 def _mask_nodata(values: Array, nodata: Iterable[float | None]) -> Array:
@@ -214,41 +233,61 @@ def _scaled(values: Array, scale: float, offset: float = 0.0) -> Array:
 
 
 def _check_unchanged(file: str, then: os.stat_result, host: str) -> None:
+    if not os.path.exists(file):
+        raise _changed_error(file)
     now = os.stat(file)
     # A worker on another host may have a copy, whose modification time says nothing.
     is_newer = platform.node() == host and now.st_mtime_ns != then.st_mtime_ns
-    if is_newer or now.st_size != then.st_size:
-        raise InputError(
-            f"{file} has changed since it was opened (expected the same file; "
-            "open the terrain again)"
-        )
+    # A GIS rewrites the statistics in an `.aux.xml` whenever it shows the raster.
+    if (is_newer or now.st_size != then.st_size) and not file.lower().endswith(".aux.xml"):
+        raise _changed_error(file)
+
+
+def _changed_error(what: str) -> InputError:
+    return InputError(
+        f"{what} has changed since it was opened (expected the same file; open the terrain again)"
+    )
 
 
 class Mosaic:
-    """Tiles of one grid as a single raster. Where tiles overlap, the first value counts."""
+    """Tiles as a single raster. Where tiles overlap, the first value counts.
 
-    def __init__(self, tiles: list[SingleRaster], budget: Budget | None) -> None:
-        first = tiles[0]
-        windows = [_window_of_tile(tile, first) for tile in tiles]
+    With `may_resample`, tiles that are not parts of one grid are resampled to that of the finest.
+    """
+
+    def __init__(
+        self, tiles: list[SingleRaster], role: str, may_resample: bool, budget: Budget | None
+    ) -> None:
+        first = finest = tiles[0]
+        for tile in tiles:
+            _check_tile(tile, first, role, may_resample)
+            if may_resample and is_finer(tile.placement, finest.placement):
+                finest = tile
+        windows = [_window_of_tile(tile.placement, finest.placement) for tile in tiles]
         whole = Window.around(windows) or NO_CELLS
-        self._tiles = tiles
-        self._windows = [window.within(whole) for window in windows]
-        self._budget = budget
         self.name = f"{first.name} and {tiles[1].name if len(tiles) == 2 else 'the other tiles'}"
-        self.placement = first.placement.cropped(whole)
+        self.placement = finest.placement.cropped(whole)
+        self.footprint = [window.within(whole) for window in windows]
         self.files = tuple(file for tile in tiles for file in tile.files)
         self.holds_walls = first.holds_walls
         self.cell_size: float | None = None
+        self._budget = budget
+        self._tiles = [
+            AlignedRaster(
+                tile, self.placement, resampling="nearest", is_partial=True, budget=budget
+            )
+            for tile in tiles
+        ]
 
     def read(self, window: Window) -> Array:
         check_size(window.width, window.height, self._budget)
         values = np.zeros(window.shape, bool if self.holds_walls else np.uint8)
         missing = np.ones(window.shape, bool)
-        for tile, tile_window in zip(self._tiles, self._windows, strict=True):
+        for tile, tile_window in zip(self._tiles, self.footprint, strict=True):
             part = tile_window.overlap(window)
             if part is None:
                 continue
-            given = tile.read(part.within(tile_window))
+            given = tile.read(part)
             data = np.ma.getdata(given)
             cells = part.within(window).slices
             values = values.astype(np.result_type(values, data), copy=False)
@@ -258,26 +297,42 @@ class Mosaic:
         return values | missing if self.holds_walls else np.ma.MaskedArray(values, missing)
 
 
-def _window_of_tile(tile: SingleRaster, first: SingleRaster) -> Window:
-    """Where a tile lies on the grid of the first."""
+def _check_tile(tile: SingleRaster, first: SingleRaster, role: str, may_resample: bool) -> None:
     ours, theirs = first.placement, tile.placement
     if theirs.transform is None or ours.transform is None:
         raise InputError(
             f"{tile.name} has no map coordinates, so it cannot be joined to other tiles"
         )
-    if not is_same_crs(ours.crs, theirs.crs):
+    can_resample = bool(ours.crs) == bool(theirs.crs) and role != "population"
+    if tile.holds_walls != first.holds_walls:
+        cause, can_resample = "kinds of values, walls and heights", False
+    elif may_resample and can_resample:
+        return
+    elif not is_same_crs(ours.crs, theirs.crs):
         cause = "coordinate systems"
-    elif tile.holds_walls != first.holds_walls:
-        cause = "kinds of values, walls and heights"
-    elif window := ours.window_of(theirs):
-        return window
+    elif ours.window_of(theirs):
+        return
     else:
         one, other = ((t.a, t.b, t.d, t.e) for t in (theirs.transform, ours.transform))
         cause = "origins" if np.allclose(one, other, rtol=1e-6, atol=0) else "resolutions"
+    advice = f"; {argument('align', 'align=True')} resamples them" if can_resample else ""
     raise InputError(
         f"the tiles have different {cause}: {first.name} has {ours.describe()}, "
-        f"but {tile.name} has {theirs.describe()} (expected parts of one grid)"
+        f"but {tile.name} has {theirs.describe()} (expected parts of one grid{advice})"
     )
+
+
+def _window_of_tile(tile: Placement, grid: Placement) -> Window:
+    """The cells of a grid, continued in all directions, that a tile lies over."""
+    if window := grid.window_of(tile):
+        return window
+    cells = np.array(grid.to_grid(*tile.samples(grid.crs)))
+    if not cells.size:
+        raise InputError(f"a tile of {tile.describe()} has no position in {grid.describe()}")
+    # A cell belongs to the tile that holds its centre.
+    left, top = map(round, cells.min(axis=1).tolist())
+    right, bottom = map(round, cells.max(axis=1).tolist())
+    return Window(left, top, max(right - left, 1), max(bottom - top, 1))
 
 
 class AlignedRaster:
@@ -285,7 +340,7 @@ class AlignedRaster:
 
     The grid is the window `crop` of `whole`, which messages call `owner`. Without a `resampling`
     method the cells must line up. With `is_partial`, a source that does may cover only part of the
-    grid, or none of it.
+    grid, or none of it. `convert` changes the source's values before they are resampled.
     """
 
     def __init__(
@@ -298,6 +353,7 @@ class AlignedRaster:
         resampling: str | None = None,
         is_partial: bool = False,
         budget: Budget | None = None,
+        convert: Callable[[Array], Array] = np.asanyarray,
     ) -> None:
         crop = crop or whole.whole
         own = source.placement
@@ -305,6 +361,7 @@ class AlignedRaster:
         self._grid = whole.cropped(crop)
         self._resampling = resampling
         self._budget = budget
+        self._convert = convert
         self._flips = False, False
         # Where the source lies among the grid's cells, if they line up.
         self._window: Window | None = None
@@ -329,11 +386,10 @@ class AlignedRaster:
             raise no_overlap_error(source.name, own.bounds(None), own.crs, self._grid)
 
     def read(self, window: Window) -> Array:
-        source = self.source
         if self._window is None:
             assert self._resampling is not None
-            grids = source.placement, self._grid
-            return resample(source.read, *grids, window, self._resampling, self._budget)
+            grids = self.source.placement, self._grid
+            return resample(self._read_source, *grids, window, self._resampling, self._budget)
         part = self._window.overlap(window)
         if part is None:
             return all_masked(window.shape)
@@ -343,12 +399,37 @@ class AlignedRaster:
             wanted = wanted._replace(left=self._window.width - wanted.right)
         if flip_y:
             wanted = wanted._replace(top=self._window.height - wanted.bottom)
-        values = source.read(wanted)[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
+        values = self._read_source(wanted)[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
         if part == window:
             return values
         padded = np.ma.MaskedArray(np.zeros(window.shape, values.dtype), True)
         padded[part.within(window).slices] = values
         return padded
+
+    def _read_source(self, window: Window) -> Array:
+        return self._convert(self.source.read(window))
+
+    def find_uncovered(self, candidates: Mask, window: Window) -> Mask:
+        """Those of some cells in a window that lie beyond the source's files."""
+        own = self.source.placement
+        if not candidates.any() or own.transform is None or self._grid.transform is None:
+            return np.zeros_like(candidates)
+        uncovered = candidates.copy()
+        if self._window is not None and not any(self._flips):
+            for tile in self.source.footprint:
+                if part := tile.moved(self._window.left, self._window.top).overlap(window):
+                    uncovered[part.within(window).slices] = False
+            return uncovered
+
+        def read_footprint(part: Window) -> Array:
+            is_covered = np.zeros(part.shape, bool)
+            for tile in filter(None, map(part.overlap, self.source.footprint)):
+                is_covered[tile.within(part).slices] = True
+            return is_covered
+
+        is_covered = resample(read_footprint, own, self._grid, window, "nearest", self._budget)
+        uncovered &= ~np.ma.filled(is_covered, False).astype(bool)
+        return uncovered
 
 
 def _find_window(

@@ -1,36 +1,64 @@
-"""Tables with named columns: points, queries and speeds, from CSV, workbooks or `.scen` files."""
+"""Tables with named columns, from CSV or a workbook: finding the header, and reading the rows."""
 
-import math
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count, islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from gridwalk.errors import InputError, argument, at_line, import_extra, prefix_errors, quoted, warn
-from gridwalk.io import inputs
+from gridwalk.errors import InputError, import_extra, prefix_errors, quoted
+from gridwalk.io import selectors
 from gridwalk.io.delimited import Record, read_delimited
 from gridwalk.io.files import suffix_of
-from gridwalk.io.text import NumberReader, int_if_whole, read_lines, read_words
+from gridwalk.io.selectors import Selector
+from gridwalk.io.text import NumberReader, int_if_whole, is_blank, is_number, is_value, read_lines
+from gridwalk.io.workbooks import UNSAVED_FORMULA, read_sheets
 
-QUERY_COLUMNS = ("from_x", "from_y", "to_x", "to_y")
-POINT_COLUMNS = ("x", "y")
-NAME_COLUMNS = ("name", "id")
-# What a header may have in place of x and y. All but the first pair mean longitude and latitude.
-_AXES = (("x", "y"), ("lon", "lat"), ("longitude", "latitude"), ("lng", "lat"), ("long", "lat"))
 _LONGEST_PREAMBLE = 100
-_SCEN_FIELDS = 9
 _ROWS_AHEAD = 1024
-_SPEED_COLUMNS = ("class", "speed")
-_IS_MOTORIZED = {
-    "": False,
-    "walking": False,
-    "bicycling": False,
-    "motorized": True,
-    "motorised": True,
-}
-# A class is a number or a name.
-Class = float | str
+_ONLY_NUMBERS = re.compile(r"(?=.*\d)[-+.,\d\sefina]*", re.I)
+# Given a row's fields and the rows below it, this returns the indices of matching columns.
+ColumnFinder = Callable[[list[str], list[Record]], list[int]]
+
+
+class Header(NamedTuple):
+    """One way in which a header may name the wanted columns."""
+
+    finders: dict[str, ColumnFinder]
+    is_lonlat: bool = False
+
+    def find(self, fields: list[str], below: list[Record]) -> dict[str, list[int]]:
+        # Skipping rows of numbers keeps a wide grid quick to tell from a table.
+        if _ONLY_NUMBERS.fullmatch("".join(fields)):
+            fields = []
+        return {column: finder(fields, below) for column, finder in self.finders.items()}
+
+
+def titled(name: str) -> ColumnFinder:
+    """Find a title in any letter case, with or without spaces and punctuation in it."""
+    return lambda fields, _: [x for x, field in enumerate(fields) if _key(field) == _key(name)]
+
+
+def chosen(name: str) -> ColumnFinder:
+    """Find the title that a selector names."""
+
+    def find(fields: list[str], below: list[Record]) -> list[int]:
+        index = selectors.find_title([field.strip() for field in fields], name)
+        return [] if index is None else [index]
+
+    return find
+
+
+def with_word(*words: str) -> ColumnFinder:
+    """Find the titles that have one of these words."""
+    return lambda fields, _: [x for x, field in enumerate(fields) if words_of(field) & set(words)]
+
+
+def words_of(title: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", title.lower()))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_.-]", "", name).lower()
 
 
 class TableRow(NamedTuple):
@@ -38,6 +66,8 @@ class TableRow(NamedTuple):
     fields: list[str]
     # Why the fields cannot be matched with the columns, if so.
     fault: str | None = None
+    # The fields to the right of the last title.
+    notes: Sequence[str] = ()
 
 
 class Table(NamedTuple):
@@ -49,20 +79,22 @@ class Table(NamedTuple):
     is_lonlat: bool = False
 
     def text(self, row: TableRow, column: str) -> str:
+        return self.text_at(row, self.indices[column])
+
+    def text_at(self, row: TableRow, index: int) -> str:
         if row.fault:
             raise InputError(row.fault)
-        return row.fields[self.indices[column]].strip()
-
-    def optional(self, row: TableRow, *columns: str) -> str | None:
-        """The text in the first of these columns that the table has."""
-        keys = [_key(column) for column in self.columns]
-        found = [keys.index(key) for key in columns if key in keys]
-        return row.fields[found[0]].strip() if found else None
+        if row.fields[index] == UNSAVED_FORMULA:
+            raise InputError(
+                f"{self.columns[index]} is a formula with no saved value "
+                "(expected a workbook that a spreadsheet program has calculated and saved)"
+            )
+        return row.fields[index].strip()
 
     def number(self, row: TableRow, column: str) -> float:
-        text = self.text(row, column)
+        self.text(row, column)
         with prefix_errors(column):
-            number = self.numbers.parse(text)
+            number = self.numbers.parse(row.fields[self.indices[column]])
         return int_if_whole(number)
 
     def learn(self, row: TableRow, *columns: str) -> None:
@@ -78,107 +110,160 @@ class Table(NamedTuple):
             yield from rows
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_.-]", "", name).lower()
+def read_table(
+    stream: BinaryIO,
+    path: str,
+    selector: Selector,
+    headers: Sequence[Header],
+    expected: str,
+    *,
+    is_streamed: bool = False,
+) -> Table:
+    """A CSV or .xlsx with the first of `headers` that it has, perhaps below a title.
 
-
-def _spellings(wanted: tuple[str, ...]) -> list[dict[str, str]]:
-    """For each way to name the axes, the wanted columns by their keys."""
-    if not wanted[0].endswith("x"):
-        return [{column: column for column in wanted}]
-    return [
-        {_key(column[:-1] + (x if column.endswith("x") else y)): column for column in wanted}
-        for x, y in _AXES
-    ]
-
-
-def read_table(stream: BinaryIO, wanted: tuple[str, ...], name: str = "") -> Table:
-    """A CSV or .xlsx with the `wanted` columns, in any case and order, perhaps below a title."""
-    spellings = _spellings(wanted)
-
-    def spelling(fields: list[str]) -> dict[str, str]:
-        present = set(map(_key, fields))
-        return max(spellings, key=lambda keys: len(present & keys.keys()))
-
-    def matches(fields: list[str]) -> int:
-        return len(spelling(fields).keys() & map(_key, fields))
-
-    if suffix_of(name) == ".xlsx":
-        separator = ","
-        records = _read_workbook(stream, lambda fields: matches(fields) == len(wanted))
+    `expected` describes them for a message. A table that `is_streamed` is read no further than its
+    header. It may have no notes beside it, since its rows are written out again.
+    """
+    is_workbook = suffix_of(path) == ".xlsx"
+    if is_workbook:
+        separator, records = ",", _choose_sheet(stream, path, selector, headers)
+    elif "layer" in selector:
+        raise InputError("the option layer names a sheet, and this is no workbook (expected .xlsx)")
     else:
         # The fourth power lets one whole header outweigh many lines with a single match.
+        whole = len(headers[0].finders) ** 4
         separator, records = read_delimited(
-            read_lines(stream), lambda fields: matches(fields) ** 4, len(wanted) ** 4
+            read_lines(stream),
+            lambda fields: max(_count_found(header, fields) for header in headers) ** 4,
+            whole if is_streamed else 10 * whole,
         )
-    closest = Record(1, [])
+    top = []
     for record in islice(records, _LONGEST_PREAMBLE):
-        if matches(record.fields) > matches(closest.fields) or not closest.fields:
-            closest = record
-        if matches(record.fields) == len(wanted):
+        top.append(record)
+        if is_streamed and _find_header([record], headers):
             break
-    found = [_key(field) for field in closest.fields]
-    keys = spelling(closest.fields)
-    for key, column in keys.items():
-        if found.count(key) != 1:
-            what = quoted(separator.join(closest.fields)) if found else "the empty file"
-            others = "; or lon and lat for x and y" if len(spellings) > 1 else ""
-            raise InputError(
-                f"{what} has {found.count(key) or 'no'} columns named "
-                f"{column} (expected a header with {', '.join(wanted)}{others})",
-                line=closest.line,
-            )
-    columns = [field.strip() for field in closest.fields]
+    found = _find_header(top, headers)
+    if found is None:
+        raise _no_header_error(top, headers, separator, expected)
+    position, header, indices = found
+    columns = [field.strip() for field in top[position].fields]
+    # A spreadsheet gives every row as many fields as its widest, so a longer row is faulty.
+    widest = len(columns)
     while not columns[-1]:
         columns.pop()
-    return Table(
-        columns,
-        {column: found.index(key) for key, column in keys.items()},
-        (_fit(record, len(columns)) for record in records if "".join(record.fields).strip()),
-        NumberReader(commas_are_decimal=separator == ";"),
-        is_lonlat=keys is not spellings[0],
+    if is_streamed:
+        widest = len(columns)
+    rows = (
+        _fit(record, len(columns), None if is_workbook and not is_streamed else widest)
+        for record in chain(top[position + 1 :], records)
+        if "".join(record.fields).strip()
+    )
+    numbers = NumberReader(commas_are_decimal=separator == ";")
+    return Table(columns, indices, rows, numbers, header.is_lonlat)
+
+
+def _count_found(header: Header, fields: list[str]) -> int:
+    """How many of the wanted columns a line has, as a header or as one of its rows."""
+    found = header.find(fields, [Record(0, fields)])
+    return len({indices[0] for indices in found.values() if indices})
+
+
+def _find_header(
+    records: list[Record], headers: Sequence[Header]
+) -> tuple[int, Header, dict[str, int]] | None:
+    """The header's position among the records, its kind, and the index of each wanted column."""
+    best = None
+    for position, record in enumerate(records):
+        if best and any(map(is_number, record.fields)):
+            break
+        for header in headers:
+            found = header.find(record.fields, records[position + 1 :])
+            indices = {column: some[0] for column, some in found.items() if len(some) == 1}
+            # A title may have the header's words too, so a later line is preferred. One column is
+            # too little to tell a header from a faulty row.
+            if len(set(indices.values())) == len(found) and (best is None or len(found) > 1):
+                best = position, header, indices
+                break
+    return best
+
+
+def _no_header_error(
+    records: list[Record], headers: Sequence[Header], separator: str, expected: str
+) -> InputError:
+    if not records:
+        return InputError(f"the empty file has no columns (expected {expected})", line=1)
+    pairs = ((record, header) for record in records for header in headers)
+    record, header = max(pairs, key=lambda pair: _count_found(pair[1], pair[0].fields))
+    found = header.find(record.fields, [])
+    column = next((name for name, indices in found.items() if len(indices) != 1), min(found))
+    titles = [field.strip() for field in record.fields]
+    has = selectors.list_titles(titles) if len(titles) > 1 else quoted(separator.join(titles))
+    count = len(found[column]) if len(found[column]) > 1 else "no"
+    return InputError(
+        f"it has {count} columns named {column} (it has {has}; expected {expected})",
+        line=record.line,
     )
 
 
-def _fit(record: Record, width: int) -> TableRow:
+def _fit(record: Record, width: int, widest: int | None) -> TableRow:
     line, fields = record
     fault = None
-    if "".join(fields[width:]).strip():
+    if widest is not None and "".join(fields[widest:]).strip():
         fault = f"this row has {len(fields)} fields (expected {width}, as in the header)"
-    return TableRow(line, (fields + [""] * width)[:width], fault)
+    return TableRow(line, (fields + [""] * width)[:width], fault, fields[width:])
 
 
-def _read_workbook(stream: BinaryIO, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
+def _choose_sheet(
+    stream: BinaryIO, path: str, selector: Selector, headers: Sequence[Header]
+) -> Iterator[Record]:
     """The records of the one sheet that has the header, or else of the first."""
-    openpyxl = import_extra("openpyxl", "geo", "a workbook")
-    sheets = {}
-    try:
-        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
-            # Some programs declare a sheet to be one cell large.
-            sheet.reset_dimensions()
-            rows = ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
-            sheets[sheet.title] = [Record(*pair) for pair in enumerate(rows, 1) if any(pair[1])]
-    except MemoryError:
-        raise
-    except Exception as error:
-        # openpyxl passes on whatever its zip and XML readers raise.
-        raise InputError(f"it is cut off, broken or not a workbook: {error}") from None
-    fitting = [
-        title for title, records in sheets.items() if any(is_header(r.fields) for r in records)
-    ]
-    if len(fitting) > 1:
-        raise InputError(
-            f"the sheets {' and '.join(fitting)} each hold such a table (expected one)"
-        )
-    return iter(sheets[fitting[0]] if fitting else next(iter(sheets.values()), []))
+    sheets = read_sheets(stream, selector.get("layer"))
+    for header in headers:
+        fitting = [
+            title
+            for title, records in sheets.items()
+            if _find_header(records[:_LONGEST_PREAMBLE], [header])
+        ]
+        if len(fitting) > 1:
+            raise InputError(
+                f"the sheets {' and '.join(fitting)} each hold such a table "
+                f"(expected one: {selectors.example(path, selector, {'layer': fitting[0]})})"
+            )
+        if fitting:
+            return iter(sheets[fitting[0]])
+    return iter(next(iter(sheets.values()), []))
 
 
-def _as_text(value: object) -> str:
-    text = "" if value is None else str(value)
-    # A fourth decimal shows that the point of a number like 1.234 does not group thousands.
-    if isinstance(value, float) and text[-4:-3] == "." and "e" not in text:
-        return f"{text}0"
-    return text
+def typed_columns(table: Table, rows: list[TableRow]) -> list[list[float | str | None]]:
+    """Each column's values: numbers if it holds nothing else, and None where a field is empty."""
+    columns: list[list[float | str | None]] = []
+    for index in range(len(table.columns)):
+        texts = [row.fields[index] for row in rows]
+        if all(map(is_value, texts)):
+            for text in texts:
+                table.numbers.learn(text)
+            try:
+                parse = table.numbers.parse
+                columns.append([None if is_blank(text) else parse(text) for text in texts])
+                continue
+            except InputError:
+                # An ambiguous number stays text, which is refused if the column is summed.
+                pass
+        columns.append([text.strip() or None for text in texts])
+    return columns
+
+
+def subset_of(table: Table, rows: list[TableRow], selector: Selector) -> list[TableRow]:
+    """The rows that pass the selector's `subset`."""
+    if "subset" not in selector:
+        return rows
+    pandas = import_extra("pandas", "geo", "a subset")
+    import_extra("pyogrio", "geo", "a subset")
+    from gridwalk.io.gdal.vectors import passing_rows
+
+    frame = pandas.DataFrame(dict(enumerate(typed_columns(table, rows))))
+    frame.columns = table.columns
+    return [rows[number] for number in passing_rows(frame, selector["subset"])]
 
 
 def distinct_names(columns: list[str], reserved: tuple[str, ...]) -> list[str]:
@@ -194,141 +279,3 @@ def distinct_names(columns: list[str], reserved: tuple[str, ...]) -> list[str]:
         taken.add(name.lower())
         names.append(name)
     return names
-
-
-def read_queries(stream: BinaryIO, name: str, size: tuple[int, int]) -> Table:
-    """A table of starts and goals, or a `.scen`, for a map of this width and height."""
-    if suffix_of(name) == ".scen":
-        return _read_scenario(stream, size)
-    return read_table(stream, QUERY_COLUMNS, name)
-
-
-def estimate_rows(path: str) -> int:
-    """About how many rows a table has, for a progress bar."""
-    with open(path, "rb") as stream, prefix_errors(path):
-        return sum(bool(line.strip()) for line in read_lines(stream)) - 1
-
-
-def _read_scenario(stream: BinaryIO, size: tuple[int, int]) -> Table:
-    lines = read_words(stream)
-    number, first = next(lines, (1, []))
-    if [word.lower() for word in first] not in (["version", "1"], ["version", "1.0"]):
-        found = quoted(" ".join(first)) if first else "the file is empty"
-        raise InputError(f"{found} (expected 'version 1')", line=number)
-    query = next(lines, None)
-    if query is not None:
-        lines = chain([query], lines)
-        meant = " x ".join(query[1][-7:-5])
-        actual = f"{size[0]} x {size[1]}"
-        if meant != actual and not _scenario_row(*query).fault:
-            warn(f"the scenario is for a map of {meant} cells, but this one has {actual}")
-    return Table(
-        [*QUERY_COLUMNS, "optimal"],
-        {column: index for index, column in enumerate(QUERY_COLUMNS)},
-        (_scenario_row(number, words) for number, words in lines),
-        NumberReader(commas_are_decimal=True),
-    )
-
-
-def _scenario_row(line: int, words: list[str]) -> TableRow:
-    # Fields are counted from the end, because a map's name may have spaces in it. If a number
-    # stands where the name should end, the row has a surplus field instead.
-    if len(words) == _SCEN_FIELDS or (len(words) > _SCEN_FIELDS and not words[-8].isdigit()):
-        return TableRow(line, words[-5:])
-    fault = f"{quoted(' '.join(words))} has {len(words)} fields (expected {_SCEN_FIELDS})"
-    return TableRow(line, [*words[4:], *[""] * 5][:5], fault)
-
-
-class Speed(NamedTuple):
-    km_per_hour: float
-    is_motorized: bool
-
-
-class Speeds(NamedTuple):
-    name: str
-    by_class: dict[Class, Speed]
-    files: tuple[str, ...] = ()
-
-
-def as_class(value: object) -> Class:
-    """A class as it is compared: 3, 3.0 and "3" are one class, and so are Road and road."""
-    with suppress(ValueError):
-        number = float(str(value).replace(",", "."))
-        if math.isfinite(number):
-            return int_if_whole(number)
-    return str(value).strip().casefold()
-
-
-def read_speeds(given: inputs.Input) -> Speeds:
-    speeds = Speeds(argument("speeds"), {})
-    if isinstance(given, inputs.TableFile):
-        speeds = Speeds(given.value, {}, (given.value,))
-    with prefix_errors(speeds.name):
-        if speeds.files:
-            _read_speeds_file(speeds)
-        else:
-            for row in _speed_rows(given):
-                _add_speed(speeds, *row)
-        if not speeds.by_class:
-            raise InputError("it is empty (expected a class and a speed in each row)")
-    return speeds
-
-
-def _read_speeds_file(speeds: Speeds) -> None:
-    with open(speeds.name, "rb") as stream:
-        table = read_table(stream, _SPEED_COLUMNS, speeds.name)
-        rows = list(table.rows)
-    for row in rows:
-        table.learn(row, "speed")
-    for row in rows:
-        with at_line(row.line):
-            _add_speed(
-                speeds,
-                table.text(row, "class"),
-                table.number(row, "speed"),
-                table.optional(row, "mode"),
-            )
-
-
-def _speed_rows(given: inputs.Input) -> Iterator[tuple[Any, Any, Any]]:
-    """The class, the speed and the mode in each row of a mapping or a DataFrame."""
-    source = given.value
-    if isinstance(source, Mapping):
-        for name, value in source.items():
-            is_pair = isinstance(value, tuple | list) and len(value) == 2
-            yield (name, value[0], value[1]) if is_pair else (name, value, None)
-    elif hasattr(source, "columns") and hasattr(source, "isna"):
-        table = source.rename(columns=lambda title: str(title).strip().lower()).dropna(how="all")
-        for column in _SPEED_COLUMNS:
-            if list(table.columns).count(column) != 1:
-                raise InputError(
-                    f"it has no single column named {column} (expected class and speed)"
-                )
-        for row in table.astype(object).where(table.notna(), None).to_dict("records"):
-            yield row["class"], row["speed"], row.get("mode")
-    else:
-        raise InputError(
-            f"{quoted(source)} is no table (expected a file, a DataFrame or a mapping)"
-        )
-
-
-def _add_speed(speeds: Speeds, name: object, km_per_hour: Any, mode: object) -> None:
-    key = as_class(name)
-    if name is None or key == "":
-        raise InputError("a row has no class")
-    try:
-        is_valid = 0 <= km_per_hour < math.inf
-    except (TypeError, ValueError):
-        is_valid = False
-    if not is_valid:
-        raise InputError(
-            f"the speed of class {name} is {quoted(km_per_hour)} (expected km/h, 0 or more)"
-        )
-    word = "" if mode is None else str(mode).strip().lower()
-    if word not in _IS_MOTORIZED:
-        raise InputError(
-            f"the mode of class {name} is {quoted(mode)} (expected walking, bicycling or motorized)"
-        )
-    speed = Speed(float(km_per_hour), _IS_MOTORIZED[word])
-    if speeds.by_class.setdefault(key, speed) != speed:
-        raise InputError(f"class {name} is given twice, with different speeds or modes")

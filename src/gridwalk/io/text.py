@@ -17,6 +17,8 @@ from gridwalk.limits import Budget, max_cells, too_many_cells
 
 Parsed = TypeVar("Parsed")
 
+# The ways to write that a value is missing, in lower case.
+NO_VALUE = {"", "na", "n/a", "#n/a", "null", "none"}
 _BLOCK_BYTES = 1 << 18
 _LONGEST_WORD = 1000
 _LONGEST_LINE = 1 << 27
@@ -170,6 +172,10 @@ def split_lines(text: object) -> list[str]:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+class StoredNumber(str):
+    """The text of a workbook's number, in which a point is surely the decimal mark."""
+
+
 def _tidy(token: str) -> str:
     token = token.strip().replace("\u2212", "-")
     return re.sub(r"[^-+.,0-9]", "", token) if _SPACED.fullmatch(token) else token
@@ -187,12 +193,23 @@ def _read(token: str, decimal: str) -> float | None:
 
 def readings(token: str) -> tuple[float | None, float | None]:
     """The token's value with a decimal point, and with a decimal comma."""
+    if isinstance(token, StoredNumber):
+        return float(token), float(token)
     token = _tidy(token)
     return _read(token, "."), _read(token, ",")
 
 
 def is_number(token: str) -> bool:
     return readings(token) != (None, None)
+
+
+def is_blank(token: str) -> bool:
+    return token.strip().lower() in NO_VALUE
+
+
+def is_value(token: str) -> bool:
+    """Whether this is a number, or stands for a missing one."""
+    return is_blank(token) or is_number(token)
 
 
 def int_if_whole(number: float) -> float:

@@ -1,20 +1,37 @@
-"""Warnings that a raster may not mean what it seems to. Each says how to settle the question."""
+"""Warnings that an input may not mean what it seems to. Each says how to settle the question."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from gridwalk.arrays import Array
+from gridwalk.arrays import Array, Mask
 from gridwalk.errors import argument, is_installed, warn
 from gridwalk.geo.crs import is_wgs84, map_system
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
+from gridwalk.humanize import MOST_LISTED, pluralize, short_list
 
 _SURE_NODATA = (-9999, -99999, -999999, -32767, -32768, -(2**31), -(2**31) + 1, 2**31 - 1)
 # These may be real values, so they count only if they lie far from all the others.
 _LIKELY_NODATA = (-999, -1000, 9999, 99999, 32767, 65535)
 _HUGE = 1e30
 _HIGHEST_SUMMIT = 8850
+_LOWEST_USUAL_GROUND = 0.1
 _WIDEST_BLOCK = 4096
+
+
+def describe_cells(mask: Mask, window: Window, grid: Placement) -> str:
+    """How many cells a mask of the window has, and where the first is.
+
+    A terrain on the disk is read window by window, and never knows the whole count. All its windows
+    get the same words, so that it warns only once.
+    """
+    if window != grid.whole:
+        return "some cells"
+    count = int(np.count_nonzero(mask))
+    y, x = divmod(int(mask.argmax()), grid.width)
+    return f"{pluralize(count, 'cell')} ({'at' if count == 1 else 'the first at'} {x},{y})"
 
 
 def warn_if_undeclared_nodata(name: str, values: Array, role: str) -> None:
@@ -24,8 +41,8 @@ def warn_if_undeclared_nodata(name: str, values: Array, role: str) -> None:
     data = np.ma.getdata(values) if known.all() else np.ma.getdata(values)[known]
     low, high = float(data.min()), float(data.max())
     suspects = [value for value in sorted({low, high}) if _looks_like_nodata(value, data, role)]
-    # Negative friction is an error, whose message already mentions nodata.
-    if suspects and not (role in ("friction", "toll") and low < 0):
+    # Negative values in these layers get their own message, which mentions nodata.
+    if suspects and not (role in ("friction", "toll", "population") and low < 0):
         listed = " and ".join(f"{value:.10g}" for value in suspects)
         what = "looks like nodata, but is not declared so and is read as a value"
         if len(suspects) > 1:
@@ -53,6 +70,40 @@ def warn_if_heights_look_like_feet(name: str, crs: str | None, heights: Array) -
         warn(f"{name} has its map in feet, and its heights have no unit; {advice}")
     elif crs is not None and _is_above_any_summit(heights):
         warn(f"{name} has heights above any on Earth, which look like feet; {advice}")
+
+
+def warn_if_heights_look_like_friction(name: str, heights: Array) -> None:
+    """For heights that declare no unit. A friction surface in minutes a metre is near 0.01."""
+    sample = np.ma.masked_invalid(heights[:: 1 + len(heights) // 1000] * 1.0).compressed()
+    if sample.size and sample.min() > 0 and np.median(sample) < _LOWEST_USUAL_GROUND:
+        friction = argument("friction", "friction=")
+        warn(
+            f"{name} is read as heights, but its values are so small that they look like costs "
+            f"(give it as {friction}; or {argument('z_scale')} 1 says that they are metres)"
+        )
+
+
+def warn_of_unplaced(
+    origin: str, is_outside: Mask, lacks_position: Mask, label: Callable[[int], str]
+) -> None:
+    """Issue one warning for all places that have no cell. `label` names a place by its number."""
+    clauses = []
+    for are_meant, singular, plural in (
+        (is_outside, "is outside the terrain", "are outside the terrain"),
+        (lacks_position, "has no position", "have no position"),
+    ):
+        numbers = np.flatnonzero(are_meant)
+        if len(numbers):
+            labels = short_list(list(map(label, numbers[:MOST_LISTED].tolist())), len(numbers))
+            clauses.append(f"{labels} {singular if len(numbers) == 1 else plural}")
+    count = np.count_nonzero(is_outside | lacks_position)
+    if count:
+        verb = "was" if count == 1 else "were"
+        ending = f", and {verb}" if len(clauses) == 1 else f"; all {count:,} were"
+        warn(
+            f"{origin}: {', and '.join(clauses)}{ending} passed over "
+            "(correct the positions, or leave these places out)"
+        )
 
 
 def warn_of_unknown_unit(name: str, unit: str, assumed: float) -> None:

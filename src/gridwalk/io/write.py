@@ -81,9 +81,8 @@ def _as_int32(values: Array) -> tuple[Array, int | None]:
     nodata = min(int(known.min()) - 1, -1)
     if nodata < -(2**31) or int(known.max()) >= 2**31:
         return np.ma.filled(values.astype(np.float64), np.inf), None
-    return np.ma.filled(values.astype(np.int32), nodata), nodata if np.ma.is_masked(
-        values
-    ) else None
+    filled = np.ma.filled(values.astype(np.int32), nodata)
+    return filled, nodata if np.ma.is_masked(values) else None
 
 
 def save_raster(
@@ -137,7 +136,7 @@ def _save_geojson(path: str, layer: str, frame: Any, placement: Placement) -> No
     geometries = shapely.segmentize(np.array(frame.geometry), _LONGEST_EDGE * np.hypot(t.a, t.d))
     geometries = shapely.transform(geometries, lambda xy: convert_pairs(xy, placement.crs, WGS84))
     frame = frame.set_crs(WGS84, allow_override=True).set_geometry(list(geometries), crs=WGS84)
-    options = {"RFC7946": "YES", "COORDINATE_PRECISION": "9"}
+    options = {"RFC7946": "YES", "COORDINATE_PRECISION": "9", "AUTODETECT_JSON_STRINGS": "NO"}
     content = io.BytesIO()
     pyogrio.write_dataframe(frame, content, layer, "GeoJSON", layer_options=options)
     files.save_bytes(path, content.getvalue())
@@ -169,6 +168,7 @@ def _save_geopackage(path: str, layers: Mapping[str, Any]) -> None:
                 copy_database(draft, path)
                 return
         except (sqlite3.Error, DataSourceError, DataLayerError) as error:
+            files.check_has_room(folder, error)
             raise InputError(f"it could not be written: {one_line(error)}") from None
         with open(draft, "rb") as source, files.atomic_write(path) as stream:
             shutil.copyfileobj(source, stream)

@@ -12,7 +12,7 @@ from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
 from gridwalk.pictures.colours import Scale, make_scale
 from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, Fit, fit_picture
-from gridwalk.pictures.page import PAPER, SCALE, Page, as_gif, as_png
+from gridwalk.pictures.page import PAPER, SCALE, Page, as_gif, as_png, ready_to_draw
 from gridwalk.pictures.paint import paint_light
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Light, lit_sides
 
@@ -124,10 +124,12 @@ class _Stage:
         return self.page.image()
 
 
+@ready_to_draw()
 def still(light: Light, title: str) -> bytes:
     return as_png(_Stage(light, title, STILL_PIXELS).showing(light))
 
 
+@ready_to_draw()
 def animation(light: Light, stages: Iterator[Bytes], title: str) -> bytes:
     stage = _Stage(light, title, ANIMATED_PIXELS)
     dark = light._replace(headings=np.zeros_like(light.headings))

@@ -12,7 +12,7 @@ from gridwalk.pictures import colours, page
 from gridwalk.pictures.colours import HEIGHT
 from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, cropped, fit_picture
 from gridwalk.pictures.marks import Marks, mark_ends
-from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ticks_of
+from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ready_to_draw, ticks_of
 from gridwalk.pictures.paint import paint_corridor, paint_costs, paint_landscape
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Map
 
@@ -108,10 +108,12 @@ class _Drawing:
         return sheet
 
 
+@ready_to_draw()
 def still(scene: Map) -> bytes:
     return as_png(_Drawing(cropped(scene), STILL_PIXELS).on_page().image())
 
 
+@ready_to_draw()
 def animation(scene: Map) -> bytes:
     """The costs spreading, if there are any, and then the route being drawn, if there is one."""
     drawing = _Drawing(cropped(scene)._replace(corridor=None), ANIMATED_PIXELS)
@@ -137,6 +139,7 @@ def animation(scene: Map) -> bytes:
     return as_gif(frames, count, [frame(0), last])
 
 
+@ready_to_draw()
 def plot(ax: Axes | None, scene: Map) -> Axes:
     """Draw on a user's axes. A route alone keeps the image and the limits that they have."""
     if ax is None:

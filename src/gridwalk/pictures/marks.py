@@ -18,6 +18,7 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from gridwalk import humanize
 from gridwalk.arrays import Array, Bytes
+from gridwalk.errors import printable
 from gridwalk.pictures import colours
 from gridwalk.pictures.colours import as_floats
 from gridwalk.pictures.framing import Fit
@@ -212,7 +213,7 @@ class Marks:
         if spots.names and len(places) <= _MOST_NAMES:
             middles = [np.add.reduceat(part, firsts) / sizes for part in (spots.xs, spots.ys)]
             for place, size, (x, y) in zip(places, sizes, self._centres(*middles), strict=True):
-                self._name(x, y, spots.names[place] or "", is_area=size > 1)
+                self._name(x, y, printable(spots.names[place] or ""), is_area=size > 1)
 
     def _areas(self, xs: Array, ys: Array) -> None:
         width, height, columns, rows = self._fit

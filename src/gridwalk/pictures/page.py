@@ -1,11 +1,14 @@
 """The page around a picture: a matplotlib figure that is laid out in pixels, and its file."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from threading import RLock
 from typing import Any
 
 import numpy as np
-from matplotlib import colors, ticker
+from matplotlib import colors, rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
@@ -22,9 +25,30 @@ TICKS, LEGEND, SCALE, PROFILE = 26, 28, 54, 156
 # At this resolution a point is a pixel.
 _DPI = 72
 _NARROWEST = 480
+_BLAS_BUFFER_BYTES = 40 << 20
 INK, PAPER = as_floats(colours.INK), as_floats(colours.PAPER)
 # Names are the user's text, in which a dollar sign begins no formula.
-TEXT: dict[str, Any] = {"color": INK, "fontsize": 12, "parse_math": False}
+TEXT: dict[str, Any] = {"color": INK, "fontsize": 12, "parse_math": False, "usetex": False}
+# Matplotlib's settings are global, so only one thread at a time may change and restore them.
+_SETTINGS_LOCK = RLock()
+
+
+@contextmanager
+def ready_to_draw() -> Iterator[None]:
+    """Ignore the user's `text.usetex`, since TeX may be missing and would run names as code."""
+    _reserve_blas_buffer()
+    with _SETTINGS_LOCK, rc_context({"text.usetex": False}):
+        yield
+
+
+@cache
+def _reserve_blas_buffer() -> None:
+    """OpenBLAS ends the process if it cannot get its buffer, which Matplotlib's first matrix needs.
+
+    Asking for the room beforehand turns that into a MemoryError.
+    """
+    np.empty(_BLAS_BUFFER_BYTES, np.uint8)
+    np.linalg.inv(np.eye(3))
 
 
 class Page:

@@ -16,7 +16,7 @@ from gridwalk.io.write import as_frame
 from gridwalk.search.engine import PathTree
 from gridwalk.search.rules import as_limit
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.overlays import Population
+from gridwalk.terrain.population import Population
 
 # Tracing polygons takes a layer, a mask, and GDAL's copies of both.
 _BYTES_PER_TRACED_CELL = 16
@@ -88,9 +88,8 @@ def coverage(tree: PathTree, population: Population, sources: PlaceSet, levels: 
     bounds, order = np.unique([_bound_of(level) for level in levels], return_inverse=True)
     # The people of each source, in the ring between each level and the one below.
     rings = np.zeros(sources.total * len(bounds))
-    for window in tree.windows():
+    for window, people in population.read(tree.windows()):
         costs = tree.costs()[window.slices]
-        people = population.read(window)
         is_counted = (people > 0) & (costs <= bounds[-1]) & (costs < math.inf)
         nearest = tree.nearest()[window.slices][is_counted].astype(np.int64)
         bins = nearest * len(bounds) + np.searchsorted(bounds, costs[is_counted])

@@ -26,7 +26,8 @@ from gridwalk.routing.route import Route
 from gridwalk.search.engine import FieldQuery, PathTree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid, require_in_memory
-from gridwalk.terrain.overlays import Population
+from gridwalk.terrain.places import warn_of_shared_cells
+from gridwalk.terrain.population import Population
 from gridwalk.terrain.scenes import scene_of, spots_of
 
 if TYPE_CHECKING:
@@ -187,6 +188,7 @@ class Field:
         >>> Router(Terrain.parse(".....")).field([(0, 0), (3, 0)]).catchments().area.tolist()
         [2.0, 3.0]
         """
+        _warn_of_shared_cells(self)
         return access.catchments(self._grid, self._tree, self._sources)
 
     def coverage(self, population: Layer, levels: Iterable[float]) -> DataFrame:
@@ -194,7 +196,7 @@ class Field:
 
         Parameters
         ----------
-        population : layer or features
+        population : layer, features or a list of them
             The people in each cell. A raster keeps its total if it is resampled.
         levels : iterable of float
             The costs.
@@ -220,6 +222,7 @@ class Field:
         # The command line passes a layer that it has checked before the search.
         is_read = isinstance(population, Population)
         people: Any = population if is_read else Population(population, self._grid)
+        _warn_of_shared_cells(self)
         return access.coverage(self._tree, people, self._sources, wanted)
 
     def to_xarray(self) -> DataArray:
@@ -312,7 +315,13 @@ class Field:
 # These serve the rest of the package. They are functions so that they are not public.
 
 
+def _warn_of_shared_cells(field: Field) -> None:
+    if not field._sources.is_mask:
+        warn_of_shared_cells(field._sources, field._query.initial, field._grid)
+
+
 def save_nearest(field: Field, path: FilePath) -> None:
+    _warn_of_shared_cells(field)
     save_raster(path, field._tree.nearest(), field._grid, None, -1)
 
 

@@ -122,7 +122,7 @@ def as_stops(via: PlaceSet, grid: Grid) -> list[PlaceSet]:
     for number, cells in enumerate(via.groups()):
         label = via.label(number, grid.placement.width)
         if len(cells) != 1:
-            fault = "covers several cells" if cells else "is outside the terrain"
+            fault = "covers several cells" if cells else "has no position on the terrain"
             raise InputError(f"{via.origin}: {label} {fault} (expected a point to pass through)")
         stops.append(PlaceSet(via.origin, cells, 1, labels=[label], files=via.files))
         check_open(stops[-1], grid)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gridwalk.errors import prefix_errors
-from gridwalk.geo.crs import WGS84, parse_crs
+from gridwalk.geo.crs import WGS84, describe_crs
 from gridwalk.geo.distances import measure_runs
 from gridwalk.io.inputs import check_options
 from gridwalk.limits import max_cells
@@ -32,14 +32,13 @@ def describe_map(path: Any, cell_size: Any, **options: Any) -> dict[str, Any]:
         runs = measure_runs(reader.cell_size, placement)
     has_metres = reader.cell_size is not None or placement.transform is not None
     crs = placement.crs
-    name = "WGS 84" if crs == WGS84 else crs and parse_crs(crs).name
     return {
         "width": placement.width,
         "height": placement.height,
         "blocked": blocked,
         "cell_size": runs[len(runs) // 2, [0, 2]].tolist() if has_metres else None,
         "crs": crs,
-        "crs_name": f"{name} ({crs})" if crs and crs.startswith("EPSG:") else name,
+        "crs_name": describe_crs(crs),
         "bounds": placement.transform and placement.bounds(crs and WGS84),
         "heights": [low, high] if low <= high else None,
     }

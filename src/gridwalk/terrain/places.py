@@ -11,8 +11,10 @@ from gridwalk.geometry import point_of
 from gridwalk.humanize import MOST_LISTED, short_list
 from gridwalk.io import inputs
 from gridwalk.io.places import PlaceSet, read_places
+from gridwalk.io.warnings import warn_of_unplaced
 from gridwalk.native.interrupts import report
 from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.reader import options_of
 
 # The search for an open cell begins within this many cells.
 _FIRST_RADIUS = 4
@@ -31,7 +33,8 @@ def places_on(
     """
     if not isinstance(places, PlaceSet):
         given = inputs.classify(places, name, "places")
-        places = read_places(given, name, grid.placement, None if keep_shared else grid.blocked_at)
+        is_blocked = None if keep_shared else grid.blocked_at
+        places = read_places(given, name, grid.placement, options_of(grid), is_blocked)
     if not snap or places.is_mask:
         return places
     is_point = np.broadcast_to(places.are_points, places.total)[places.all_owners()]
@@ -82,7 +85,6 @@ def check_open(places: PlaceSet, grid: Grid, needs_one: bool = True) -> None:
     has_cell = np.bincount(owners, minlength=places.total) > 0
     has_open = np.bincount(owners[~grid.blocked_at(places.cells)], minlength=places.total) > 0
     blocked = np.flatnonzero(has_cell & ~has_open)
-    outside = np.flatnonzero(~has_cell)
     width = grid.placement.width
     hint = ""
     if np.broadcast_to(places.are_points, places.total)[blocked].any() and grid.has_metres:
@@ -91,18 +93,37 @@ def check_open(places: PlaceSet, grid: Grid, needs_one: bool = True) -> None:
         what = f"all {places.total:,} places are blocked" if places.total else "there is none"
         if places.total == 1:
             what = f"{places.label(0, width)} is blocked"
-        if len(outside):
+        if not has_cell.all():
             what += " or outside the terrain"
         raise InputError(f"{places.origin}: {what} (expected at least one open cell{hint})")
-    if not places.is_mask:
-        _warn_of_passed_over(places, blocked, width, "blocked", hint)
-        _warn_of_passed_over(places, outside, width, "outside the terrain")
+    if places.is_mask:
+        return
+    if len(blocked):
+        labels = [places.label(place, width) for place in blocked[:MOST_LISTED].tolist()]
+        state = "is blocked, and was" if len(blocked) == 1 else "are blocked, and were"
+        warn(f"{places.origin}: {short_list(labels, len(blocked))} {state} passed over{hint}")
+    lacks_position = np.broadcast_to(places.lacks_position, places.total)
+    is_outside = ~has_cell & ~lacks_position
+    warn_of_unplaced(places.origin, is_outside, lacks_position, lambda n: places.label(n, width))
 
 
-def _warn_of_passed_over(
-    places: PlaceSet, numbers: Array, width: int, cause: str, hint: str = ""
-) -> None:
-    if len(numbers):
-        labels = [places.label(place, width) for place in numbers[:MOST_LISTED].tolist()]
-        state = f"is {cause}, and was" if len(numbers) == 1 else f"are {cause}, and were"
-        warn(f"{places.origin}: {short_list(labels, len(numbers))} {state} passed over{hint}")
+def warn_of_shared_cells(sources: PlaceSet, initial: Array | None, grid: Grid) -> None:
+    """Warn of each source that is nearest to nothing, because others have all its cells."""
+    # A shared cell goes to the source with the lowest starting cost, and then to the first.
+    order = np.arange(len(sources.cells)) if initial is None else initial.argsort(kind="stable")
+    order = order[~grid.blocked_at(sources.cells)[order]]
+    cells, owners = np.asarray(sources.cells)[order], sources.all_owners()[order]
+    _, firsts, inverse = np.unique(cells, return_index=True, return_inverse=True)
+    hidden = np.setdiff1d(owners, owners[firsts])
+    if len(hidden):
+        width = grid.placement.width
+        pairs = []
+        for source in hidden[:MOST_LISTED].tolist():
+            other = int(owners[firsts[inverse[np.argmax(owners == source)]]])
+            pairs.append(
+                f"{sources.label(source, width)} (in the cell of {sources.label(other, width)})"
+            )
+        warn(
+            f"{sources.origin}: nothing is nearest to {short_list(pairs, len(hidden))}, since a "
+            "cell has only one nearest place (join such places into one, or use smaller cells)"
+        )

@@ -7,23 +7,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gridwalk.arrays import Array, Mask
-from gridwalk.errors import InputError, LimitError, argument, prefix_errors, quoted, warn_once
+from gridwalk.errors import InputError, LimitError, argument, prefix_errors, quoted, warn, warn_once
 from gridwalk.geo.distances import as_cell_size
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.warp import is_finer
 from gridwalk.geo.window import Window
 from gridwalk.io import inputs, warnings
+from gridwalk.io.places import open_features
 from gridwalk.io.rasters import AlignedRaster, RasterSource, open_raster
 from gridwalk.io.records import ReadOptions
-from gridwalk.io.tables import read_speeds
-from gridwalk.terrain.grid import MemoryGrid
+from gridwalk.io.speed_tables import read_speeds
+from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.layers import Layers, build_layers, check_not_negative, copy_walls
+from gridwalk.terrain.roads import Roads
 from gridwalk.terrain.speeds import TravelModel
 
 if TYPE_CHECKING:
     from gridwalk.io.features import Features
 
 # What each argument may be. The first raster in this order gives the terrain its grid.
-_EXPECTED: dict[str, inputs.Expected] = {
+EXPECTED: dict[str, inputs.Expected] = {
     "heights": "raster",
     "friction": "raster",
     "toll": "raster",
@@ -32,25 +35,28 @@ _EXPECTED: dict[str, inputs.Expected] = {
     "roads": "layer",
     "speeds": "table",
 }
-ROLES = tuple(_EXPECTED)
+ROLES = tuple(EXPECTED)
 
 
 def classify_layers(layers: Iterable[tuple[str, object]]) -> dict[str, inputs.Input]:
     """Classify the layers that are not None, each given with its role."""
     return {
-        role: inputs.classify(layer, role, _EXPECTED[role])
+        role: inputs.classify(layer, role, EXPECTED[role])
         for role, layer in layers
         if layer is not None
     }
 
 
-def open_features(
+def options_of(grid: Grid) -> ReadOptions:
+    """How to read a further raster onto a terrain that exists."""
+    return ReadOptions(file_nodata=grid.nodata, budget=grid.budget)
+
+
+def read_features(
     given: inputs.Input, role: str, whole: Placement, crop: Window | None = None
 ) -> "Features":
-    from gridwalk.io.features import Features
-
-    features = Features(given, role, whole, crop)
-    features.warn_if_geometry_is_missing()
+    features = open_features(given, role, whole, crop)
+    features.warn_of_unplaced()
     return features
 
 
@@ -95,8 +101,7 @@ class LayerReader:
         self._wall_rasters: list[AlignedRaster] = []
         self._wall_features: list[Features] = []
         self._model: TravelModel | None = None
-        # The roads, and the rank of each one's class.
-        self._roads: tuple[Features, Array] | None = None
+        self._roads: Roads | None = None
         with warn_once(self.issued_warnings):
             self._open(given, known, preload)
 
@@ -110,18 +115,26 @@ class LayerReader:
         with prefix_errors(self.name):
             crop = whole.window_within(options.bounds) if options.bounds else whole.whole
         self.placement = whole.cropped(crop)
+        self._is_cropped = crop != whole.whole
+        self._first_source = None if known else sources[0][1]
 
         for role, source in sources:
+            is_wall = role == "blocked" or source.holds_walls
+            resampling = "nearest" if options.align or role == "cover" else None
+            if resampling and is_wall and whole.transform and source.placement.transform:
+                # A thin wall may miss the centre of a larger cell, so any wall in a cell blocks it.
+                resampling = "max" if is_finer(source.placement, whole) else resampling
             raster = AlignedRaster(
                 source,
                 whole,
                 owner=self.name,
                 crop=crop,
-                resampling="nearest" if options.align or role == "cover" else None,
+                resampling=resampling,
                 is_partial=role == "blocked" and len(walls) > 1,
                 budget=options.budget,
+                convert=copy_walls if resampling == "max" else np.asanyarray,
             )
-            if role == "blocked" or source.holds_walls:
+            if is_wall:
                 self._wall_rasters.append(raster)
             else:
                 self._rasters[role] = raster
@@ -132,16 +145,17 @@ class LayerReader:
             raise InputError(f"{argument('z_scale')} is given, but there are no heights to scale")
         for layer in walls:
             if isinstance(layer, inputs.FEATURES):
-                self._wall_features.append(open_features(layer, "blocked", whole, crop))
+                self._wall_features.append(read_features(layer, "blocked", whole, crop))
                 self.files += self._wall_features[-1].files
         if "speeds" in given:
             speeds = read_speeds(given["speeds"])
             self._model = TravelModel(speeds)
             self.files += speeds.files
             if "roads" in given:
-                roads = open_features(given["roads"], "roads", whole, crop)
-                self.files += roads.files
-                self._roads = roads, self._model.rank_roads(roads)
+                items = inputs.items_of(given["roads"])
+                roads = [read_features(item, "roads", whole, crop) for item in items]
+                self.files += [file for features in roads for file in features.files]
+                self._roads = Roads(roads, self._model, self._wall_features, self.placement)
         if self.cell_size is None and options.transform is None and known is None:
             warnings.warn_if_degrees_without_crs(self.name, self.placement)
 
@@ -164,18 +178,27 @@ class LayerReader:
 
     def read(self, window: Window) -> tuple[Layers, Mask | None]:
         """The layers in a window, and its cells that have a road."""
+        with warn_once(self.issued_warnings):
+            return self._read(window)
+
+    def _read(self, window: Window) -> tuple[Layers, Mask | None]:
         arrays = self.read_arrays(window)
         if self._model is None:
             return build_layers(arrays, {}), None
         ranks = roads = None
         if "cover" in arrays:
-            ranks = self._model.rank_cover(arrays.pop("cover"), self._rasters["cover"].source.name)
+            cover_name = self._rasters["cover"].source.name
+            ranks = self._model.rank_cover(arrays.pop("cover"), cover_name)
+            if self._roads is not None:
+                self._roads.warn_of_shared_classes(ranks, cover_name)
         if self._roads is not None:
-            features, feature_ranks = self._roads
-            road_ranks = features.shapes.rasterize(window, feature_ranks)
+            road_ranks = self._roads.rasterize(window)
             roads = road_ranks > 0
             ranks = road_ranks if ranks is None else np.where(roads, road_ranks, ranks)
+            if "heights" in arrays:
+                self._roads.warn_of_missing_heights(roads, arrays["heights"], window)
             if "blocked" in arrays:
+                self._roads.warn_of_false_bridges(arrays["blocked"] & roads, window)
                 arrays["blocked"] &= ~roads
         assert ranks is not None
         friction, toll = self._model.layers(ranks)
@@ -190,18 +213,50 @@ class LayerReader:
 
     def read_arrays(self, window: Window) -> dict[str, Array]:
         """The rasters in a window by role, with all walls joined into one."""
-        with warn_once(self.issued_warnings):
-            arrays = {role: raster.read(window) for role, raster in self._rasters.items()}
-            walls = [copy_walls(raster.read(window)) for raster in self._wall_rasters]
+        arrays = {role: raster.read(window) for role, raster in self._rasters.items()}
         for role in "friction", "toll":
             if role in arrays:
                 self._check_weights(arrays[role], role, window)
-        for features in self._wall_features:
-            ones = np.ones(features.count, np.uint8)
-            walls.append(features.shapes.rasterize(window, ones).view(bool))
+        walls = [copy_walls(raster.read(window)) for raster in self._wall_rasters]
+        walls += [features.shapes.mask(window) for features in self._wall_features]
+        if window == self.placement.whole and not self._is_cropped:
+            self._warn_of_empty_walls(walls)
+        self._warn_of_uncovered_cells(arrays, walls, window)
         if walls:
             arrays["blocked"] = walls[0] if len(walls) == 1 else np.logical_or.reduce(walls)
         return arrays
+
+    def _warn_of_empty_walls(self, walls: list[Mask]) -> None:
+        sources: list[RasterSource | Features] = [raster.source for raster in self._wall_rasters]
+        sources += self._wall_features
+        for source, mask in zip(sources, walls, strict=True):
+            # A map may be all open, and a program may pass an array with no walls.
+            if source.files and source is not self._first_source and not mask.any():
+                advice = "it touches no cell (check its position)"
+                if source not in self._wall_features:
+                    advice = "it has only zero and nodata here (give walls any other value)"
+                warn(f"{source.name} blocks nothing: {advice}")
+
+    def _warn_of_uncovered_cells(
+        self, arrays: dict[str, Array], walls: list[Mask], window: Window
+    ) -> None:
+        """Warn of a layer that ends before the map does. Its own nodata is taken to be meant."""
+        first_role = next(iter(arrays), None)
+        for role, raster in self._rasters.items():
+            if raster.source is self._first_source or not np.ma.is_masked(arrays[role]):
+                continue
+            lost = np.ma.getmaskarray(arrays[role])
+            for mask in walls:
+                lost = lost & ~mask
+            if first_role is not None and role != first_role:
+                lost = lost & np.ma.filled(np.isfinite(arrays[first_role]), False)
+            lost = raster.find_uncovered(lost, window)
+            if lost.any():
+                warn(
+                    f"{raster.source.name} covers only a part of the map: it misses "
+                    f"{warnings.describe_cells(lost, window, self.placement)}, which are blocked "
+                    f"(add its other tiles, or crop the map with {argument('bounds')})"
+                )
 
     def _check_weights(self, values: Array, role: str, window: Window) -> None:
         source = self._rasters[role].source
@@ -229,18 +284,19 @@ def _check_roles(given: Mapping[str, inputs.Input], options: ReadOptions) -> Non
         raise InputError(f"{classes[0]} needs {argument('speeds')}, a table of class and speed")
     if "speeds" in given and not classes:
         raise InputError(f"{argument('speeds')} needs {argument('cover')} or {argument('roads')}")
-    if "roads" in given and not isinstance(given["roads"], inputs.FEATURES):
-        raise InputError(
-            f"{argument('roads')} is {quoted(given['roads'].value)} "
-            "(expected a vector file or a GeoDataFrame)"
-        )
+    for roads in inputs.items_of(given.get("roads")):
+        if not isinstance(roads, inputs.FEATURES):
+            raise InputError(
+                f"{argument('roads')} is {quoted(roads.value)} "
+                "(expected a vector file or a GeoDataFrame)"
+            )
 
 
 def _open_rasters(
     given: Mapping[str, inputs.Input], options: ReadOptions, has_grid: bool, preload: bool
 ) -> list[tuple[str, RasterSource]]:
     """Each raster with its role."""
-    rasters = [(role, layer) for role, layer in given.items() if _EXPECTED[role] == "raster"]
+    rasters = [(role, layer) for role, layer in given.items() if EXPECTED[role] == "raster"]
     walls = inputs.items_of(given.get("blocked"))
     wall_rasters = [layer for layer in walls if not isinstance(layer, inputs.FEATURES)]
     if not rasters and not has_grid:

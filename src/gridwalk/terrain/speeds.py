@@ -1,17 +1,15 @@
 """The travel-time model: from classes of cover and roads to friction and toll."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Set
+from typing import Any
 
 import numpy as np
 
 from gridwalk.arrays import Array, Floats
 from gridwalk.errors import InputError
 from gridwalk.humanize import short_list
-from gridwalk.io.tables import Speeds, as_class
-
-if TYPE_CHECKING:
-    from gridwalk.io.features import Features
+from gridwalk.io.speed_tables import Class, Speeds, as_class
 
 # Tobler's speed on the flat, in km/h.
 FLAT_SPEED = 6 * math.exp(-0.175)
@@ -30,24 +28,23 @@ class TravelModel:
         self._name = speeds.name
         ordered = sorted(speeds.by_class.items(), key=lambda item: item[1])
         self._ranks = {name: rank for rank, (name, _) in enumerate(ordered, 1)}
-        self._dtype = np.min_scalar_type(len(ordered) + 1)
+        self.dtype = np.min_scalar_type(len(ordered) + 1)
         km_per_hour = np.array([np.nan, *(speed.km_per_hour or np.nan for _, speed in ordered)])
         is_motorized = np.array([False, *(speed.is_motorized for _, speed in ordered)])
         self._friction = FLAT_SPEED / km_per_hour * ~is_motorized
         self._toll = np.nan_to_num(_PACE / km_per_hour * is_motorized)
 
-    def rank_roads(self, roads: "Features") -> Array:
-        """Each road's rank. Those off the grid need no class."""
-        column = roads.column("class")
-        is_on_grid = roads.shapes.are_on_grid()
-        lacking = column.isna().to_numpy() & is_on_grid
-        if lacking.any():
-            numbers = short_list(np.flatnonzero(lacking).tolist())
-            raise InputError(f"{roads.name}: there is no class in feature {numbers}")
-        codes, classes = column[is_on_grid].factorize()
-        ranks = np.zeros(len(column), self._dtype)
-        ranks[is_on_grid] = self._look_up(classes.tolist(), roads.name)[codes]
-        return ranks
+    @property
+    def classes(self) -> Set[Class]:
+        return self._ranks.keys()
+
+    def classes_among(self, ranks: Array, raster: Array) -> list[Class]:
+        """The numbered classes that have one of `ranks`, and occur in a raster of ranks."""
+        return sorted(
+            key
+            for key, rank in self._ranks.items()
+            if not isinstance(key, str) and rank in ranks and (raster == rank).any()
+        )
 
     def rank_cover(self, cover: Array, name: str) -> Array:
         values = np.ma.getdata(cover).ravel()
@@ -56,16 +53,14 @@ class TravelModel:
             sorted(key for key in self._ranks if not isinstance(key, str)) or [np.nan]
         )
         ranks_in_order = np.array(
-            [self._ranks.get(number, 0) for number in numbers.tolist()], self._dtype
+            [self._ranks.get(number, 0) for number in numbers.tolist()], self.dtype
         )
         if values.dtype.kind == "f":
             numbers = numbers.astype(values.dtype)
 
         def rank(some: Array) -> Array:
             indices = np.searchsorted(numbers, some).clip(max=len(numbers) - 1)
-            return np.where(numbers[indices] == some, ranks_in_order[indices], 0).astype(
-                self._dtype
-            )
+            return np.where(numbers[indices] == some, ranks_in_order[indices], 0).astype(self.dtype)
 
         if values.dtype.kind in "iu" and values.itemsize <= 2 and values.dtype.isnative:
             # A table of every possible value is much quicker than a search for each cell.
@@ -78,7 +73,7 @@ class TravelModel:
         unknown = (ranks == 0) & ~missing
         if unknown.any():
             found = np.unique(values[unknown])
-            self._look_up(found[~np.isnan(found)].tolist(), name)
+            self.look_up(found[~np.isnan(found)].tolist(), name)
         return ranks.reshape(cover.shape)
 
     def layers(self, ranks: Array) -> tuple[Floats, Floats | None]:
@@ -86,7 +81,8 @@ class TravelModel:
         toll = _take(self._toll, ranks) if self._toll.any() else None
         return _take(self._friction, ranks), toll
 
-    def _look_up(self, classes: list[Any], name: str) -> Array:
+    def look_up(self, classes: list[Any], name: str, hint: str = "") -> Array:
+        """The rank of each class that occurs in the layer `name`."""
         # Each class is listed as the user spelt it.
         spelt = {
             as_class(value): value if isinstance(value, str) else as_class(value)
@@ -97,9 +93,9 @@ class TravelModel:
             noun = "class" if len(unknown) == 1 else "classes"
             raise InputError(
                 f"{name} has the {noun} {short_list([spelt[key] for key in unknown])}, "
-                f"for which {self._name} gives no speed"
+                f"for which {self._name} gives no speed{hint}"
             )
-        return np.array([self._ranks[as_class(value)] for value in classes], self._dtype)
+        return np.array([self._ranks[as_class(value)] for value in classes], self.dtype)
 
 
 def _take(table: Array, indices: Array) -> Array:

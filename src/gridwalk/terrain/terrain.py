@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridwalk import pictures
-from gridwalk.errors import InputError
+from gridwalk.errors import InputError, warn_once
 from gridwalk.geo.crs import WGS84
 from gridwalk.geo.distances import as_cell_size
 from gridwalk.geo.placement import Placement, Transform
@@ -20,14 +20,13 @@ from gridwalk.io import inputs
 from gridwalk.io.builtin.mazes import are_among, parse_maze
 from gridwalk.io.files import FilePath
 from gridwalk.io.inputs import Layer, SpeedTable
-from gridwalk.io.records import ReadOptions
 from gridwalk.io.write import save_array
 from gridwalk.limits import as_budget, check_size
 from gridwalk.terrain.disk import open_grid
 from gridwalk.terrain.grid import Grid, MemoryGrid, require_in_memory
 from gridwalk.terrain.layers import build_layers, copy_walls, friction_by_character
 from gridwalk.terrain.overlays import count_routes, read_layer
-from gridwalk.terrain.reader import ROLES, LayerReader, classify_layers, read_grid
+from gridwalk.terrain.reader import ROLES, LayerReader, classify_layers, options_of, read_grid
 from gridwalk.terrain.scenes import scene_of
 
 if TYPE_CHECKING:
@@ -156,11 +155,11 @@ class Terrain:
         bounds : (west, south, east, north), optional
             Read only this bounding box of longitude and latitude.
         align : bool, default False
-            Resample the other layers to the grid of the first.
+            Resample the other layers to the grid of the first, and tiles to that of the finest.
         cover : layer, optional
             A raster of land-cover classes.
-        roads : features, optional
-            Lines that have a class.
+        roads : features or a list of them, optional
+            Lines that have a class. A file's name may end in a selector, such as `|class=TYPE`.
         speeds : file, DataFrame or mapping, optional
             A speed in km/h and a mode of travel for each class of `cover` and `roads`.
 
@@ -322,11 +321,12 @@ class Terrain:
         layers = {"heights": heights, "friction": friction, "toll": toll, "blocked": blocked}
         changed = {role: layer for role, layer in layers.items() if layer is not _UNCHANGED}
         kept = {role: layer for role, layer in old.layers.by_role().items() if role not in changed}
-        options = ReadOptions(file_nodata=old.nodata)
+        options = options_of(old)
         reader = LayerReader(
             classify_layers(changed.items()), options, known=old.placement, preload=True
         )
-        arrays = reader.read_arrays(old.placement.whole)
+        with warn_once(set()):
+            arrays = reader.read_arrays(old.placement.whole)
         if "blocked" in arrays and old.roads is not None:
             arrays["blocked"] = copy_walls(arrays["blocked"]) & ~old.roads
         new = dataclasses.replace(

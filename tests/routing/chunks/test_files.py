@@ -47,7 +47,8 @@ def test_an_access_map_is_the_one_made_in_memory(valley, cli, limit):
         status, out, errors = cli(
             *ACCESS.split(), "--limit", limit, *outputs, "--nearest", f"{name}-near.tif", *memory
         )
-        assert (status, errors) == (0, "")
+        assert (status, errors.count("\n")) == (0, 1)
+        assert "people are on blocked cells" in errors
         answers.append(json.loads(out))
     people = [[row.pop("population") for row in answer["coverage"]] for answer in answers]
     assert answers[0] == answers[1] and people[0] == pytest.approx(people[1])

@@ -20,13 +20,12 @@ from gridwalk.geo.window import Window
 from gridwalk.io.delimited import Record, read_delimited
 from gridwalk.io.files import suffix_of
 from gridwalk.io.records import OpenFile, Raster, ReadOptions
-from gridwalk.io.text import NumberReader, is_number, read_lines, readings
+from gridwalk.io.text import NO_VALUE, NumberReader, is_value, read_lines, readings
 from gridwalk.limits import Budget, check_size, max_cells, too_many_cells
 
-NO_VALUE = {"", "na", "n/a", "#n/a", "null", "none"}
 _AS_NAN = {spelling: "nan" for word in NO_VALUE for spelling in (word, word.upper(), word.title())}
 _CELLS_AT_ONCE = 1 << 16
-_XYZ_TITLES = (
+XYZ_TITLES = (
     ("x", "lon", "long", "lng", "longitude", "east", "easting"),
     ("y", "lat", "latitude", "north", "northing"),
     ("z", "elev", "elevation", "height", "alt", "altitude", "value"),
@@ -123,14 +122,10 @@ def _skip_labels(name: str, header: Record | None, rows: list[Row]) -> tuple[lis
     return rows, left
 
 
-def _is_value(field: str) -> bool:
-    return field.strip().lower() in NO_VALUE or is_number(field)
-
-
 def _is_word(field: str) -> bool:
     """Whether this can be a label. "-", "?" and "#DIV/0!" cannot, since they replace a value."""
     has_letter = any(map(str.isalnum, field)) and not re.fullmatch(r"#[A-Z/0]+[!?]", field.strip())
-    return has_letter and not _is_value(field)
+    return has_letter and not is_value(field)
 
 
 def _heads_row_names(field: str) -> bool:
@@ -146,7 +141,7 @@ def _score(fields: list[str]) -> int:
     """How many characters are numbers or separators. The right separator leaves no others."""
     if len(fields) < 2:
         return 0
-    return sum(len(field.strip()) + 1 for field in fields if _is_value(field))
+    return sum(len(field.strip()) + 1 for field in fields if is_value(field))
 
 
 def _skip_titles(records: Iterator[Record]) -> tuple[Record | None, Iterator[Record]]:
@@ -166,7 +161,7 @@ def _skip_titles(records: Iterator[Record]) -> tuple[Record | None, Iterator[Rec
 
 def _is_title(record: Record) -> bool:
     given = [field for field in record.fields if field.strip()]
-    is_text = any(map(_is_word, given)) and not any(map(_is_value, given))
+    is_text = any(map(_is_word, given)) and not any(map(is_value, given))
     return is_text or given[0].startswith("# ")
 
 
@@ -313,7 +308,7 @@ def _xyz_columns(titles: list[str], values: Floats) -> list[int] | None:
     words = [
         re.split(r"[\W_]+", title.strip("#/ ").lower())[0] for title in titles if title.strip()
     ]
-    xs, ys, zs = ([x for x, word in enumerate(words) if word in names] for names in _XYZ_TITLES)
+    xs, ys, zs = ([x for x, word in enumerate(words) if word in names] for names in XYZ_TITLES)
     if len(words) != values.shape[1] or len(words) < 3 or len(xs) != 1 or len(ys) != 1:
         return None
     is_plain = len(words) == 3 and {"x", "y"} <= set(words)

@@ -63,7 +63,6 @@ _SETTINGS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "YES",
-    "GDAL_PAM_ENABLED": "YES",
     "GDAL_ONE_BIG_READ": "NO",
     "AAIGRID_DATATYPE": "Float64",
 }
@@ -130,10 +129,15 @@ class Sandbox:
     def open(self, path: str, window: Window | None = None) -> Any:
         """Open a file. If only a window will be read, a VRT's other sources are left out."""
         suffix = suffix_of(path)
-        needs_staging = suffix == ".vrt" or self._sidecars.for_gdal(path) or _is_netcdf(path)
-        # With EMPTY_DIR, GDAL sees no other file. With TRUE, it looks for sidecars by their names.
-        siblings = "TRUE" if needs_staging else "EMPTY_DIR"
-        environment = self._rasterio.Env(**_SETTINGS, GDAL_DISABLE_READDIR_ON_OPEN=siblings)
+        has_sidecars = suffix == ".vrt" or bool(self._sidecars.for_gdal(path))
+        needs_staging = has_sidecars or _is_netcdf(path)
+        environment = self._rasterio.Env(
+            **_SETTINGS,
+            # With EMPTY_DIR, GDAL sees no other file. With TRUE, it looks for sidecars by name.
+            GDAL_DISABLE_READDIR_ON_OPEN="TRUE" if needs_staging else "EMPTY_DIR",
+            # A GeoPackage's driver would still find an `.aux.xml` that was added since the listing.
+            GDAL_PAM_ENABLED="NO" if suffix == ".gpkg" and not has_sidecars else "YES",
+        )
         self._stack.enter_context(environment)
         name = self._stage(path, 0, window) if needs_staging else _local_name(path)
         return self.open_safe_name(name, _ALL_DRIVERS[suffix])

@@ -1,18 +1,12 @@
-"""Reading vector files through pyogrio, so that none leads to another file or to the network.
+"""Reading vector files through pyogrio: choosing the layer, and the features that are wanted."""
 
-GDAL picks a vector driver by a file's first bytes, and some drivers follow file names and URLs. So
-each file is staged under a plain name in a temporary folder. A binary file must begin as its suffix
-promises. A text file is rewritten without the members that can name a URL.
-"""
-
-import json
+import io
 import os
 import re
 import sqlite3
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import geopandas
 import pandas
@@ -21,19 +15,21 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
 from gridwalk.errors import InputError, one_line, prefix_errors, quoted
-from gridwalk.geo.crs import as_crs, horizontal
+from gridwalk.geo.crs import as_crs, horizontal, is_same_crs, name_of
 from gridwalk.geo.placement import Bounds
-from gridwalk.io import archives, databases
-from gridwalk.io.files import link_or_copy, suffix_of, temporary_folder
-from gridwalk.io.sidecars import Sidecars
-from gridwalk.io.text import read_text
+from gridwalk.io import selectors
+from gridwalk.io.files import check_has_room, suffix_of, temporary_folder
+from gridwalk.io.gdal.vector_guard import Staged, stage
+from gridwalk.io.geojson import read_geojson
+from gridwalk.io.selectors import Selector
 
-# Each of these files has a zero byte near its start, past which no driver looks for a signature.
-_MAGIC = {".gpkg": databases.SQLITE_MAGIC, ".shp": b"\0\0\x27\x0a", ".fgb": b"fgb\x03fgb"}
-_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
-# GDAL looks no further than this into a file for a driver's signature.
-_SNIFFED_BYTES = 1 << 16
-_READING_ERRORS = DataSourceError, DataLayerError, ShapelyError, UnicodeError, sqlite3.Error
+_OPTIONS = tuple(option for option in selectors.OPTIONS if option not in ("x", "y"))
+_GEOJSON = (".geojson", ".json")
+# These formats have a layer for each kind of feature or each folder, and all are read together.
+_READ_WHOLE = (".gpx", ".kml")
+_OPENSTREETMAP = (".osm", ".pbf")
+# GPX has each vertex of its lines again in these layers.
+_VERTEX_LAYERS = ("route_points", "track_points")
 # Given a file's coordinate system, this returns the bounding box of the features that are wanted.
 BoundsFilter = Callable[[str | None], Bounds | None]
 
@@ -41,9 +37,18 @@ BoundsFilter = Callable[[str | None], Bounds | None]
 class VectorData(NamedTuple):
     # A GeoDataFrame.
     frame: Any
+    crs: str | None
     # If only some features were read, this is the bounding box of all of them.
-    extent: Bounds | None
-    files: tuple[str, ...]
+    extent: Bounds | None = None
+    files: tuple[str, ...] = ()
+
+
+class _Layer(NamedTuple):
+    # What the user calls it.
+    title: str
+    # What GDAL calls it in the staged file.
+    name: str
+    geometry_type: str
 
 
 def crs_of(crs: Any) -> str | None:
@@ -54,164 +59,205 @@ def crs_of(crs: Any) -> str | None:
     return None if re.match(r'\w+\["undefined', text, re.I) else horizontal(text)
 
 
-def read_vector_file(path: str, wanted: BoundsFilter | None) -> VectorData:
-    # Opening the file first gives the usual error for one that is missing.
-    with open(path, "rb"), prefix_errors(path), temporary_folder() as folder:
-        parts = Sidecars().find(path, _SHAPEFILE_PARTS) if suffix_of(path) == ".shp" else {}
-        staged = os.path.basename(path)
+@contextmanager
+def _opened(path: str, selector: Selector) -> Iterator[Staged]:
+    """The staged file for a `with` block, inside which a library's error becomes an InputError."""
+    with prefix_errors(path), temporary_folder() as folder:
+        selectors.check_applies(selector, _OPTIONS, "a vector file")
         try:
-            staged = _stage(path, parts, os.path.join(folder, "a"))
-            if suffix_of(path) in (".gpx", ".kml"):
-                frame, extent = _read_all_layers(staged), None
-            else:
-                frame, extent = _read_only_layer(staged, wanted)
-        except _READING_ERRORS as error:
-            cause = one_line(error).replace(staged, os.path.basename(path))
-            raise InputError(f"it is cut off, broken or of another format: {cause}") from None
-    return VectorData(frame, extent, (path, *parts.values()))
+            yield stage(path, selector, folder, path)
+        except UnicodeError as error:
+            raise InputError(f"its text is not in the encoding that it declares: {error}") from None
+        except ShapelyError as error:
+            raise InputError(f"it has a geometry that cannot be used: {error}") from None
+        except (DataSourceError, DataLayerError, sqlite3.Error) as error:
+            check_has_room(folder, error)
+            staged_name = re.escape(os.path.join(folder, "a")) + r"\.\w+"
+            cause = re.sub(staged_name, lambda _: os.path.basename(path), one_line(error))
+            raise InputError(f"it cannot be read: {cause}") from None
 
 
-def _stage(path: str, parts: dict[str, str], stem: str) -> str:
-    """Put a checked form of the file at `stem`, and return the name for GDAL to open."""
-    suffix = suffix_of(path)
-    if suffix in (".geojson", ".json"):
-        _rewrite_geojson(path, stem + ".geojson")
-        return f"GeoJSON:{stem}.geojson"
-    if suffix in (".gpx", ".kml"):
-        _rewrite_xml(path, stem + suffix)
-        return stem + suffix
-    if suffix == ".zip":
-        _unpack_shapefile(path, stem)
-        suffix = ".shp"
-    elif databases.is_in_use(path):
-        databases.copy_database(path, stem + suffix)
-    else:
-        for ending, file in {suffix: path, **parts}.items():
-            link_or_copy(file, stem + ending)
-    _check_binary_file(stem, suffix)
-    return stem + suffix
+def read_vector_file(
+    path: str, selector: Selector, wanted: BoundsFilter | None, are_roads: bool
+) -> VectorData:
+    with _opened(path, selector) as staged:
+        if suffix_of(staged.path) in (*_GEOJSON, *_READ_WHOLE):
+            frame = _read_whole(staged, selector)
+            if "subset" in selector and len(frame):
+                table = frame.drop(columns=frame.active_geometry_name)
+                frame = frame.iloc[passing_rows(table, selector["subset"])]
+            return VectorData(frame, _settle_crs(frame.crs, selector), None, staged.files)
+        layer = _choose_layer(path, selector, staged, are_roads)
+        return _read_layer(staged, layer, selector, wanted, are_roads)
 
 
-def _check_binary_file(stem: str, suffix: str) -> None:
-    with open(stem + suffix, "rb") as stream:
-        head = stream.read(100)
-    if not head.startswith(_MAGIC[suffix]) or b"\0" not in head[:16]:
-        raise InputError(f"it does not begin as a {suffix} file does")
-    if suffix == ".shp":
-        if not os.path.exists(stem + ".shx"):
-            raise InputError("its .shx is missing (expected all files of the shapefile together)")
-        # GDAL would give the missing features no geometry, and go on.
-        if os.path.getsize(stem + suffix) < 2 * int.from_bytes(head[24:28]):
-            raise InputError("it is cut off (expected as many bytes as its header says)")
+def _layers(staged: Staged) -> list[_Layer]:
+    is_named_by_file = suffix_of(staged.path) in (".shp", ".fgb")
+    return [
+        _Layer(staged.stem if is_named_by_file and name == "a" else name, name, kind)
+        for name, kind in pyogrio.list_layers(staged.path)
+        if kind is not None
+    ]
 
 
-def _unpack_shapefile(path: str, stem: str) -> None:
-    with archives.reporting_damage(".zip"), zipfile.ZipFile(path) as archive:
-        found = [name for name in archives.list_files(archive) if suffix_of(name) == ".shp"]
-        if len(found) != 1:
-            raise InputError(f"it holds {len(found)} shapefiles (expected one; unpack it)")
-        for name in archives.list_files(archive):
-            if name[:-4] == found[0][:-4] and suffix_of(name) in (".shp", *_SHAPEFILE_PARTS):
-                archives.extract(archive, name, stem + suffix_of(name))
+def _named_layer(layers: list[_Layer], staged: Staged, title: str) -> _Layer:
+    # A file in an archive is chosen by its own name, whatever its only layer is called.
+    if len(layers) == 1 and title.casefold() == staged.stem.casefold():
+        return layers[0]
+    return layers[selectors.require_title([layer.title for layer in layers], title, "layer")]
 
 
-def _rewrite_xml(path: str, target: str) -> None:
-    """Copy GPX or KML without links, and with only the root element where GDAL looks."""
-    try:
-        root = ElementTree.parse(path).getroot()
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"it is not XML: {error}") from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-        element[:] = [
-            child for child in element if not child.tag.endswith(("NetworkLink", "styleUrl"))
-        ]
-        element.attrib = {
-            key: value for key, value in element.attrib.items() if key in ("lat", "lon", "name")
-        }
-    if root.tag != suffix_of(path)[1:]:
-        raise InputError(f"its root is {quoted(root.tag)} (expected {suffix_of(path)[1:]})")
-    root.attrib = {"version": "1.1"}
-    if root.tag == "kml":
-        root.attrib = {"xmlns": "http://www.opengis.net/kml/2.2"}
-    root.text = " " * _SNIFFED_BYTES
-    ElementTree.ElementTree(root).write(target, "utf-8", xml_declaration=True)
+def _choose_layer(path: str, selector: Selector, staged: Staged, are_roads: bool) -> _Layer:
+    layers = _layers(staged)
+    if "layer" in selector:
+        return _named_layer(layers, staged, selector["layer"])
+    if are_roads and suffix_of(staged.path) in _OPENSTREETMAP:
+        return _named_layer(layers, staged, "lines")
+    lines = [layer for layer in layers if re.search("Line|Curve", layer.geometry_type)]
+    if len(layers) == 1 or (are_roads and len(lines) == 1):
+        return (lines or layers)[0]
+    if not layers:
+        raise InputError("it has 0 layers of features (expected one)")
+    titles = [layer.title for layer in layers]
+    likely = lines[0].title if are_roads and lines else titles[0]
+    raise InputError(
+        f"it has {len(layers)} layers of features: {selectors.list_titles(titles)} "
+        f"(expected one: {selectors.example(path, selector, {'layer': likely})})"
+    )
 
 
-def _rewrite_geojson(path: str, target: str) -> None:
-    """Copy GeoJSON with only the members that GDAL needs, since any `crs` member may be a URL."""
-    try:
-        root = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"it is not JSON: {error.msg}", line=error.lineno, column=error.colno
-        ) from None
-    features = root.get("features", [root]) if isinstance(root, dict) and "type" in root else None
-    if not isinstance(features, list):
-        raise InputError(
-            "it is not GeoJSON (expected a FeatureCollection, a Feature or a geometry)"
-        )
-    collection = {
-        "type": "FeatureCollection",
-        "crs": {"type": "name", "properties": {"name": _geojson_crs(root.get("crs"))}},
-        "features": [_plain_feature(number, feature) for number, feature in enumerate(features)],
-    }
-    with open(target, "w", encoding="ascii") as stream:
-        stream.write(json.dumps(collection))
+def _open_options(staged: Staged) -> dict[str, str]:
+    # GDAL's own index of nodes needs their ids in rising order, which editors do not keep.
+    return {"USE_CUSTOM_INDEXING": "NO"} if suffix_of(staged.path) == ".osm" else {}
 
 
-def _plain_feature(number: int, feature: Any) -> dict[str, Any]:
-    try:
-        geometry = feature.get("geometry") if feature["type"] == "Feature" else feature
-        properties = dict(feature.get("properties") or {})
-        properties.pop("geometry", None)
-        geometry = None if geometry is None else _plain_geometry(geometry)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"feature {number} is broken: {error}") from None
-    return {"type": "Feature", "properties": properties, "geometry": geometry}
-
-
-def _plain_geometry(geometry: Any) -> dict[str, Any]:
-    if geometry["type"] == "GeometryCollection":
-        parts = [_plain_geometry(part) for part in geometry["geometries"]]
-        return {"type": "GeometryCollection", "geometries": parts}
-    return {"type": geometry["type"], "coordinates": geometry["coordinates"]}
-
-
-def _geojson_crs(member: object) -> str:
-    """Before RFC 7946 a file could name another coordinate system, and QGIS still writes one."""
-    text = json.dumps(member)
-    if member is None or "CRS84" in text:
-        return "EPSG:4326"
-    if code := re.search(r'EPSG[:/][\d.]*[:/]?(?<![\d.])(\d+)"', text):
-        # GDAL would take an unknown code for WGS 84, so it is checked here.
-        return as_crs(f"EPSG:{code[1]}")
-    raise InputError(f"its crs is {quoted(member)} (expected none, or an EPSG code)")
-
-
-def _read_only_layer(path: str, wanted: BoundsFilter | None) -> tuple[Any, Bounds | None]:
-    layers = [name for name, kind in pyogrio.list_layers(path) if kind is not None]
-    if len(layers) != 1:
-        listed = f": {', '.join(layers)}" if layers else ""
-        raise InputError(
-            f"it has {len(layers)} layers of features{listed} (expected one: save it on its own)"
-        )
+def _read_layer(
+    staged: Staged, layer: _Layer, selector: Selector, wanted: BoundsFilter | None, are_roads: bool
+) -> VectorData:
+    is_openstreetmap = suffix_of(staged.path) in _OPENSTREETMAP
     bounds = extent = None
-    if wanted is not None:
-        info = pyogrio.read_info(path, layers[0], force_feature_count=True, force_total_bounds=True)
+    if wanted is not None and not is_openstreetmap:
+        info = _describe_layer(staged, layer)
         if info["features"]:
-            bounds = wanted(crs_of(info["crs"]))
+            bounds = wanted(_settle_crs(info["crs"], selector))
             extent = info["total_bounds"]
-    frame = pyogrio.read_dataframe(path, layers[0], bbox=bounds, force_2d=True, on_invalid="fix")
-    return frame, extent
+    conditions = [selector["subset"]] if "subset" in selector else []
+    if are_roads and is_openstreetmap and "layer" not in selector:
+        conditions.append("highway IS NOT NULL")
+    where = " AND ".join(f"({condition})" for condition in conditions) or None
+    options = {"force_2d": True, "on_invalid": "fix", **_open_options(staged)}
+    try:
+        frame = pyogrio.read_dataframe(staged.path, layer.name, bbox=bounds, where=where, **options)
+    except (ValueError, DataLayerError) as error:
+        if "subset" not in selector or "sql" not in str(error).lower():
+            raise
+        titles = pyogrio.read_info(staged.path, layer.name)["fields"]
+        raise _bad_subset_error(selector["subset"], titles) from None
+    if "subset" in selector and frame.empty and bounds is None:
+        raise _empty_subset_error(selector["subset"])
+    return VectorData(frame, _settle_crs(frame.crs, selector), extent, staged.files)
 
 
-def _read_all_layers(path: str) -> Any:
-    """GPX has a layer for each kind of feature, and KML one for each folder."""
-    frames = []
-    for layer, _ in pyogrio.list_layers(path):
-        if layer not in ("route_points", "track_points"):
-            frame = pyogrio.read_dataframe(path, layer, force_2d=True, on_invalid="fix")
-            if len(frame):
-                frames.append(frame.rename(columns=str.lower))
+def _read_whole(staged: Staged, selector: Selector) -> Any:
+    if suffix_of(staged.path) in _GEOJSON:
+        frame, title = read_geojson(staged.path, crs_of(selector.get("crs")))
+        if "layer" in selector:
+            _named_layer([_Layer(title or staged.stem, "", "")], staged, selector["layer"])
+        return frame
+    layers = _layers(staged)
+    if "layer" in selector:
+        layers = [_named_layer(layers, staged, selector["layer"])]
+    else:
+        layers = [layer for layer in layers if layer.name not in _VERTEX_LAYERS]
+    frames = [
+        pyogrio.read_dataframe(staged.path, layer.name, force_2d=True, on_invalid="fix")
+        for layer in layers
+    ]
+    frames = [frame for frame in frames if len(frame)]
     return pandas.concat(frames, ignore_index=True) if frames else geopandas.GeoSeries()
+
+
+def _settle_crs(declared: Any, selector: Selector) -> str | None:
+    own, given = crs_of(declared), crs_of(selector.get("crs"))
+    if own and given and not is_same_crs(own, given):
+        raise InputError(
+            f"it is in {name_of(own)}, but the selector says {name_of(given)} "
+            "(expected the option crs only for a file that declares none)"
+        )
+    return own or given
+
+
+def passing_rows(table: Any, where: str) -> list[int]:
+    """The numbers of a DataFrame's rows that pass a WHERE clause, which GDAL evaluates."""
+    table = pandas.DataFrame(table).reset_index(drop=True).rename(columns=str)
+    table = table.loc[:, ~table.columns.str.lower().duplicated() & (table.columns != "")]
+    # FlatGeobuf keeps the order and the types of the rows, and GDAL filters it with OGR SQL.
+    content = io.BytesIO()
+    points = geopandas.points_from_xy(table.index, table.index)
+    frame = geopandas.GeoDataFrame(table, geometry=pandas.Series(points, name="_row"), crs=3857)
+    pyogrio.write_dataframe(frame, content, driver="FlatGeobuf", SPATIAL_INDEX="NO")
+    try:
+        passing = pyogrio.read_dataframe(content.getvalue(), where=where)
+    except ValueError:
+        raise _bad_subset_error(where, table.columns) from None
+    if passing.empty:
+        raise _empty_subset_error(where)
+    return [int(x) for x in passing.geometry.x]
+
+
+def _bad_subset_error(where: str, titles: Any) -> InputError:
+    return InputError(
+        f"the subset {quoted(where)} cannot be applied (expected a WHERE clause such as "
+        f"kind = 'Hospital', on the columns {selectors.list_titles(list(titles))})"
+    )
+
+
+def _empty_subset_error(where: str) -> InputError:
+    return InputError(f"nothing passes the subset {quoted(where)} (expected at least one feature)")
+
+
+def _describe_layer(staged: Staged, layer: _Layer) -> Any:
+    return pyogrio.read_info(
+        staged.path,
+        layer.name,
+        force_feature_count=True,
+        force_total_bounds=True,
+        **_open_options(staged),
+    )
+
+
+def describe_vector_file(path: str, selector: Selector) -> list[dict[str, Any]]:
+    """Each layer's name, type of geometry, count, coordinate system and columns."""
+    with _opened(path, selector) as staged:
+        is_geojson = suffix_of(staged.path) in _GEOJSON
+        layers = [_Layer(staged.stem, "", "")] if is_geojson else _layers(staged)
+        if "layer" in selector and not is_geojson:
+            layers = [_named_layer(layers, staged, selector["layer"])]
+        described = []
+        for layer in layers:
+            if is_geojson or "subset" in selector or suffix_of(staged.path) in _READ_WHOLE:
+                one_layer = selector if is_geojson else {**selector, "layer": layer.title}
+                frame = read_vector_file(path, one_layer, None, are_roads=False).frame
+                info = describe_frame(frame)
+            else:
+                info = _describe_layer(staged, layer)
+            described.append(
+                {
+                    "name": layer.title,
+                    "geometry": info["geometry_type"] or layer.geometry_type,
+                    "count": int(info["features"]),
+                    "crs": _settle_crs(info["crs"], selector),
+                    "columns": list(map(str, info["fields"])),
+                }
+            )
+    return described
+
+
+def describe_frame(frame: Any) -> dict[str, Any]:
+    """The facts that `pyogrio.read_info` gives, for features that have been read."""
+    return {
+        "geometry_type": ", ".join(sorted(frame.geom_type.dropna().unique())),
+        "features": len(frame),
+        "crs": frame.crs,
+        "fields": [title for title in getattr(frame, "columns", ()) if title != "geometry"],
+    }

@@ -17,6 +17,7 @@ import numpy as np
 
 from gridwalk.arrays import Array
 from gridwalk.errors import WARNING_FILTERS_LOCK
+from gridwalk.geo.warp import gdal_threads
 from gridwalk.io.files import atomic_write, remove_files
 from gridwalk.io.gdal.guard import limit_block_cache, require_rasterio
 from gridwalk.io.gdal.read import as_ranges
@@ -133,7 +134,7 @@ def _create(
             tiled=True,
             blockxsize=_TILE_SIDE,
             blockysize=_TILE_SIDE,
-            num_threads="all_cpus",
+            num_threads=gdal_threads(),
             bigtiff="if_safer",
         )
     stack.enter_context(dataset)

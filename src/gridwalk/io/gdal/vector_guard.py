@@ -1,0 +1,196 @@
+"""Staging a vector file, so that GDAL reads no unrelated file and never reaches the network.
+
+GDAL picks a vector driver by a file's first bytes, and some drivers follow file names and URLs. So
+each file gets a plain name in a temporary folder. A binary file must begin as its suffix promises.
+An XML file is rewritten without the parts that can name a URL.
+"""
+
+import os
+import re
+import zipfile
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from gridwalk.errors import InputError, quoted, warn
+from gridwalk.humanize import pluralize
+from gridwalk.io import archives, databases, selectors
+from gridwalk.io.files import link_or_copy, suffix_of
+from gridwalk.io.sidecars import Sidecars
+from gridwalk.io.text import read_chunks
+
+# Each of these files has a zero byte near its start, past which no driver looks for a signature.
+_MAGIC = {
+    ".gpkg": databases.SQLITE_MAGIC,
+    ".sqlite": databases.SQLITE_MAGIC,
+    ".shp": b"\0\0\x27\x0a",
+    ".fgb": b"fgb\x03fgb",
+    ".pbf": b"\0\0",
+}
+_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+_GEODATABASE_PART = re.compile(r"a[0-9a-f]{8}\.(gdb(table|tablx|indexes)|spx)|gdb")
+# GDAL looks no further than this into a file for a driver's signature.
+_PADDING = " " * (1 << 16)
+_KML_LINKS = ("NetworkLink", "styleUrl")
+# These are pictures and models. GDAL would give their outlines as features.
+_KML_DECORATIONS = ("GroundOverlay", "ScreenOverlay", "PhotoOverlay", "Tour")
+_XML_ATTRIBUTES = ("lat", "lon", "name", "id", "type")
+
+
+class Staged(NamedTuple):
+    # The name for GDAL to open.
+    path: str
+    # The user's files that it stands for.
+    files: tuple[str, ...]
+    # The layer's name, in the formats that take it from the file's name.
+    stem: str
+
+
+def stage(path: str, selector: selectors.Selector, folder: str, name: str) -> Staged:
+    """Put a checked form of the file in `folder`. Warnings call the file `name`."""
+    suffix = suffix_of(path)
+    if suffix in (".zip", ".kmz"):
+        unpacked = _unpack(path, selector, folder)
+        return stage(unpacked, selector, folder, name)._replace(files=(path,))
+    target = os.path.join(folder, "a" + suffix)
+    files = [path]
+    if suffix in (".geojson", ".json"):
+        target = path
+    elif suffix in (".gpx", ".kml"):
+        _rewrite_xml(path, target, name)
+    elif suffix == ".osm":
+        _rewrite_osm(path, target)
+    elif suffix == ".gdb":
+        os.mkdir(target)
+        for part in os.listdir(path):
+            if _GEODATABASE_PART.fullmatch(part.lower()):
+                files.append(os.path.join(path, part))
+                link_or_copy(files[-1], os.path.join(target, part.lower()))
+    else:
+        if databases.is_in_use(path):
+            databases.copy_database(path, target)
+        else:
+            link_or_copy(path, target)
+        parts = Sidecars().find(path, _SHAPEFILE_PARTS) if suffix == ".shp" else {}
+        for ending, file in parts.items():
+            files.append(file)
+            link_or_copy(file, os.path.join(folder, "a" + ending))
+        _check_binary_file(target)
+    return Staged(target, tuple(files), _stem(path))
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _check_binary_file(path: str) -> None:
+    suffix = suffix_of(path)
+    with open(path, "rb") as stream:
+        head = stream.read(100)
+    if not head.startswith(_MAGIC[suffix]) or b"\0" not in head[:16]:
+        raise InputError(f"it does not begin as a {suffix} file does")
+    if suffix in (".gpkg", ".sqlite"):
+        databases.check_self_contained(path)
+    if suffix == ".shp":
+        if not os.path.exists(path.removesuffix(suffix) + ".shx"):
+            raise InputError("its .shx is missing (expected all files of the shapefile together)")
+        # GDAL would give the missing features no geometry, and go on.
+        if os.path.getsize(path) < 2 * int.from_bytes(head[24:28]):
+            raise InputError("it is cut off (expected as many bytes as its header says)")
+
+
+def _unpack(path: str, selector: selectors.Selector, folder: str) -> str:
+    """Unpack the archive's one vector file, or the one that the selector names as its layer."""
+    with archives.reporting_damage(suffix_of(path)), zipfile.ZipFile(path) as archive:
+        names = archives.list_files(archive)
+        found = archives.vector_files(names)
+        if suffix_of(path) == ".kmz":
+            # A KMZ's main file is its first KML, which links to any others.
+            found = [name for name in names if suffix_of(name) == ".kml"]
+            found = sorted(found, key=lambda name: "/" in name)[:1]
+        stems = list(map(_stem, found))
+        if len(found) > 1 and "layer" in selector:
+            found = [found[selectors.require_title(stems, selector["layer"], "layer")]]
+        if not found:
+            raise InputError("it holds no vector file")
+        if len(found) > 1:
+            raise InputError(
+                f"it holds {len(found)} vector files: {selectors.list_titles(stems)} "
+                f"(expected one: {selectors.example(path, selector, {'layer': stems[0]})})"
+            )
+        [chosen] = found
+        inner = os.path.join(folder, f"unpacked{suffix_of(path)}")
+        target = os.path.join(inner, os.path.basename(chosen))
+        os.makedirs(target if suffix_of(chosen) == ".gdb" else inner)
+        for name in names:
+            is_part = name[:-4] == chosen[:-4] and suffix_of(name) in _SHAPEFILE_PARTS
+            if name == chosen or is_part:
+                archives.extract(archive, name, os.path.join(inner, os.path.basename(name)))
+            elif os.path.dirname(name) == chosen:
+                archives.extract(archive, name, os.path.join(target, os.path.basename(name)))
+    return target
+
+
+def _rewrite_osm(path: str, target: str) -> None:
+    """Copy OpenStreetMap's XML with only its root element where GDAL looks. It may be huge."""
+    with open(path, "rb") as stream, open(target, "w", encoding="utf-8") as copy:
+        chunks = read_chunks(stream)
+        head = next(chunks)
+        root = re.search(r"<osm\b[^>]*>", head)
+        if root is None:
+            raise InputError("it does not begin as an .osm file does")
+        copy.write(f'<?xml version="1.0"?><osm version="0.6">{_PADDING}{head[root.end() :]}')
+        copy.writelines(chunks)
+
+
+def _rewrite_xml(path: str, target: str, name: str) -> None:
+    """Copy GPX or KML without links, and with only the root element where GDAL looks."""
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"it is not XML: {error}") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {
+            key: value
+            for key, value in element.attrib.items()
+            if key in _XML_ATTRIBUTES or (key == "schemaUrl" and value.startswith("#"))
+        }
+    if root.tag != suffix_of(path)[1:]:
+        raise InputError(f"its root is {quoted(root.tag)} (expected {suffix_of(path)[1:]})")
+    if root.tag == "kml":
+        _simplify_kml(root, name)
+    else:
+        _simplify_gpx(root)
+    root.text = _PADDING
+    ElementTree.ElementTree(root).write(target, "utf-8", xml_declaration=True)
+
+
+def _simplify_kml(root: ElementTree.Element, name: str) -> None:
+    root.attrib = {"xmlns": "http://www.opengis.net/kml/2.2"}
+    if links := len(root.findall(".//NetworkLink")):
+        warn(
+            f"{name} has {pluralize(links, 'network link')}, which gridwalk does not follow "
+            "(save the linked places in the file itself)"
+        )
+    for element in root.iter():
+        element[:] = [
+            child for child in element if child.tag not in (*_KML_LINKS, *_KML_DECORATIONS)
+        ]
+        # Google's recorded tracks become plain lines.
+        if element.tag == "MultiTrack":
+            element.tag = "MultiGeometry"
+        elif element.tag == "Track":
+            positions = [",".join((each.text or "").split()) for each in element.findall("coord")]
+            positions = list(filter(None, positions))
+            element.clear()
+            element.tag = "Point" if len(positions) == 1 else "LineString"
+            ElementTree.SubElement(element, "coordinates").text = " ".join(positions)
+
+
+def _simplify_gpx(root: ElementTree.Element) -> None:
+    root.attrib = {"version": "1.1"}
+    # A line of one point would make its whole track unreadable, so that point is doubled.
+    for line_tag, point_tag in ("trkseg", "trkpt"), ("rte", "rtept"):
+        for line in root.iter(line_tag):
+            if len(points := line.findall(point_tag)) == 1:
+                line.append(points[0])

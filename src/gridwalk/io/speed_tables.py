@@ -1,0 +1,218 @@
+"""Tables of each class's speed and mode of travel, from a file, a DataFrame or a mapping."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any, NamedTuple
+
+from gridwalk.errors import InputError, argument, at_line, prefix_errors, quoted, warn
+from gridwalk.humanize import short_list
+from gridwalk.io import inputs, selectors, tables
+from gridwalk.io.tables import Header, titled, with_word, words_of
+from gridwalk.io.text import int_if_whole, is_number
+
+_IS_MOTORIZED = {
+    **dict.fromkeys(("", "walking", "bicycling", "cycling"), False),
+    **dict.fromkeys(("motorized", "motorised", "driving"), True),
+}
+# A title with one of these words gives its speeds in another unit than km/h.
+_OTHER_UNITS = {
+    *("mph", "mi", "mile", "miles", "m", "ms", "mps", "metres", "meters", "ft", "feet", "fps"),
+    *("knot", "knots", "kn", "kt", "kts", "s", "sec", "second", "minute", "minutes", "day"),
+}
+# Nobody walks faster than this many km/h.
+_FASTEST_WALK = 12
+# A class is a number or a name.
+Class = float | str
+
+
+class Speed(NamedTuple):
+    km_per_hour: float
+    is_motorized: bool
+
+
+class Speeds(NamedTuple):
+    name: str
+    by_class: dict[Class, Speed]
+    files: tuple[str, ...] = ()
+
+
+class _Row(NamedTuple):
+    line: int | None
+    name: Any
+    km_per_hour: Any
+    mode: Any
+
+
+def as_class(value: object) -> Class:
+    """A class as it is compared: 3, 3.0 and "3" are one class, and so are Road and road."""
+    with suppress(ValueError):
+        number = float(str(value).replace(",", "."))
+        if math.isfinite(number):
+            return int_if_whole(number)
+    return str(value).strip().casefold()
+
+
+def read_speeds(given: inputs.Input) -> Speeds:
+    speeds = Speeds(argument("speeds"), {})
+    if isinstance(given, inputs.TableFile):
+        speeds = Speeds(given.value, {}, (given.value,))
+    with prefix_errors(speeds.name):
+        if isinstance(given, inputs.TableFile):
+            rows = list(_rows_of_file(given))
+        elif isinstance(given.value, Mapping):
+            rows = list(_rows_of_mapping(given.value))
+        elif hasattr(given.value, "columns") and hasattr(given.value, "isna"):
+            rows = list(_rows_of_frame(given.value, speeds.name))
+        else:
+            raise InputError(
+                f"{quoted(given.value)} is no table (expected a file, a DataFrame or a mapping)"
+            )
+        for row in rows:
+            with nullcontext() if row.line is None else at_line(row.line):
+                _add_speed(speeds, row)
+        if not rows:
+            raise InputError("it is empty (expected a class and a speed in each row)")
+    if not isinstance(given.value, Mapping):
+        _warn_if_mode_is_left_out(speeds.name, rows)
+    return speeds
+
+
+def _headers(selector: selectors.Selector) -> list[Header]:
+    classes = {"class": [titled("class"), with_word("class"), titled("fclass"), titled("highway")]}
+    if "class" in selector:
+        classes = {selector["class"]: [tables.chosen(selector["class"])]}
+    return [
+        Header({title: class_finder, "speed": speed_finder})
+        for speed_finder in (titled("speed"), with_word("speed"))
+        for title, finders in classes.items()
+        for class_finder in finders
+    ]
+
+
+def _rows_of_file(given: inputs.TableFile) -> Iterator[_Row]:
+    path, selector = given.value, given.selector
+    selectors.check_applies(selector, ("layer", "subset", "class"), "a table of speeds")
+    example = selectors.example(path, selector, {"class": "COLUMN"})
+    expected = f"a header with class and speed; {example} chooses the class"
+    with open(path, "rb") as stream:
+        table = tables.read_table(stream, path, selector, _headers(selector), expected)
+        rows = [_allow_note(row) for row in table.rows]
+    class_column = selector.get("class", "class")
+    used = list(table.indices.values())
+    # A row with neither a class nor a speed holds only a note.
+    rows = [row for row in rows if any(row.fields[index].strip() for index in used)]
+    rows = tables.subset_of(table, rows, selector)
+    _check_unit(table.columns[table.indices["speed"]])
+    width = max((len(row.fields) + len(row.notes) for row in rows), default=0)
+    titles = table.columns + [""] * (width - len(table.columns))
+    texts = [[*row.fields, *row.notes, *[""] * width][: len(titles)] for row in rows]
+    mode = _find_mode(path, titles, texts)
+    table = table._replace(columns=titles)
+    for row in rows:
+        table.learn(row, "speed")
+    for row, fields in zip(rows, texts, strict=True):
+        with at_line(row.line):
+            name, speed = table.text(row, class_column), table.number(row, "speed")
+            word = None if mode is None else table.text_at(row._replace(fields=fields), mode)
+        yield _Row(row.line, name, speed, word)
+
+
+def _allow_note(row: tables.TableRow) -> tables.TableRow:
+    """Text after a row is a note. A number there is more likely the decimals of its speed."""
+    return row if row.notes and is_number(row.notes[0]) else row._replace(fault=None)
+
+
+def _rows_of_mapping(speeds: Mapping[Any, Any]) -> Iterator[_Row]:
+    for name, value in speeds.items():
+        is_pair = isinstance(value, tuple | list) and len(value) == 2
+        yield _Row(None, name, *value) if is_pair else _Row(None, name, value, None)
+
+
+def _rows_of_frame(frame: Any, name: str) -> Iterator[_Row]:
+    titles = [str(title) for title in frame.columns]
+    matches = (header.find(titles, []) for header in _headers({}))
+    found = next((each for each in matches if all(len(some) == 1 for some in each.values())), None)
+    if found is None:
+        raise InputError(
+            "it has no single column named class, or none named speed "
+            f"(it has {selectors.list_titles(titles)})"
+        )
+    [class_index], [speed_index] = found["class"], found["speed"]
+    _check_unit(titles[speed_index])
+    values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    values = [row for row in values if row[class_index] is not None or row[speed_index] is not None]
+    mode = _find_mode(name, titles, values)
+    for row in values:
+        yield _Row(None, row[class_index], row[speed_index], None if mode is None else row[mode])
+
+
+def _check_unit(title: str) -> None:
+    words = words_of(title)
+    # "min" alone may be a minimum.
+    is_pace = {"min", "km"} <= words and words.isdisjoint(("h", "hr", "hour"))
+    if is_pace or words & _OTHER_UNITS:
+        raise InputError(f"the column {title!r} is in another unit (expected speeds in km/h)")
+
+
+def _find_mode(name: str, titles: list[str], rows: Sequence[Sequence[Any]]) -> int | None:
+    """The column that has the word mode in its title, or else the one that holds modes."""
+    found = titled("mode")(titles, []) or with_word("mode")(titles, [])
+    if len(found) > 1:
+        listed = " and ".join(titles[index] for index in found)
+        raise InputError(f"the columns {listed} each name a mode (expected one)")
+    if found:
+        return found[0]
+    for index, title in enumerate(titles):
+        words = [_as_mode(row[index]) for row in rows]
+        is_class = "class" in words_of(title)
+        if not is_class and any(words) and all(word in _IS_MOTORIZED for word in words):
+            column = repr(title) if title else index + 1
+            warn(f"{name}: column {column} is taken for the mode (title it mode, to be sure)")
+            return index
+        if not is_class and any(_IS_MOTORIZED.get(word) for word in words):
+            column = repr(title) if title else index + 1
+            warn(f"{name}: column {column} is not read as the mode (title it mode, if it is)")
+    return None
+
+
+def _as_mode(mode: object) -> str:
+    return "" if mode is None else str(mode).strip().lower()
+
+
+def _warn_if_mode_is_left_out(name: str, rows: list[_Row]) -> None:
+    """Merged cells that were saved as CSV keep their text only in the first row."""
+    classes = []
+    is_below_motorized = False
+    for row in rows:
+        if mode := _as_mode(row.mode):
+            is_below_motorized = _IS_MOTORIZED[mode]
+        elif is_below_motorized and row.km_per_hour > _FASTEST_WALK:
+            classes.append(row.name)
+    if classes:
+        warn(
+            f"{name}: the mode of class {short_list(classes)} is empty, so it counts as walking, "
+            "which slopes slow (write the mode in every row)"
+        )
+
+
+def _add_speed(speeds: Speeds, row: _Row) -> None:
+    _, name, km_per_hour, mode = row
+    key = as_class(name)
+    if name is None or key == "":
+        raise InputError("a row has no class")
+    try:
+        is_valid = 0 <= km_per_hour < math.inf
+    except (TypeError, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise InputError(
+            f"the speed of class {name} is {quoted(km_per_hour)} (expected km/h, 0 or more)"
+        )
+    if _as_mode(mode) not in _IS_MOTORIZED:
+        raise InputError(
+            f"the mode of class {name} is {quoted(mode)} (expected walking, bicycling or motorized)"
+        )
+    speed = Speed(float(km_per_hour), _IS_MOTORIZED[_as_mode(mode)])
+    if speeds.by_class.setdefault(key, speed) != speed:
+        raise InputError(f"class {name} is given twice, with different speeds or modes")

@@ -1,0 +1,161 @@
+"""Roads on a terrain: their classes, their cells, and the bridges that they make over walls."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gridwalk.arrays import Array, Mask
+from gridwalk.errors import InputError, prefix_errors, warn
+from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
+from gridwalk.humanize import short_list
+from gridwalk.io.selectors import list_titles
+from gridwalk.io.speed_tables import Class, as_class
+from gridwalk.io.warnings import describe_cells
+from gridwalk.terrain.speeds import TravelModel
+
+if TYPE_CHECKING:
+    from gridwalk.io.features import Features
+
+# AccessMod's tables add this to the class of a road, to keep it apart from those of land cover.
+_ROAD_OFFSET = 1000
+# A road that crosses a wall at a shallow angle shares this many cells with it on each side.
+_LONGEST_BRIDGE = 6
+# The eight neighbours, in order around a cell, as rows and columns.
+_RING = np.array([(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
+
+
+class Roads:
+    """The features of all files of roads, each with the rank of its class."""
+
+    def __init__(
+        self, layers: list["Features"], model: TravelModel, walls: list["Features"], grid: Placement
+    ) -> None:
+        self.name = short_list([features.name for features in layers])
+        self._layers = layers
+        self._model = model
+        self._walls = walls
+        self._grid = grid
+        columns = [_classes_of(features) for features in layers]
+        used = {as_class(value) for column in columns for value in column.dropna().unique()}
+        self._ranks = [
+            self._rank(features, column, used)
+            for features, column in zip(layers, columns, strict=True)
+        ]
+
+    def _rank(self, features: "Features", column: Any, used: set[Class]) -> Array:
+        """Each road's rank, or 0 if it has no class or is off the grid."""
+        is_on_grid = features.shapes.are_on_grid()
+        has_class = column.notna().to_numpy()
+        if (lacking := is_on_grid & ~has_class).any():
+            warn(
+                f"{features.name}: there is no class in {features.describe(lacking)}, so that road "
+                "is passed over (give every road a class)"
+            )
+        codes, found = column[is_on_grid & has_class].factorize()
+        classes = found.tolist()
+        moved = {}
+        for index, key in enumerate(map(as_class, classes)):
+            if not isinstance(key, str) and key < _ROAD_OFFSET:
+                if key + _ROAD_OFFSET in self._model.classes - used:
+                    classes[index] = moved[key] = key + _ROAD_OFFSET
+        if moved:
+            olds, news = (short_list(sorted(keys)) for keys in (moved, moved.values()))
+            warn(
+                f"{features.name}: the roads of class {olds} take the speed of class {news}, as in "
+                "AccessMod (give the roads those classes, to say so)"
+            )
+        hint = features.hint("subset", f"{column.name} IN (...)")
+        hint = hint and f" (add a row for each{hint.replace('; give', ', or give')})"
+        ranks = np.zeros(len(column), self._model.dtype)
+        ranks[is_on_grid & has_class] = self._model.look_up(classes, features.name, hint)[codes]
+        return ranks
+
+    def rasterize(self, window: Window) -> Array:
+        """The rank of the fastest road in each cell, or 0."""
+        pairs = zip(self._layers, self._ranks, strict=True)
+        rasters = [features.shapes.rasterize(window, ranks) for features, ranks in pairs]
+        return rasters[0] if len(rasters) == 1 else np.asarray(np.maximum.reduce(rasters))
+
+    def warn_of_shared_classes(self, cover_ranks: Array, cover_name: str) -> None:
+        ranks = np.unique(np.concatenate(self._ranks))
+        if shared := self._model.classes_among(ranks, cover_ranks):
+            warn(
+                f"{self.name} and {cover_name} both have class {short_list(shared)}, so the road "
+                f"and the land have one speed (give the roads their own, such as "
+                f"{_ROAD_OFFSET + 1} for 1)"
+            )
+
+    def warn_of_missing_heights(self, roads: Mask, heights: Array, window: Window) -> None:
+        lacking = np.zeros_like(roads)
+        lacking[roads] = np.ma.filled(~np.isfinite(heights[roads]), True)
+        if lacking.any():
+            warn(
+                f"{self.name}: the road has no height in "
+                f"{describe_cells(lacking, window, self._grid)}, and is blocked there "
+                "(fill in the heights under ferries and bridges, or clip the roads)"
+            )
+
+    def warn_of_false_bridges(self, opened: Mask, window: Window) -> None:
+        """`opened` are the cells of walls that a road has opened."""
+        if not self._walls or not opened.any():
+            return
+        # A bridge may continue beyond the window.
+        area = window.grown(_LONGEST_BRIDGE + 2).overlap(self._grid.whole) or window
+        is_false = self._find_false_bridges(area)[window.within(area).slices]
+        if is_false.any():
+            walls = short_list([features.name for features in self._walls])
+            warn(
+                f"{self.name}: a road opens {walls} in "
+                f"{describe_cells(is_false, window, self._grid)}, where it does not cross it "
+                "(use smaller cells, or move the road or the barrier by a cell)"
+            )
+
+    def _find_false_bridges(self, window: Window) -> Mask:
+        """The cells that a road shares with a wall of features, far from where the two cross."""
+        from gridwalk.geo.rasterize import are_near
+
+        walls = np.logical_or.reduce([each.shapes.mask(window) for each in self._walls])
+        opened = walls & (self.rasterize(window) > 0)
+        cells = np.argwhere(opened)
+        # The padded masks give every cell all its neighbours.
+        around = tuple(np.moveaxis(cells[:, None] + _RING + 1, -1, 0))
+        is_bridge = are_near(cells[:, ::-1] + (window.left, window.top), self._crossings)
+        bridges = np.zeros(np.add(window.shape, 2), bool)
+        for _ in range(_LONGEST_BRIDGE):
+            bridges[tuple(cells[is_bridge].T + 1)] = True
+            is_bridge |= bridges[around].any(axis=1)
+        # Opening a cell on a shore joins nothing: it has open ground on only one side.
+        ring = np.pad(walls, 1, constant_values=True)[around]
+        sides = (ring & ~np.roll(ring, 1, axis=1)).sum(axis=1)
+        is_shore = (sides <= 1) & np.pad(walls & ~opened, 1)[around].any(axis=1)
+        opened[tuple(cells[is_bridge | is_shore].T)] = False
+        return np.asarray(opened)
+
+    @cached_property
+    def _crossings(self) -> Array:
+        return np.concatenate(
+            [
+                roads.shapes.intersections(ranks > 0, walls.shapes)
+                for roads, ranks in zip(self._layers, self._ranks, strict=True)
+                for walls in self._walls
+            ]
+        )
+
+
+def _classes_of(features: "Features") -> Any:
+    """The column of classes, in which empty text is missing."""
+    title = features.title_of("class")
+    if title is None:
+        raise InputError(
+            f"{features.name} has no column named class, fclass or highway "
+            f"(it has {list_titles(features.titles)}{features.hint('class')})"
+        )
+    column = features.column(title)
+    with prefix_errors(features.name):
+        try:
+            blanks = [value for value in column.dropna().unique() if as_class(value) == ""]
+        except TypeError:
+            raise InputError(f"{title} holds lists (expected one class for each road)") from None
+    return column.mask(column.isin(blanks))

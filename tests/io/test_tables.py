@@ -1,0 +1,247 @@
+"""Tables of places and of speeds, as people have them."""
+
+import csv
+import io
+import json
+import sys
+
+import geopandas
+import numpy as np
+import openpyxl
+import pandas
+import pytest
+
+import gridwalk as gw
+from tests.land import CRS, ROUTER, TERRAIN, TRANSFORM, features, lonlat, places
+
+A, B = lonlat(1, 1), lonlat(7, 3)
+BOTH = {"A": [(1, 1)], "B": [(7, 3)]}
+
+
+@pytest.fixture
+def dem(geotiff):
+    return geotiff(np.zeros((5, 9)), TRANSFORM, CRS)
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(*sheets, hidden=(), merged=()):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for number, rows in enumerate(sheets):
+            sheet = book.create_sheet(f"s{number}")
+            sheet.sheet_state = "hidden" if number in hidden else "visible"
+            for row in rows:
+                sheet.append(row)
+            for cells in merged:
+                sheet.merge_cells(cells)
+        book.active = len(sheets) - 1
+        book.save(tmp_path / "a.xlsx")
+        return tmp_path / "a.xlsx"
+
+    return workbook
+
+
+@pytest.mark.parametrize(
+    ("text", "selector"),
+    [
+        (f"name,Longitude (deg),gps_LAT\nA,{A}\nB,{B}", ""),
+        (f"Long list, of each lat\nname,long_dd,lat_dd\nA,{A}\nB,{B}", ""),
+        (f"name,long_dd,lat_dd,POINT_X,POINT_Y\nA,{A},0,0\nB,{B},0,0", ""),
+        ("name,POINT_X,POINT_Y\nA,1,1\nB,7,3", ""),
+        (f"name;shape\nA;POINT ({lonlat(1, 1, ' ')})\nB;Point Z ({lonlat(7, 3, ' ')} 5)", ""),
+        (
+            "Facility Name,E,N\nA,500150,999850\nB,500750,999650",
+            f"|x=e|y=n|crs={CRS}|name=Facility Name",
+        ),
+        (f"name,from_lon,from_lat,to_lon,to_lat\nA,{B},{A}\nB,{A},{B}", "|x=to_lon|y=to_lat"),
+        (f"name,lon,lat,,\nA,{A},,checked\nB,{B},,\n", ""),
+    ],
+)
+def test_coordinates_under_other_names(write, text, selector):
+    name = f"{write('a.csv', text)}{selector}"
+    assert places(name) == BOTH
+    assert np.argwhere(TERRAIN.replace(blocked=name).blocked).tolist() == [[1, 1], [3, 7]]
+
+
+def test_ambiguous_coordinates_show_the_selector(write):
+    path = write("a.csv", f"from_lon,from_lat,to_lon,to_lat\n{A},{B}")
+    with pytest.raises(gw.InputError, match=r"it has from_lon, .*a.csv\|x=COLUMN\|y=COLUMN"):
+        places(path)
+    with pytest.raises(gw.InputError, match=r"no columns named east \(it has from_lon"):
+        places(f"{path}|x=east|y=to_lat")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"name,long_dd,lat_dd\nA,#REF!,9\nB,{B}", "line 2: x: '#REF!' is not a number"),
+        ("name,geom\nA,unknown\nB,POINT (33 9)", "line 2: 'unknown' is not a geometry"),
+        ("A,POINT (33 9)\nB,POINT (33 9)", "no header"),
+    ],
+)
+def test_a_first_row_is_not_lost_as_the_header(write, text, message):
+    with pytest.raises(gw.InputError, match=message):
+        places(write("a.csv", text))
+
+
+ROWS = f"name,lon,lat,pop\nA,{A},100\nUnmapped,,,1\nFar,30,1,1\n,NA,NA,1\nB,{B},7\n"
+PASSED_OVER = "Far is outside the terrain, and Unmapped, line 5 have no position; all 3 were passed"
+
+
+def test_rows_with_no_place_on_the_terrain_get_one_warning(write, cli, dem):
+    path = write("a.csv", ROWS)
+    with pytest.warns(gw.GridwalkWarning, match=PASSED_OVER) as caught:
+        assert places(path) == BOTH
+        assert ROUTER.field((0, 0)).coverage(path, [1e9]).population[0] == 107
+    assert len(caught) == 2
+    status, out, error = cli("matrix", dem, "--points", path)
+    rows = list(csv.reader(io.StringIO(out)))
+    assert (status, error.count("\n"), rows[3]) == (0, 1, ["Far", *["inf"] * 5])
+    assert [row[2] for row in rows] == ["Unmapped", *["inf"] * 5]
+
+
+def test_a_table_that_is_all_outside_is_refused_with_the_likely_cause(write):
+    with pytest.raises(gw.InputError, match=r"line 2.*swapped"):
+        places(write("a.csv", f"lat,lon\n{A}"))
+    for use in places, lambda path: TERRAIN.replace(blocked=path):
+        with pytest.raises(gw.InputError, match=r"\|crs=EPSG"):
+            use(write("a.csv", "x,y\n500150,999850"))
+
+
+def test_an_empty_geometry_has_no_position():
+    with pytest.warns(gw.GridwalkWarning, match="B has no position"):
+        places(features((1, 1), "POINT EMPTY", name=["A", "B"]))
+
+
+def test_a_grid_in_csv_is_still_a_raster(write):
+    cells = [(x, y) for x in range(9) for y in range(5)]
+    rows = ["{},{},{}".format(*TERRAIN.position(c, None), int(c == (2, 3))) for c in cells]
+    for title in "z", "wall":
+        path = write("a.csv", "\n".join([f"x,y,{title}", *rows]))
+        assert np.argwhere(TERRAIN.replace(blocked=path).blocked).tolist() == [[3, 2]]
+
+
+def test_people_in_cells_and_on_the_map(write, cli, dem):
+    plain = gw.Router(gw.Terrain.parse("...")).field((0, 0))
+    assert plain.coverage(write("a.csv", "x,y,pop\n1,0,5\n2,0,7"), [1]).population[0] == 5
+    people = write("a.csv", 'x;y;pop\n500150;999850;"1.200,5"')
+    flags = "--coords", "map", "--from", "500050,999950", "--isochrones", "1h", "--json"
+    out = cli("field", dem, *flags, "--population", people)[1]
+    assert json.loads(out)["coverage"][0]["population"] == 1200.5
+
+
+def test_numbers_as_names(workbook):
+    path = workbook([["name", "x", "y"], [101, 1, 1], [1.125, 2, 2]])
+    assert list(places(path)) == ["101", "1.125"]
+    assert list(places(features((1, 1), (2, 2), name=[101, None]))) == ["101", "1"]
+
+
+def test_sheets(workbook):
+    old, new = ([["name", "x", "y"], [name, 1, 1, None, "a note"]] for name in ("old", "new"))
+    assert list(places(workbook(old, new, hidden=[0]))) == ["new"]
+    with pytest.raises(gw.InputError, match=r"s0 and s1 each .*a.xlsx\|layer=s0"):
+        places(path := workbook(old, new))
+    assert list(places(f"{path}|layer=s0")) == ["old"]
+    with pytest.raises(gw.InputError, match=r"no sheet named s2 \(it has s0, s1\)"):
+        places(f"{path}|layer=s2")
+
+
+def motorized(speeds):
+    """Whether each of the classes 1, 2 and 3 is motorized."""
+    terrain = gw.Terrain.read(cover=[[1, 2, 3]], speeds=speeds, cell_size=1)
+    return (terrain.friction[0] == 0).tolist()
+
+
+SPEEDS = [[1, 5, "cycling"], [2, 40, "Driving"], [3, 60, "driving"]]
+
+
+@pytest.mark.parametrize(
+    "header", [["class", "Speed (km/h)", "Travel mode"], ["Land class", "speed_kmh", "MODE"]]
+)
+def test_speeds_under_other_titles(workbook, header):
+    frame = pandas.DataFrame(SPEEDS, columns=header)
+    assert motorized(workbook([header, *SPEEDS])) == motorized(frame) == [False, True, True]
+
+
+@pytest.mark.parametrize("title", ["speed_mph", "Speed (m/s)", "speed min/km", "speed in knots"])
+def test_speeds_in_another_unit_are_refused(write, title):
+    for table in write("a.csv", f"class,{title}\n1,5"), pandas.DataFrame({"class": [1], title: 5}):
+        with pytest.raises(gw.InputError, match="another unit"):
+            motorized(table)
+
+
+@pytest.mark.parametrize("header", [["class", "speed", "transport"], ["class", "speed"]])
+def test_a_mode_under_another_title_or_none(workbook, header):
+    with pytest.warns(gw.GridwalkWarning, match="is taken for the mode"):
+        assert motorized(workbook([header, *SPEEDS])) == [False, True, True]
+
+
+def test_a_mode_in_merged_cells(workbook, write):
+    path = workbook([["class", "speed", "mode"], *SPEEDS], merged=["C3:C4"])
+    assert motorized(path) == [False, True, True]
+    with pytest.warns(gw.GridwalkWarning, match="the mode of class 3 is empty"):
+        motorized(write("a.csv", "class,speed,mode\n1,5,\n2,40,motorized\n3,60,"))
+
+
+def test_a_formula_with_no_saved_value(workbook):
+    path = workbook([["class", "speed", "mode", "sum"], [1, 5, None, "=1"], [2, 40, "=C2"]])
+    with pytest.raises(gw.InputError, match="line 3: mode is a formula with no saved value"):
+        motorized(path)
+
+
+def test_notes_beside_the_speeds(workbook, write):
+    rows = [
+        ["class", "speed"],
+        [1, 5, None, "from a survey"],
+        [2, 4, 2019],
+        [None] * 3 + ["x"],
+        [3, 3],
+    ]
+    assert motorized(workbook(rows)) == [False] * 3
+    assert motorized(write("a.csv", "class,speed\n1,5,from a survey\n2,4\n3,3")) == [False] * 3
+    with pytest.raises(gw.InputError, match="line 2: this row has 3 fields"):
+        motorized(write("a.csv", "class,speed\n1,4,5\n2,4\n3,3"))
+
+
+def test_a_selector_on_the_speeds(write):
+    rows = "".join(f"{n},9,{season}\n" for n in "123" for season in ("driving,dry", "walking,wet"))
+    path = write("a.csv", f"code,speed,mode,season\n{rows}")
+    assert motorized(f"{path}|class=code|subset=season = 'dry'") == [True] * 3
+
+
+def test_queries_keep_their_text_and_their_columns(cli, dem, write, tmp_path):
+    text = "fid,input_fid,note,from_x,from_y,to_x,to_y\n7,[1],x;=1+1;,0,0,1,1"
+    batch = "batch", dem, "--queries", write("q.csv", text)
+    assert '7,[1],"x;=1+1;",0' in cli(*batch)[1]
+    assert cli(*batch, "-o", tmp_path / "a.geojson", "-o", tmp_path / "a.gpkg")[0] == 0
+    [feature] = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    for row in feature["properties"], geopandas.read_file(tmp_path / "a.gpkg").iloc[0]:
+        assert (row["input_fid"], row["input_fid_2"]) == ("[1]", "7")
+
+
+def test_queries_in_a_workbook_on_a_terminal(cli, dem, workbook, monkeypatch):
+    header = ["from_x", "from_y", "to_x", "to_y"]
+    path = workbook([header, [0, 0, 1, 1]], [header, [500_050, 999_950, 500_850, 999_950]])
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    status, out, _ = cli("batch", dem, "--queries", f"{path}|layer=s1|crs={CRS}")
+    assert (status, out.split(",")[-1]) == (0, "8\n")
+
+
+@pytest.mark.parametrize("name", ["\x1b[2Jred\x9b", "half \ud83d"])
+def test_names_do_no_harm(cli, dem, write, tmp_path, monkeypatch, name):
+    content = features((1, 1), (90, 1)).to_crs(4326).__geo_interface__
+    for feature in content["features"]:
+        feature["properties"]["name"] = name
+    path = write("a.geojson", json.dumps(content))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for command, suffixes in {
+        ("route", "--from", path, "--to", "3,3"): (".gpx", ".png", ".geojson", ".json"),
+        ("field", "--from", path): (".gpkg", ".png"),
+        ("matrix", "--points", path): (),
+        ("matrix", "--points", path, "--jobs", "1"): (".csv", ".png"),
+    }.items():
+        outputs = [f"--output={tmp_path}/out{suffix}" for suffix in suffixes]
+        status, out, error = cli(*command, dem, *outputs)
+        assert (status, error.count("\n")) == (0, 1)
+        assert (out + error).replace("\n", "").isprintable()
