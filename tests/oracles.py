@@ -108,8 +108,10 @@ class Graph:
         if blocked is not None:
             self.open &= np.asarray(blocked) == 0
         self.cell_size = np.broadcast_to(cell_size, 2).tolist()
-        lengths = {4: [1], 8: [1, 2], 16: [1, 2, 5]}[rules.get("neighbors", 8)]
-        moves = [(x, y) for x, y in product(range(-2, 3), repeat=2) if x * x + y * y in lengths]
+        lengths = {4: [1], 8: [1, 2], 16: [1, 2, 5], 32: [1, 2, 5, 10, 13]}[
+            rules.get("neighbors", 8)
+        ]
+        moves = [(x, y) for x, y in product(range(-3, 4), repeat=2) if x * x + y * y in lengths]
         self.moves = {}
         for y, x, (dx, dy) in product(range(self.height), range(self.width), moves):
             if (cost := self._move(x, y, dx, dy)) < math.inf:
@@ -121,6 +123,8 @@ class Graph:
     def _move(self, x, y, dx, dy):
         if not (0 <= x + dx < self.width and 0 <= y + dy < self.height):
             return math.inf
+        if self.rules.get("neighbors") == 32 and max(abs(dx), abs(dy)) > 1:
+            return self._move_in_pieces(x, y, dx, dy)
         cells, beside = [(y, x), (y + dy, x + dx)], []
         if abs(dx) == 2:
             cells += [(y, x + dx // 2), (y + dy, x + dx // 2)]
@@ -145,6 +149,40 @@ class Graph:
         paid = [cost * float(self.friction[cell]) + run * float(self.toll[cell]) for cell in cells]
         return sum(paid) / len(paid)
 
+    def along(self, layer, start, end):
+        """A layer's values at the ends of a move's pieces. Only with 32 has a move several."""
+        (x, y), (dx, dy) = start, np.subtract(end, start).tolist()
+        count = max(abs(dx), abs(dy)) if self.rules.get("neighbors") == 32 else 1
+        values = []
+        for k in range(count + 1):
+            (left, across), (top, down) = divmod(k * dx, count), divmod(k * dy, count)
+            one = float(layer[y + top, x + left])
+            other = float(layer[y + top + bool(down), x + left + bool(across)])
+            share = (across + down) / count
+            values.append(one + (other - one) * share if max(one, other) < math.inf else math.inf)
+        return values
+
+    def _move_in_pieces(self, x, y, dx, dy):
+        ends = (x, y), (x + dx, y + dy)
+        if min(self.along(self.open, *ends)) < 1:
+            return math.inf
+        heights, friction, toll = (
+            self.along(a, *ends) for a in (self.heights, self.friction, self.toll)
+        )
+        run, count = self.run(x, y, dx, dy), len(heights) - 1
+        rises = [b - a for a, b in pairwise(heights)]
+        # Rounding must not turn a level piece into one that passes a bound of zero.
+        parts = [(run, heights[-1] - heights[0]), *((run / count, round(r, 13)) for r in rises)]
+        if not all(self._within_bounds(*part) for part in parts):
+            return math.inf
+        total = 0
+        for k, rise in enumerate(rises):
+            cost = 1 / count if self.cost == "steps" else figure(self.cost, run / count, rise)
+            if cost == math.inf:
+                return cost
+            total += cost * sum(friction[k : k + 2]) / 2 + run / count * sum(toll[k : k + 2]) / 2
+        return total
+
     def _within_bounds(self, run, rise):
         slope = math.degrees(math.atan2(abs(rise), run))
         figures = {"max_climb": rise, "max_drop": -rise, "max_slope": slope}
@@ -155,10 +193,11 @@ class Graph:
 
     def overlay(self, extra, avoided):
         """Add each cell's extra cost to the moves into it, and drop those into avoided cells."""
+        entry = np.array(extra, float)
+        for x, y in avoided:
+            entry[y, x] = math.inf
         costs = {
-            move: cost + extra[move[1][::-1]]
-            for move, cost in self.moves.items()
-            if move[1] not in avoided
+            move: cost + sum(self.along(entry, *move)[1:]) for move, cost in self.moves.items()
         }
         self.moves = {move: cost for move, cost in costs.items() if cost < math.inf}
 

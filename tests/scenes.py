@@ -47,7 +47,7 @@ ANYTHING = {
     "friction": list(FRICTION),
     "toll": ["none", "none", "none", "usual", "zeros", "holes"],
     "cell_size": [1, 30, (2, 5), (1, 0.25)],
-    "neighbors": [4, 8, 16],
+    "neighbors": [4, 8, 16, 32],
     "cost": [None, *COST_MODELS, "steps", "distance", uphill_squared, free_downhill],
     "cut_corners": [False, True],
     "charge": ["mean", "mean", "entered"],
@@ -57,9 +57,8 @@ ANYTHING = {
 # For each search, mixes that are sure to reach it.
 REACHING = {
     "bfs": {"cost": ["steps"], "friction": ["none", "even", "free"], "toll": ["none"]},
-    "dijkstra": {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [16]},
     # On grids this small it leaves the work to the buckets. test_sweeps.py makes it sweep.
-    "sweeps": {"cost": ["tobler", "naismith", uphill_squared, free_downhill], "neighbors": [4, 8]},
+    "sweeps": {"cost": ["tobler", "naismith", uphill_squared, free_downhill]},
     "A*": {
         "cost": ["distance"],
         "friction": ["none", "nearly even"],
@@ -82,7 +81,7 @@ REACHING = {
 def scenes(draw, make_terrain=gw.Terrain, **choices):
     """A router, its oracle, and a function that picks points."""
     rules = {name: draw(choose(options)) for name, options in (ANYTHING | choices).items()}
-    if rules["neighbors"] == 16:
+    if rules["neighbors"] > 8:
         del rules["charge"]
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     shape = rng.integers(1, np.add(rules.pop("side"), 1), 2)

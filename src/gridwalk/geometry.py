@@ -10,11 +10,13 @@ from gridwalk.errors import InputError, quoted
 
 # A cave's tiles. Arrays hold each tile as its index in this string.
 TILES = "./\\|-"
-# Straight moves, diagonals, then knight's moves. Each is next to its reverse.
+# Straight moves, diagonals, knight's moves, then those of three cells. Each is next to its reverse.
 MOVES = (
     *((1, 0), (-1, 0), (0, 1), (0, -1)),
     *((1, 1), (-1, -1), (1, -1), (-1, 1)),
     *((2, 1), (-2, -1), (2, -1), (-2, 1), (1, 2), (-1, -2), (1, -2), (-1, 2)),
+    *((3, 1), (-3, -1), (3, -1), (-3, 1), (1, 3), (-1, -3), (1, -3), (-1, 3)),
+    *((3, 2), (-3, -2), (3, -2), (-3, 2), (2, 3), (-2, -3), (2, -3), (-2, 3)),
 )
 
 

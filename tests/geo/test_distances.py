@@ -17,7 +17,7 @@ pytestmark = pytest.mark.kernels
     north=choose([-80, -33.3, 0.002, 47, 89.9]),
     cell=choose([(1e-3, -1e-3), (4e-3, -1e-3), (1e-3, 2e-3)]),
     cost=choose(["distance", "tobler", "naismith", uphill_squared]),
-    neighbors=choose([4, 8, 16]),
+    neighbors=choose([4, 8, 16, 32]),
     max_slope=choose([None, 1]),
     reverse=st.booleans(),
 )

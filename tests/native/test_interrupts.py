@@ -15,9 +15,7 @@ from gridwalk.search.kernels import enclosures, jump_point, moves, predecessors,
 from gridwalk.terrain.kernels.friction import scan_friction
 from tests import workloads
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.kernels
+pytestmark = [pytest.mark.slow, pytest.mark.kernels]
 SIDE = 2500
 ENDS = [(0, 0), (SIDE - 1, SIDE - 1)]
 
@@ -69,14 +67,20 @@ def walker(work):
     return lambda: work(made, reach)
 
 
+def maze_with_friction():
+    terrain = gw.Terrain(friction=workloads.friction(901, 1), blocked=workloads.maze(901, 1))
+    return lambda: gw.Router(terrain).field((0, 0))[900, 900]
+
+
 KERNELS = {
     "search": lambda: walker(lambda made, _: made.route((0, 0), (899, 899)).cost),
     "graph": lambda: walker(lambda made, _: made.regions().max()),
     "best_walks": lambda: walker(lambda _, reach: reach.ways((899, 899))),
     "kinds": lambda: walker(lambda made, _: repr(gw.Walker(made.tiles, lambda *_: True))),
     "bfs": lambda: route(cost="steps"),
-    "dijkstra": lambda: route(cost="tobler", neighbors=16),
+    "dijkstra": maze_with_friction,
     "sweeps": lambda: route(cost="tobler"),
+    "sweeps with long moves": lambda: route(cost="tobler", neighbors=16),
     "predecessors": lambda: on_field(cost="tobler"),
     "enclosures": lambda: on_graph(lambda graph: enclosures.Enclosures(graph).flood(0, 1)),
     "astar": lambda: route(neighbors=16),

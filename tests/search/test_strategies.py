@@ -52,7 +52,7 @@ def test_routes_by_each_search(method, data):
     assert_routes_are_cheapest(router, graph, pick)
 
 
-@pytest.mark.parametrize("method", [None, "bfs", "dijkstra"])
+@pytest.mark.parametrize("method", [None, "bfs", "sweeps"])
 @given(data=st.data(), reverse=st.booleans(), count=choose([1, 4]), share=choose([None, 0, 0.47]))
 def test_fields(method, data, reverse, count, share):
     router, graph, pick = data.draw(scenes(**REACHING.get(method, {})))

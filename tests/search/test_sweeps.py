@@ -33,7 +33,7 @@ COSTS = [
 ]
 # The oracle is slow, so its grids are a few blocks long and thin, either way round.
 THIN = {
-    "neighbors": [4, 8],
+    "neighbors": [4, 8, 16, 32],
     "cost": COSTS,
     "side": [(75, 6), (6, 75), (37, 37)],
     "cell_size": [(2, 5), (1, 0.25)],
@@ -142,6 +142,8 @@ def test_every_build_and_number_of_threads_gives_the_bits_of_the_buckets(
         in_degrees = geotiff(np.zeros(shape), (1e-4, 0, 7, 0, -1e-4, 70), "EPSG:4326")
         terrain = gw.Terrain.read(in_degrees).replace(heights=terrain.heights, **layers)
     del rules["side"]
+    if rules["neighbors"] > 8:
+        del rules["charge"]
     sources = rng.permutation(np.argwhere(~terrain.blocked)[:, ::-1])[:count]
     initial, goal = rng.uniform(-50, 50, count), np.argwhere(~terrain.blocked)[-1, ::-1]
 

@@ -187,7 +187,8 @@ ground_options = combine(
     files_option("--roads", "A vector file with each road's class, for --speeds."),
     file_option("--speeds", "CSV or .xlsx with class, speed (km/h) and perhaps mode."),
     _switch("--align", "Resample the other layers to the first one's grid."),
-    _value("--neighbors", "4|8|16", "Moves from a cell.  [default: 8]", int, default=8),
+    _value("--max-ground-slope", "DEGREES", "Block the cells where the ground is steeper."),
+    _value("--neighbors", "4|8|16|32", "Moves from a cell.  [default: 8]", int, default=8),
     _choice(
         "--cost",
         _COST_NAMES,

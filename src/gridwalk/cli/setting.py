@@ -33,7 +33,16 @@ from gridwalk.terrain.reader import EXPECTED
 from gridwalk.terrain.terrain import Terrain
 
 _FILE_FLAGS = ("path", "friction", "toll", "cover", "blocked", "roads", "speeds")
-_OTHER_READING_FLAGS = ("cell_size", "z_scale", "nodata", "band", "threshold", "bounds", "align")
+_OTHER_READING_FLAGS = (
+    "cell_size",
+    "z_scale",
+    "nodata",
+    "band",
+    "threshold",
+    "bounds",
+    "align",
+    "max_ground_slope",
+)
 _TIMEOUT_SECONDS = 5
 
 

@@ -76,6 +76,10 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     return _runs_by_row(t, latitudes * unit, east - west, axes)
 
 
+def warn_of_missing_cell_size() -> None:
+    warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
+
+
 def warn_if_distorted(placement: Placement, runs: Floats, blocked: Mask | None) -> None:
     """Warn if the projection makes costs wrong on open cells. Without `blocked`, all are open."""
     assert placement.crs is not None

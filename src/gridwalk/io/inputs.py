@@ -283,6 +283,7 @@ def check_options(
     threshold: Any = None,
     bounds: Any = None,
     align: Any = False,
+    max_ground_slope: Any = None,
     transform: Any = None,
     crs: Any = None,
 ) -> ReadOptions:
@@ -302,6 +303,9 @@ def check_options(
         nodata=_as_number(nodata, "nodata", "a number", lambda n: True),
         bounds=None if bounds is None else as_bounds(bounds),
         align=bool(align),
+        max_ground_slope=_as_number(
+            max_ground_slope, "max_ground_slope", "degrees, from 0 to 90", lambda n: 0 <= n <= 90
+        ),
         transform=None if transform is None else as_transform(transform),
         crs=None if crs is None else as_crs(crs),
     )

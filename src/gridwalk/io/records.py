@@ -20,6 +20,7 @@ class ReadOptions(NamedTuple):
     file_nodata: float | None = None
     bounds: Bounds | None = None
     align: bool = False
+    max_ground_slope: float | None = None
     # These georeference plain arrays.
     transform: Transform | None = None
     crs: str | None = None

@@ -104,7 +104,8 @@ class _Drawing:
             sheet.add_scale(self.scale)
         if scene.line and profile:
             ax, distances, heights = sheet.add_profile(profile)
-            mark_ends(ax, distances, heights, [step for step, _ in scene.line.stops[1:-1]], 10)
+            stops = [int(profile.cells[step]) for step, _ in scene.line.stops[1:-1]]
+            mark_ends(ax, distances, heights, stops, 10)
         return sheet
 
 

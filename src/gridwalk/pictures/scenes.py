@@ -60,6 +60,8 @@ class Profile(NamedTuple):
     # Metres from the start.
     distances: Array
     heights: Array
+    # The index of each of the route's cells. Any other points lie within long moves.
+    cells: Array
 
 
 class Line(NamedTuple):

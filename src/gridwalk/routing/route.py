@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gridwalk import humanize, pictures
 from gridwalk.arrays import Floats
 from gridwalk.errors import InputError, argument, import_extra, quoted, warn
+from gridwalk.geo.relief import cut_into_pieces
 from gridwalk.geometry import Point, point_of
 from gridwalk.io import tracks
 from gridwalk.io.files import FilePath, save_bytes
@@ -144,12 +145,12 @@ class Route:
     @property
     def ascent(self) -> float:
         """The metres gained, over all moves that rise."""
-        return float(self._grid.rises_along(self.xs, self.ys).clip(min=0).sum())
+        return float(self._profile()[1].clip(min=0).sum())
 
     @property
     def descent(self) -> float:
         """The metres lost, over all moves that fall."""
-        return abs(float(self._grid.rises_along(self.xs, self.ys).clip(max=0).sum()))
+        return abs(float(self._profile()[1].clip(max=0).sum()))
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:
@@ -245,6 +246,9 @@ class Route:
         values.flags.writeable = False
         return values
 
+    def _profile(self) -> tuple[Floats, Floats]:
+        return self._grid.profile_along(self.xs, self.ys, self._rules.follows_pieces)
+
     def _track(self) -> tracks.Track:
         xs, ys = self.xs, self.ys
         heights = self._grid.heights_at(xs, ys)
@@ -281,7 +285,12 @@ def route_scene(route: Route) -> Map:
     heights = grid.heights_at(xs, ys)
     profile = None
     if heights is not None:
-        profile = Profile(np.append(0, grid.runs_along(xs, ys).cumsum()), heights)
+        runs, rises = route._profile()
+        cells = np.arange(len(xs))
+        if route._rules.follows_pieces:
+            cells = np.append(0, cut_into_pieces(xs, ys).counts).cumsum()
+        heights = np.append(float(heights[0]), rises).cumsum()
+        profile = Profile(np.append(0, runs).cumsum(), heights, cells)
     return scene_of(grid, route._title(), line=Line(xs, ys, profile, route._stops))
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwalk.arrays import Cells, Floats
-from gridwalk.errors import InputError, argument, quoted, warn
+from gridwalk.errors import InputError, argument, quoted
+from gridwalk.geo.distances import warn_of_missing_cell_size
 from gridwalk.io.inputs import Extra, Places
 from gridwalk.io.places import PlaceSet, plain_cell
 from gridwalk.routing import queries
@@ -38,8 +39,8 @@ class Router:
     ----------
     terrain : Terrain
         The ground.
-    neighbors : {4, 8, 16}, default 8
-        The number of moves from a cell.
+    neighbors : {4, 8, 16, 32}, default 8
+        The number of moves from a cell. For real ground, 32 are the most accurate.
     cost : str or callable, optional
         "steps", "distance", "tobler", "tobler-offpath", "naismith", "irmischer-clarke", "herzog",
         "llobera-sluckin", "wheeled", or a function of the arrays `run` and `rise`. The default is
@@ -109,7 +110,7 @@ class Router:
             )
         needs_slope = rules.cost.needs_slope or max_slope is not None
         if has_heights and needs_slope and not grid.has_metres:
-            warn(f"slopes need a cell size ({argument('cell_size')}); 1 m is assumed")
+            warn_of_missing_cell_size()
         if isinstance(grid, MemoryGrid):
             self._engine: Engine = MemoryEngine(grid, rules)
         else:

@@ -14,7 +14,7 @@ from gridwalk.search.kernels.graph import GridGraph
 
 CostFunction: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 _NO_CODE = -1
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 18
 
 
 class CostModel(NamedTuple):
@@ -43,7 +43,7 @@ def as_cost_model(cost: object) -> CostModel:
 def tabulate(
     function: CostFunction, graph: GridGraph, size: int, moves: int
 ) -> tuple[Floats, float]:
-    """The function's cost for each cell and allowed move, and the lowest of them."""
+    """The function's cost for each cell and allowed move, and the lowest that it has given."""
     try:
         table = np.empty((size, moves))
     except MemoryError:
@@ -51,11 +51,14 @@ def tabulate(
     least = math.inf
     for start in range(0, size, _CELLS_AT_ONCE):
         for direction in range(moves):
-            listed = graph.list_moves(direction, start, min(start + _CELLS_AT_ONCE, size))
-            cells, runs, rises = map(np.asarray, listed)
+            listed = graph.list_pieces(direction, start, min(start + _CELLS_AT_ONCE, size))
+            cells, runs, rises, frictions = map(np.asarray, listed)
             if len(cells):
-                table[cells, direction] = costs = _call(function, runs, rises)
+                costs = _call(function, runs, rises)
                 least = min(least, costs.min())
+                # A forbidden piece on free ground gives NaN, which forbids the move too.
+                with np.errstate(invalid="ignore", over="ignore"):
+                    table[cells, direction] = (costs * frictions).reshape(len(cells), -1).sum(1)
     return table, least
 
 

@@ -21,6 +21,7 @@ from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.moves import map_moves
 from gridwalk.search.kernels.overlay import OverlaidGraph
 from gridwalk.search.kernels.predecessors import find_predecessors
+from gridwalk.search.kernels.straighten import price_moves, straighten
 from gridwalk.search.kernels.tree import Tree
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.reachability import Reachability
@@ -107,6 +108,8 @@ class MemoryEngine:
         self._runs = grid.runs
         self.strategy = Strategy(grid, rules)
         self._is_two_way = rules.climb == rules.drop or grid.layers.heights is None
+        self._has_ties = rules.has_ties(grid.layers.heights is not None)
+        self._counts_steps = rules.cost.name == "steps"
         # These two are keyed by whether the search is in reverse.
         self._reachabilities: dict[bool, Reachability] = {}
         self._graphs: dict[bool, GridGraph] = {}
@@ -178,10 +181,12 @@ class MemoryEngine:
         space = self._borrow(graph, starts, goals)
         if changes is None:
             path = self.strategy.route(graph, space, starts, goals)
+            self._straighten(graph, path)
         else:
             overlaid = _take(self._spare_overlays) or OverlaidGraph(graph)
             overlaid.attach(changes)
             path = self._strategy_with_changes.route(overlaid.graph, space, starts, goals)
+            self._straighten(overlaid.graph, path)
             self._detach(overlaid, changes)
             self._spare_overlays.append(overlaid)
         self._give_back(space)
@@ -196,6 +201,8 @@ class MemoryEngine:
         ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
         paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
         self._give_back(space)
+        for path in paths if self._has_ties else ():
+            self._straighten(self._graph(False), path)
         return paths
 
     def costs_from(
@@ -205,6 +212,20 @@ class MemoryEngine:
         costs: Floats = np.frombuffer(space.tree.cost_memory).take(goals)
         self._give_back(space)
         return costs
+
+    def price_moves(self, cells: list[int], changes: Changes | None) -> list[float]:
+        """The cost of each move between consecutive cells, or inf if it is forbidden."""
+        if changes is None:
+            return list(price_moves(self._graph(False), cells))
+        overlaid = OverlaidGraph(self._graph(False))
+        overlaid.attach(changes)
+        prices = list(price_moves(overlaid.graph, cells))
+        self._detach(overlaid, changes)
+        return prices
+
+    def _straighten(self, graph: GridGraph, path: Path | None) -> None:
+        if path is not None and self._has_ties:
+            straighten(graph, path, self._counts_steps)
 
     def _detach(self, overlaid: OverlaidGraph, changes: Changes) -> None:
         """Release the user's arrays, and report any bad value that the search met in `extra`."""

@@ -38,6 +38,20 @@ class Rules(NamedTuple):
     # A result was found under `extra` or `avoid`, so these rules alone would not give it again.
     has_changes: bool = False
 
+    @property
+    def longest_move(self) -> int:
+        """How many columns or rows a move may span."""
+        return {16: 2, 32: 3}.get(self.neighbors, 1)
+
+    @property
+    def follows_pieces(self) -> bool:
+        """Whether a long move follows the ground between its ends."""
+        return self.neighbors == 32
+
+    def has_ties(self, has_heights: bool) -> bool:
+        """Whether many orders of the same moves may cost the same, as they do without slopes."""
+        return self.cost.function is None and not (self.cost.needs_slope and has_heights)
+
     def with_changes(self, has_extra: bool) -> "Rules":
         """The rules for a result. With `extra`, a cost is no longer metres or steps."""
         is_unit_hidden = has_extra and self.shown_unit in ("m", "steps")
@@ -88,13 +102,15 @@ def _check(
     snap: Any,
     charge: Any,
 ) -> Rules:
-    if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16):
-        raise InputError(f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8 or 16)")
+    if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16, 32):
+        raise InputError(
+            f"{argument('neighbors')} is {quoted(neighbors)} (expected 4, 8, 16 or 32)"
+        )
     if not isinstance(charge, str) or charge.lower() not in ("mean", "entered"):
         raise InputError(f"{argument('charge')} is {quoted(charge)} (expected mean or entered)")
-    if charge.lower() == "entered" and neighbors == 16:
+    if charge.lower() == "entered" and neighbors > 8:
         raise InputError(
-            f"{argument('charge')} is entered, but a knight's move would not pay for the cells "
+            f"{argument('charge')} is entered, but a long move would not pay for the cells "
             f"that it crosses (expected {argument('neighbors')} to be 4 or 8)"
         )
     model = as_cost_model(cost)

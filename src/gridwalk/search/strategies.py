@@ -22,7 +22,7 @@ from gridwalk.terrain.layers import Layers
 
 # A route's cells, and its running cost at each.
 Path: TypeAlias = tuple[Cells, "array[float]"]
-Algorithm: TypeAlias = Literal["bfs", "jump point", "A*", "sweeps", "dijkstra"]
+Algorithm: TypeAlias = Literal["bfs", "jump point", "A*", "sweeps"]
 
 # A* pays for its heap only if mean friction is less than this many times the minimum.
 _ASTAR_FRICTION_RATIO = 1.25
@@ -62,7 +62,7 @@ def choose_algorithm(grid: MemoryGrid, rules: Rules, has_changes: bool = False) 
     if not cost.needs_slope and layers.toll is None:
         if layers.mean_friction < _ASTAR_FRICTION_RATIO * layers.min_friction:
             return "A*"
-    return "sweeps" if rules.neighbors <= 8 else "dijkstra"
+    return "sweeps"
 
 
 class Strategy:
@@ -96,7 +96,7 @@ class Strategy:
         """Spread up to `limit`, or until `wanted` targets are final. Returns the nearest, or -1."""
         if self.algorithm == "bfs" and not space.has_initial:
             return bfs.search(graph, space, wanted, limit)
-        may_sweep = self.algorithm not in ("bfs", "dijkstra")
+        may_sweep = self.algorithm != "bfs"
         if may_sweep and sweeps_pay_off(graph, space, wanted, limit):
             return self._sweep(graph, space, wanted, limit)
         # Dijkstra's own predecessors are not used where moves are free, since routes would wander.

@@ -10,15 +10,21 @@ import numpy as np
 from gridwalk.arrays import Array, Cells, Floats, Mask
 from gridwalk.errors import USES_FLAG_NAMES, InputError
 from gridwalk.geo.crs import horizontal
-from gridwalk.geo.distances import CellSize, measure_runs, warn_if_distorted
+from gridwalk.geo.distances import (
+    CellSize,
+    measure_runs,
+    warn_if_distorted,
+    warn_of_missing_cell_size,
+)
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.relief import cut_into_pieces, ground_slope
 from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
 from gridwalk.limits import Budget
 from gridwalk.terrain.layers import Layers
 
 # The number of each move, at [dy, dx]. A negative step counts from the end.
-_DIRECTIONS = np.zeros((5, 5), np.intp)
+_DIRECTIONS = np.zeros((7, 7), np.intp)
 _DIRECTIONS[[dy for _, dy in MOVES], [dx for dx, _ in MOVES]] = range(len(MOVES))
 
 
@@ -94,15 +100,25 @@ class Grid(ABC):
         runs: Floats = self.runs[rows, _DIRECTIONS[np.diff(ys), np.diff(xs)]]
         return runs
 
-    def rises_along(self, xs: Array, ys: Array) -> Floats:
-        """The rise of each move of a route."""
+    def profile_along(self, xs: Array, ys: Array, in_pieces: bool) -> tuple[Floats, Floats]:
+        """The run and the rise of each move along a route, or of each piece of its moves."""
+        runs = self.runs_along(xs, ys)
+        pieces = cut_into_pieces(xs, ys) if in_pieces else None
+        if pieces is not None:
+            runs = (runs / pieces.counts).repeat(pieces.counts)
+            xs, ys = pieces.one
         heights = self.heights_at(xs, ys)
         if heights is None:
-            return np.zeros(len(xs) - 1)
+            return runs, np.zeros(len(runs))
         # Python's integers keep the differences that a float or a fixed width would lose.
         exact: Any = np.float64 if heights.dtype.kind == "f" else object
+        heights = heights.astype(exact)
         with np.errstate(over="ignore"):
-            return np.diff(heights.astype(exact)).astype(np.float64)
+            rises = np.diff(heights)
+            if pieces is not None:
+                others = np.asarray(self.heights_at(*pieces.other)).astype(exact)
+                rises = rises + np.diff((others - heights) * pieces.shares)
+        return runs, rises.astype(np.float64)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -118,6 +134,16 @@ class MemoryGrid(Grid):
     @property
     def is_weighted(self) -> bool:
         return self.layers.is_weighted
+
+    @cached_property
+    def slope(self) -> Floats | None:
+        if self.layers.heights is None:
+            return None
+        if not self.has_metres:
+            warn_of_missing_cell_size()
+        slope = ground_slope(self.layers.heights, self.runs)
+        slope.flags.writeable = False
+        return slope
 
     def blocked_at(self, cells: Any) -> Mask:
         return np.asarray(self.layers.blocked.take(cells))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gridwalk.arrays import Array
 from gridwalk.errors import InputError, quoted, warn_once
+from gridwalk.geo.relief import cut_into_pieces
 from gridwalk.geo.warp import as_resampling
 from gridwalk.io import inputs
 from gridwalk.io.rasters import AlignedRaster, open_raster
@@ -46,13 +47,8 @@ def count_routes(routes: Iterable[Any], grid: Grid) -> NDArray[np.int32]:
             raise InputError(f"routes: item {number} is {quoted(route)} (expected a Route or None)")
         if not grid.placement.lines_up_with(grid_of(route).placement):
             raise InputError(f"routes: item {number} lies on another grid than this terrain")
-        xs, ys = route.xs, route.ys
-        is_knight = np.maximum(np.abs(np.diff(xs)), np.abs(np.diff(ys))) == 2
-        # A knight's move crosses the two cells on either side of its midpoint.
-        x_sums = (xs[1:] + xs[:-1])[is_knight]
-        y_sums = (ys[1:] + ys[:-1])[is_knight]
-        xs = np.concatenate([xs, x_sums // 2, (x_sums + 1) // 2])
-        ys = np.concatenate([ys, y_sums // 2, (y_sums + 1) // 2])
+        pieces = cut_into_pieces(route.xs, route.ys)
+        xs, ys = np.concatenate([pieces.one, pieces.other], axis=1)
         # An index that is repeated still adds only once.
         counts[ys, xs] += 1
     counts.flags.writeable = False

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Mask
+from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.errors import InputError, LimitError, argument, prefix_errors, quoted, warn, warn_once
-from gridwalk.geo.distances import as_cell_size
+from gridwalk.geo.distances import as_cell_size, measure_runs, warn_of_missing_cell_size
 from gridwalk.geo.placement import Placement
+from gridwalk.geo.relief import ground_slope
 from gridwalk.geo.warp import is_finer
 from gridwalk.geo.window import Window
 from gridwalk.io import inputs, warnings
@@ -36,6 +38,8 @@ EXPECTED: dict[str, inputs.Expected] = {
     "speeds": "table",
 }
 ROLES = tuple(EXPECTED)
+# A cell at the steepest slope, to this relative error, stays open.
+_TOLERANCE = 1 + 1e-9
 
 
 def classify_layers(layers: Iterable[tuple[str, object]]) -> dict[str, inputs.Input]:
@@ -143,6 +147,13 @@ class LayerReader:
             self.files += source.files
         if options.z_scale is not None and "heights" not in self._rasters:
             raise InputError(f"{argument('z_scale')} is given, but there are no heights to scale")
+        if options.max_ground_slope is not None:
+            if "heights" not in self._rasters:
+                raise InputError(
+                    f"{argument('max_ground_slope')} is given, but there are no heights"
+                )
+            if self.cell_size is None and whole.transform is None:
+                warn_of_missing_cell_size()
         for layer in walls:
             if isinstance(layer, inputs.FEATURES):
                 self._wall_features.append(read_features(layer, "blocked", whole, crop))
@@ -164,6 +175,8 @@ class LayerReader:
         """The role of each layer that is read for a window."""
         roles = list(self._rasters)
         roles += ["blocked"] * (len(self._wall_rasters) + len(self._wall_features))
+        if self._options.max_ground_slope is not None:
+            roles.append("slope")
         return roles if self._roads is None else [*roles, "roads"]
 
     def grid_fields(self) -> dict[str, Any]:
@@ -213,7 +226,13 @@ class LayerReader:
 
     def read_arrays(self, window: Window) -> dict[str, Array]:
         """The rasters in a window by role, with all walls joined into one."""
-        arrays = {role: raster.read(window) for role, raster in self._rasters.items()}
+        steep = None
+        arrays = {}
+        for role, raster in self._rasters.items():
+            if role == "heights" and self._options.max_ground_slope is not None:
+                arrays[role], steep = self._read_heights(window, self._options.max_ground_slope)
+            else:
+                arrays[role] = raster.read(window)
         for role in "friction", "toll":
             if role in arrays:
                 self._check_weights(arrays[role], role, window)
@@ -221,10 +240,25 @@ class LayerReader:
         walls += [features.shapes.mask(window) for features in self._wall_features]
         if window == self.placement.whole and not self._is_cropped:
             self._warn_of_empty_walls(walls)
+        if steep is not None:
+            walls.append(steep)
         self._warn_of_uncovered_cells(arrays, walls, window)
         if walls:
             arrays["blocked"] = walls[0] if len(walls) == 1 else np.logical_or.reduce(walls)
         return arrays
+
+    def _read_heights(self, window: Window, max_slope: float) -> tuple[Array, Mask]:
+        """The heights in a window, and its cells that are too steep."""
+        around = window.grown(1).overlap(self.placement.whole) or window
+        heights = self._rasters["heights"].read(around)
+        runs = self._runs[around.top : around.bottom] if len(self._runs) > 1 else self._runs
+        inner = window.within(around).slices
+        return heights[inner], ground_slope(heights, runs)[inner] > max_slope * _TOLERANCE
+
+    @cached_property
+    def _runs(self) -> Floats:
+        with prefix_errors(self.name):
+            return measure_runs(self.cell_size, self.placement)
 
     def _warn_of_empty_walls(self, walls: list[Mask]) -> None:
         sources: list[RasterSource | Features] = [raster.source for raster in self._wall_rasters]

@@ -129,6 +129,7 @@ class Terrain:
         cover: Layer | None = None,
         roads: Layer | None = None,
         speeds: SpeedTable | None = None,
+        max_ground_slope: float | None = None,
     ) -> Self:
         """Read a terrain into memory.
 
@@ -162,6 +163,8 @@ class Terrain:
             Lines that have a class. A file's name may end in a selector, such as `|class=TYPE`.
         speeds : file, DataFrame or mapping, optional
             A speed in km/h and a mode of travel for each class of `cover` and `roads`.
+        max_ground_slope : float, optional
+            Block the cells whose `slope` is above this many degrees, as `blocked` would.
 
         Returns
         -------
@@ -183,7 +186,9 @@ class Terrain:
         """
         layers = path, friction, toll, cover, blocked, roads, speeds
         given = classify_layers(zip(ROLES, layers, strict=True))
-        options = inputs.check_options(z_scale, nodata, band, threshold, bounds, align)
+        options = inputs.check_options(
+            z_scale, nodata, band, threshold, bounds, align, max_ground_slope
+        )
         return from_grid(read_grid(given, options, cell_size), cls)
 
     @classmethod
@@ -205,6 +210,7 @@ class Terrain:
         cover: Layer | None = None,
         roads: Layer | None = None,
         speeds: SpeedTable | None = None,
+        max_ground_slope: float | None = None,
     ) -> Self:
         """Open a terrain that stays on the disk. A search loads only the chunks that it reaches.
 
@@ -219,7 +225,7 @@ class Terrain:
             The most that the terrain and a search on it may hold: bytes, or text like "500MB".
         friction, blocked, cell_size, z_scale, nodata, band, threshold : optional
             As for `Terrain.read`.
-        toll, bounds, align, cover, roads, speeds : optional
+        toll, bounds, align, cover, roads, speeds, max_ground_slope : optional
             As for `Terrain.read`.
 
         Returns
@@ -240,7 +246,9 @@ class Terrain:
         """
         layers = path, friction, toll, cover, blocked, roads, speeds
         given = classify_layers(zip(ROLES, layers, strict=True))
-        options = inputs.check_options(z_scale, nodata, band, threshold, bounds, align)
+        options = inputs.check_options(
+            z_scale, nodata, band, threshold, bounds, align, max_ground_slope
+        )
         return from_grid(
             open_grid(given, options._replace(budget=as_budget(memory)), cell_size), cls
         )
@@ -473,6 +481,12 @@ class Terrain:
     def heights(self) -> NDArray[Any] | None:
         """The heights in metres, with NaN where a file or a mask gave none."""
         return self._view("heights")
+
+    @property
+    def slope(self) -> NDArray[np.float64] | None:
+        """The ground's slope in degrees, by Horn's method. It is NaN where there is no height."""
+        slope = require_in_memory(self._grid, "slope").slope
+        return None if slope is None else slope.view()
 
     @property
     def friction(self) -> NDArray[np.float64] | None:

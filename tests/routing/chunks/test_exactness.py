@@ -92,7 +92,7 @@ def test_extra_and_avoid(scene, reverse, are_listed, seed):
 
 @given(
     choose(list(FRICTION)),
-    choose([4, 8, 16]),
+    choose([4, 8, 16, 32]),
     choose([32, 50]),
     choose([1, 3]),
     st.integers(0, 2**32),
@@ -131,7 +131,7 @@ def spiral(size):
     return walls, (x, y)
 
 
-@pytest.mark.parametrize("neighbors", [4, 8, 16])
+@pytest.mark.parametrize("neighbors", [4, 8, 16, 32])
 @pytest.mark.parametrize("friction", [1, 0])
 def test_a_spiral_crosses_each_border_many_times(neighbors, friction):
     walls, centre = spiral(41)

@@ -1,9 +1,11 @@
 """The `Engine` for a grid on the disk, which keeps within the grid's memory budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import lru_cache
+from itertools import groupby
 from threading import Semaphore
 
 import numpy as np
@@ -14,15 +16,18 @@ from gridwalk.errors import warn_once
 from gridwalk.routing.batch import start_runner
 from gridwalk.routing.chunks.forest import Forest
 from gridwalk.routing.chunks.layout import Layout
-from gridwalk.routing.chunks.search import Goals, Search
+from gridwalk.routing.chunks.search import Goals, Search, cut_changes
 from gridwalk.routing.chunks.visit import Outcome, Visit, make_visit
-from gridwalk.search.engine import FieldQuery
+from gridwalk.search.engine import FieldQuery, MemoryEngine
+from gridwalk.search.kernels.straighten import straighten_with
 from gridwalk.search.rules import Changes, Rules
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.disk import DiskGrid
 
 # The arrays that a cost function is called with take this much for each cell.
 _FUNCTION_BYTES_PER_CELL = 64
+# With long moves, the sweeps' tiles and the bits of the moves take this much more.
+_LONG_MOVE_BYTES_PER_CELL = 13
 # A chunk's state takes this much for each cell, on its way to a worker and back.
 _QUEUED_BYTES_PER_CELL = 18
 # Places within this many cells of each other are searched in smaller chunks, which load sooner.
@@ -41,8 +46,10 @@ class DiskEngine:
         bytes_per_cell = grid.bytes_per_cell
         if rules.cost.function is not None:
             bytes_per_cell += _FUNCTION_BYTES_PER_CELL + 8 * rules.neighbors
+        if rules.neighbors > 8:
+            bytes_per_cell += _LONG_MOVE_BYTES_PER_CELL
         side = grid.budget.chunk_side(bytes_per_cell)
-        overlap = 1 if rules.neighbors <= 8 else 2
+        overlap = rules.longest_move
         self._layout = Layout(grid.placement.width, grid.placement.height, side, overlap)
         self._max_visits = grid.budget.chunks_at_once(side, bytes_per_cell)
         # However many threads use the engine, only this many visits and searches hold memory.
@@ -87,7 +94,34 @@ class DiskEngine:
             nearest = some[costs[some].argmin()]
             if costs[nearest] < math.inf:
                 paths[area] = forest.path(int(cells[nearest]))
+        if self.rules.has_ties(self.grid.has_heights):
+            for path in filter(None, paths):
+                self._straighten(path, forest.layout, changes)
         return paths
+
+    def _straighten(self, path: Path, layout: Layout, changes: Changes | None) -> None:
+        @lru_cache(maxsize=1)
+        def load(chunk: int) -> tuple[MemoryEngine, Changes | None]:
+            window = layout.window(chunk)
+            engine = MemoryEngine(self.grid.load(window), self.rules)
+            return engine, changes and cut_changes(changes, layout, chunk)
+
+        def price(cells: list[int]) -> Iterator[float]:
+            """A move is priced in the chunk that holds the upper left corner of its rectangle."""
+            ys, xs = np.divmod(cells, layout.width)
+            corners = np.minimum(ys[1:], ys[:-1]) * layout.width + np.minimum(xs[1:], xs[:-1])
+            first = 0
+            for chunk, moves in groupby(layout.owners(corners).tolist()):
+                last = first + len(list(moves))
+                engine, local_changes = load(chunk)
+                local = layout.to_local(np.array(cells[first : last + 1]), chunk)
+                yield from engine.price_moves(local.tolist(), local_changes)
+                first = last
+
+        rules = self.rules
+        with self._visits, warn_once(self.grid.reader.issued_warnings):
+            size = layout.width, layout.height
+            straighten_with(price, path, *size, rules.neighbors, rules.cost.name == "steps")
 
     def _settle(
         self, query: FieldQuery, cells: Array, areas: Array, changes: Changes | None

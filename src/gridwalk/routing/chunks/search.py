@@ -110,7 +110,7 @@ class Search(Iterator[tuple[Visit]]):
         if taken is None:
             raise StopIteration
         chunk, updates = taken
-        changes = self._changes and _cut(self._changes, self._layout, chunk)
+        changes = self._changes and cut_changes(self._changes, self._layout, chunk)
         state = self.forest.get(chunk)
         limit = min(self._query.limit, bound)
         return (Visit(self._layout, chunk, state, updates, self._query.reverse, limit, changes),)
@@ -125,7 +125,7 @@ class Search(Iterator[tuple[Visit]]):
             self.frontier.add(chunk, update)
 
 
-def _cut(changes: Changes, layout: Layout, chunk: int) -> Changes:
+def cut_changes(changes: Changes, layout: Layout, chunk: int) -> Changes:
     """A query's changes, cut to a chunk's window."""
     window = layout.window(chunk)
 

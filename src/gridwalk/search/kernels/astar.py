@@ -43,7 +43,7 @@ from cython.cimports.libc.stdlib import llabs
 from cython.cimports.libc.string import memset
 
 # The directions of one quadrant, from along x to along y.
-_FANS = {4: (0, 2), 8: (0, 4, 2), 16: (0, 8, 4, 12, 2)}
+_FANS = {4: (0, 2), 8: (0, 4, 2), 16: (0, 8, 4, 12, 2), 32: (0, 16, 8, 24, 4, 28, 12, 20, 2)}
 # Subtracting a larger cost than this would leave too large a rounding error.
 _MOST_DISCOUNTED = declare(double, 1e4)
 
@@ -125,8 +125,11 @@ def _estimate(heuristic: pointer[Heuristic], x: Index, y: Index) -> double:
     down: double = max(0, heuristic.top - y, y - heuristic.bottom)
     rest: double = 0
     facet: int32_t
-    for facet in range(FACETS):
+    for facet in range(FACETS // 2):
         rest = max(rest, heuristic.per_x[facet] * across + heuristic.per_y[facet] * down)
+    if heuristic.has_all_facets:
+        for facet in range(FACETS // 2, FACETS):
+            rest = max(rest, heuristic.per_x[facet] * across + heuristic.per_y[facet] * down)
     return rest
 
 
@@ -134,6 +137,7 @@ def _estimate(heuristic: pointer[Heuristic], x: Index, y: Index) -> double:
 def _fit_slopes(heuristic: pointer[Heuristic], graph: pointer[Graph]) -> void:
     """Fit a linear function to each two adjacent directions, and scale it to be admissible."""
     fan = _FANS[graph.directions]
+    heuristic.has_all_facets = graph.directions == MOST_DIRECTIONS
     facet: int32_t
     d: int32_t
     for facet in range(len(fan) - 1):

@@ -4,15 +4,29 @@ The queue holds cells in order of their number of steps, so the first path to a 
 one, and the first target taken from the queue is a nearest one.
 """
 
-from cython import address, cfunc, declare, double, exceptval, inline, nogil, pointer, sizeof
+from cython import (
+    address,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    fused_type,
+    inline,
+    nogil,
+    pointer,
+    sizeof,
+)
 from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import EAST, WEST, Graph, GridGraph, moves_at
 from cython.cimports.gridwalk.search.kernels.tree import PREDECESSOR, TARGET
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace
-from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t
+from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t, uint32_t
 from cython.cimports.libc.string import memmove
 
+# The search is compiled once for each of these types, and the first is for 4 directions.
+Variant = fused_type(int8_t, int32_t)
 _CELLS_AT_ONCE = declare(Index, 4096)
 _NARROW_FRONT = declare(Index, 128)
 
@@ -22,11 +36,10 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
     nearest: Index
     wanted = min(wanted, space.target_count)
     with nogil:
-        # With a constant count the compiler unrolls the loop over directions.
         if grid.graph.directions == 4:
-            nearest = _spread(grid.graph, space, wanted, limit, 4)
+            nearest = _spread(grid.graph, space, wanted, limit, cast(int8_t, 0))
         else:
-            nearest = _spread(grid.graph, space, wanted, limit, grid.graph.directions)
+            nearest = _spread(grid.graph, space, wanted, limit, cast(int32_t, 0))
     return nearest
 
 
@@ -35,10 +48,12 @@ def search(grid: GridGraph, space: Workspace, wanted: Index, limit: double) -> I
 @nogil
 @exceptval(-2, check=False)
 def _spread(
-    graph: Graph, space: Workspace, wanted: Index, limit: double, directions: int32_t
+    graph: Graph, space: Workspace, wanted: Index, limit: double, variant: Variant
 ) -> Index:
-    # Constants spare the inner loops some registers.
-    graph.directions, graph.offsets[EAST], graph.offsets[WEST] = directions, 1, -1
+    # Constants let the compiler unroll the loops over directions, and spare them some registers.
+    if Variant is int8_t:
+        graph.directions = 4
+    graph.offsets[EAST], graph.offsets[WEST] = 1, -1
     costs: pointer[double] = space.costs
     marks: pointer[uint8_t] = space.marks
     queue: pointer[int32_t] = space.visited

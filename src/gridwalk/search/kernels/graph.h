@@ -10,7 +10,7 @@
 
 /* Directions are numbered as in geometry.MOVES, so `direction ^ 1` is the way back. */
 enum { EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST };
-enum { FIRST_DIAGONAL = 4, FIRST_KNIGHT = 8, MOST_DIRECTIONS = 16 };
+enum { FIRST_DIAGONAL = 4, FIRST_KNIGHT = 8, MOST_DIRECTIONS = 32 };
 
 /* How heights are stored. The wide kinds are for integers that a double cannot hold. SMALL is for
    integers from 0 to 127, whose moves are mapped 16 at a time; with floats in their place, a
@@ -22,10 +22,8 @@ typedef struct {
     Py_ssize_t width, height, size;
     int32_t directions, dx[MOST_DIRECTIONS], dy[MOST_DIRECTIONS];
     Py_ssize_t offsets[MOST_DIRECTIONS];
-    /* From a move's first cell to the two that it passes between or crosses. */
-    Py_ssize_t sides[MOST_DIRECTIONS][2];
     uint8_t *blocked;
-    /* Bit d of a cell's byte allows move d. Knight's moves are in a second plane. */
+    /* Bit d of a cell's byte allows move d. Each further eight directions have another plane. */
     uint8_t *moves;
     /* Every allowed move is reversible; a diagonal needs no cell beside it open. */
     int is_two_way, cuts_corners;
@@ -39,7 +37,8 @@ typedef struct {
     /* Metres for each direction, for all rows or, with `runs_by_row`, for each. */
     double *runs;
     int runs_by_row;
-    /* A row of costs.h, unless there is a table of a user's function. */
+    /* A row of costs.h, unless there is a table of a user's function. For a move that is priced in
+       pieces, that table includes the friction. */
     int32_t cost_code;
     int needs_slope;
     double *table;
@@ -48,5 +47,31 @@ typedef struct {
     /* No move in direction d costs less than least[d]. */
     double least[MOST_DIRECTIONS];
 } Graph;
+
+static inline uint32_t moves_at(const Graph *graph, Py_ssize_t cell) {
+    const uint8_t *bits = graph->moves + cell;
+    if (graph->directions <= FIRST_KNIGHT) return bits[0];
+    uint32_t moves = bits[0] | (uint32_t)bits[graph->size] << 8;
+    if (graph->directions < MOST_DIRECTIONS) return moves;
+    return moves | (uint32_t)bits[2 * graph->size] << 16 | (uint32_t)bits[3 * graph->size] << 24;
+}
+
+static inline double run_of(const Graph *graph, Py_ssize_t cell, int direction) {
+    /* Division is quicker in 32 bits. */
+    Py_ssize_t row = graph->runs_by_row ? (uint32_t)cell / (uint32_t)graph->width : 0;
+    return graph->runs[row * MOST_DIRECTIONS + direction];
+}
+
+static inline double rise_of(const Graph *graph, Py_ssize_t start, Py_ssize_t end) {
+    const void *heights = graph->heights;
+    if (graph->height_kind == FLOAT32) return (double)((const float *)heights)[end] - ((const float *)heights)[start];
+    if (graph->height_kind == FLOAT64) return ((const double *)heights)[end] - ((const double *)heights)[start];
+    if (graph->height_kind == FLAT) return 0;
+    if (graph->height_kind == SMALL) return (double)((const uint8_t *)heights)[end] - ((const uint8_t *)heights)[start];
+    /* Flipping the sign bit puts signed integers in unsigned order, where no difference overflows. */
+    const uint64_t sign = (uint64_t)(graph->height_kind == WIDE_SIGNED) << 63;
+    const uint64_t low = ((const uint64_t *)heights)[start] ^ sign, high = ((const uint64_t *)heights)[end] ^ sign;
+    return high >= low ? (double)(high - low) : -(double)(low - high);
+}
 
 #endif

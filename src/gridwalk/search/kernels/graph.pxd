@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from gridwalk.native.types cimport Index
 from gridwalk.search.kernels.costs cimport named_cost
@@ -16,7 +16,7 @@ cdef extern from "gridwalk/search/kernels/overlay.h" nogil:
         Index fault
     double entry_cost(Overlay* overlay, Index cell) noexcept
 
-cdef extern from "gridwalk/search/kernels/graph.h":
+cdef extern from "gridwalk/search/kernels/graph.h" nogil:
     enum: EAST, WEST, SOUTH, NORTH, SOUTH_EAST, NORTH_WEST, NORTH_EAST, SOUTH_WEST
     enum: FIRST_DIAGONAL, FIRST_KNIGHT, MOST_DIRECTIONS
     enum: FLAT, FLOAT32, FLOAT64, WIDE_SIGNED, WIDE_UNSIGNED, SMALL
@@ -27,7 +27,6 @@ cdef extern from "gridwalk/search/kernels/graph.h":
         int32_t dx[MOST_DIRECTIONS]
         int32_t dy[MOST_DIRECTIONS]
         Index offsets[MOST_DIRECTIONS]
-        Index sides[MOST_DIRECTIONS][2]
         uint8_t* blocked
         uint8_t* moves
         void* heights
@@ -39,52 +38,36 @@ cdef extern from "gridwalk/search/kernels/graph.h":
         bint is_two_way, cuts_corners, runs_by_row, needs_slope, reverse, charges_entered
         double least[MOST_DIRECTIONS]
 
+    uint32_t moves_at(const Graph* graph, Index cell) noexcept
+    double run_of(const Graph* graph, Index cell, int32_t direction) noexcept
+    double rise_of(const Graph* graph, Index start, Index end) noexcept
+
+cdef extern from "gridwalk/search/kernels/long_moves.h" nogil:
+    enum: MOST_PIECES
+    ctypedef struct Cut:
+        Index one, other
+        int parts
+    int pieces_of(const Graph* graph, int32_t direction) noexcept
+    bint is_priced_in_pieces(const Graph* graph, int32_t direction) noexcept
+    Cut cut_of(const Graph* graph, int32_t direction, int32_t k) noexcept
+    double mean_along(const Graph* graph, const double* layer, Index cell, int32_t direction) noexcept
+    void measure_pieces(const Graph*, Index cell, int32_t direction, double* rises, double* frictions) noexcept
+    double cost_in_pieces(const Graph* graph, Index cell, int32_t direction) noexcept
+
 cdef class GridGraph:
     cdef Graph graph
     # These keep alive the memory that `graph` points into.
     cdef object layers, runs, table, moves
 
-cdef inline uint32_t moves_at(const Graph* graph, Index cell) noexcept nogil:
-    if graph.directions > FIRST_KNIGHT:
-        return graph.moves[cell] | <uint32_t>graph.moves[graph.size + cell] << FIRST_KNIGHT
-    return graph.moves[cell]
-
-cdef inline double run_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
-    cdef Index row = 0
-    if graph.runs_by_row:
-        # Division is quicker in 32 bits.
-        row = <uint32_t>cell // <uint32_t>graph.width
-    return graph.runs[row * MOST_DIRECTIONS + direction]
-
-cdef inline double rise_of(const Graph* graph, Index start, Index end) noexcept nogil:
-    cdef uint64_t sign, low, high
-    if graph.height_kind == FLOAT32:
-        return <double>(<float*>graph.heights)[end] - (<float*>graph.heights)[start]
-    if graph.height_kind == FLOAT64:
-        return (<double*>graph.heights)[end] - (<double*>graph.heights)[start]
-    if graph.height_kind == FLAT:
-        return 0
-    if graph.height_kind == SMALL:
-        return <double>(<uint8_t*>graph.heights)[end] - (<uint8_t*>graph.heights)[start]
-    # Flipping the sign bit puts signed integers in unsigned order, where no difference overflows.
-    sign = <uint64_t>(graph.height_kind == WIDE_SIGNED) << 63
-    low = (<uint64_t*>graph.heights)[start] ^ sign
-    high = (<uint64_t*>graph.heights)[end] ^ sign
-    return <double>(high - low) if high >= low else -<double>(low - high)
-
 cdef inline double paid_of(
     const Graph* graph, const double* layer, Index cell, int32_t direction
 ) noexcept nogil:
-    """What a move pays of a layer: the mean of its two or four cells, or the one that it enters."""
+    """What a move pays of a layer: its mean along the move, or the cell that it enters."""
     if graph.charges_entered:
         return layer[cell if graph.reverse else cell + graph.offsets[direction]]
-    cdef double mean = 0.5 * layer[cell] + 0.5 * layer[cell + graph.offsets[direction]]
-    if direction < FIRST_KNIGHT:
-        return mean
-    return 0.5 * mean + (
-        0.25 * layer[cell + graph.sides[direction][0]]
-        + 0.25 * layer[cell + graph.sides[direction][1]]
-    )
+    if direction >= FIRST_KNIGHT:
+        return mean_along(graph, layer, cell, direction)
+    return 0.5 * layer[cell] + 0.5 * layer[cell + graph.offsets[direction]]
 
 cdef inline double rise_along(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
     """In the direction of travel."""
@@ -106,6 +89,8 @@ cdef inline double with_layers(
 cdef inline double cost_of(const Graph* graph, Index cell, int32_t direction) noexcept nogil:
     """What an allowed move costs. The result is inf or NaN where its cost forbids it."""
     cdef double cost, rise = 0
+    if is_priced_in_pieces(graph, direction):
+        return cost_in_pieces(graph, cell, direction)
     if graph.table == NULL:
         if graph.needs_slope:
             rise = rise_along(graph, cell, direction)

@@ -20,7 +20,6 @@ from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import (
-    FIRST_KNIGHT,
     FLAT,
     FLOAT32,
     FLOAT64,
@@ -29,7 +28,10 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     WIDE_SIGNED,
     WIDE_UNSIGNED,
     Graph,
+    is_priced_in_pieces,
+    measure_pieces,
     moves_at,
+    pieces_of,
     rise_of,
     run_of,
 )
@@ -89,9 +91,6 @@ class GridGraph:
             dx: int32_t = _DX[d]
             dy: int32_t = _DY[d]
             graph.dx[d], graph.dy[d], graph.offsets[d] = dx, dy, dy * graph.width + dx
-            # C division rounds towards zero, so this is the straight step that begins the move.
-            first: Index = dx if d < FIRST_KNIGHT else dy // 2 * graph.width + dx // 2
-            graph.sides[d][0], graph.sides[d][1] = first, graph.offsets[d] - first
             shortest: double = graph.runs[d]
             for row in range(1, rows):
                 shortest = min(shortest, graph.runs[MOST_DIRECTIONS * row + d])
@@ -116,7 +115,7 @@ class GridGraph:
     @property
     def fits_tiles(self) -> bool:
         """Whether the block sweeps can price its moves."""
-        return self.graph.directions <= FIRST_KNIGHT and self.graph.height_kind <= FLOAT64
+        return self.graph.height_kind <= FLOAT64
 
     def copy(self) -> GridGraph:
         twin: GridGraph = GridGraph.__new__(GridGraph)
@@ -140,26 +139,37 @@ class GridGraph:
         for d in range(graph.directions):
             graph.least[d] += least
 
-    def list_moves(self, direction: int32_t, start: Index, stop: Index) -> tuple:
-        """The cell, run and rise of each allowed move in one direction from a range of cells."""
+    def list_pieces(self, direction: int32_t, start: Index, stop: Index) -> tuple:
+        """What a cost function needs of the allowed moves in one direction from a range of cells.
+
+        These are the moves' cells, and for each piece in turn its run, its rise and its friction.
+        A move that is priced whole is one piece, and gets its friction later.
+        """
         graph: pointer[Graph] = address(self.graph)
+        is_cut: bint = is_priced_in_pieces(graph, direction)
+        pieces: int32_t = pieces_of(graph, direction) if is_cut else 1
         cells: Block = allocate(stop - start, sizeof(int32_t))
-        runs: Block = allocate(stop - start, sizeof(double))
-        rises: Block = allocate(stop - start, sizeof(double))
+        blocks = [allocate((stop - start) * pieces, sizeof(double)) for _ in range(3)]
+        runs = cast(pointer[double], cast(Block, blocks[0]).data)
+        rises = cast(pointer[double], cast(Block, blocks[1]).data)
+        frictions = cast(pointer[double], cast(Block, blocks[2]).data)
         count: Index = 0
         cell: Index
+        k: int32_t
         for cell in range(start, stop):
             if moves_at(graph, cell) >> direction & 1:
-                other: Index = cell + graph.offsets[direction]
                 cast(pointer[int32_t], cells.data)[count] = cell
-                cast(pointer[double], runs.data)[count] = run_of(graph, cell, direction)
-                cast(pointer[double], rises.data)[count] = rise_of(graph, cell, other)
+                first: Index = count * pieces
+                for k in range(pieces):
+                    runs[first + k] = run_of(graph, cell, direction) / pieces
+                if is_cut:
+                    measure_pieces(graph, cell, direction, rises + first, frictions + first)
+                else:
+                    rises[first] = rise_of(graph, cell, cell + graph.offsets[direction])
+                    frictions[first] = 1
                 count += 1
-        return (
-            memoryview(cells).cast("i")[:count],
-            memoryview(runs).cast("d")[:count],
-            memoryview(rises).cast("d")[:count],
-        )
+        values = [memoryview(block).cast("d")[: count * pieces] for block in blocks]
+        return memoryview(cells).cast("i")[:count], *values
 
 
 @cfunc

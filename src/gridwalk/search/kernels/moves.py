@@ -28,8 +28,11 @@ from cython.cimports.gridwalk.search.kernels.graph import (
     FLOAT32,
     FLOAT64,
     SMALL,
+    Cut,
     Graph,
     GridGraph,
+    cut_of,
+    pieces_of,
     rise_of,
     run_of,
 )
@@ -64,7 +67,7 @@ def map_moves(
     if graph.reverse:
         max_climb, max_drop = max_drop, max_climb
     bounded: bint = graph.height_kind != FLAT and min(max_climb, max_drop, max_gradient) < INFINITY
-    block: Block = allocate_zeros(graph.size, 2 if graph.directions > FIRST_KNIGHT else 1)
+    block: Block = allocate_zeros(graph.size, max(1, graph.directions // FIRST_KNIGHT))
     moves = cast(pointer[uint8_t], block.data)
     # A strip of rows fits the cache. A move off the side wraps around, and is forbidden last.
     band: Index = graph.width * (1 if graph.runs_by_row else 1 + _BAND_CELLS // graph.width)
@@ -76,21 +79,24 @@ def map_moves(
             stop: Index = min(start + band, graph.size)
             for d in range(graph.directions):
                 plane: pointer[uint8_t] = moves + d // FIRST_KNIGHT * graph.size
-                cell: Index = max(start, -graph.offsets[d], -graph.sides[d][0], -graph.sides[d][1])
-                reach: Index = max(graph.offsets[d], graph.sides[d][0], graph.sides[d][1])
+                # All the cells that a move needs lie in the rectangle between its ends.
+                cell: Index = max(
+                    start, -graph.offsets[d], -graph.dy[d] * graph.width, -graph.dx[d]
+                )
+                reach: Index = max(graph.offsets[d], graph.dy[d] * graph.width, graph.dx[d])
                 count: Index = min(stop, graph.size - reach) - cell
                 if count <= 0:
                     continue
-                passes_by: bint = d >= FIRST_KNIGHT or (d >= FIRST_DIAGONAL and not cut_corners)
-                _allow_open(address(graph), plane + cell, cell, count, d, passes_by)
+                _allow_open(address(graph), plane + cell, cell, count, d, cut_corners)
                 if bounded:
                     steepest: double = max_gradient * run_of(address(graph), start, d)
                     up: double = min(max_climb, steepest)
                     down: double = min(max_drop, steepest)
                     _forbid_steep(address(graph), plane + cell, cell, count, d, -down, up)
                     if d >= FIRST_KNIGHT:
-                        up, down = min(max_climb, steepest / 2), min(max_drop, steepest / 2)
-                        _forbid_steep_halves(
+                        steepest /= pieces_of(address(graph), d)
+                        up, down = min(max_climb, steepest), min(max_drop, steepest)
+                        _forbid_steep_pieces(
                             address(graph), plane + cell, cell, count, d, -down, up
                         )
                 _forbid_sides(address(graph), plane, start, stop, d)
@@ -111,17 +117,27 @@ def _allow_open(
     cell: Index,
     count: Index,
     d: int32_t,
-    passes_by: bint,
+    cut_corners: bint,
 ) -> void:
     here: pointer[uint8_t] = graph.blocked + cell
     there: pointer[uint8_t] = here + graph.offsets[d]
-    one_side: pointer[uint8_t] = here + graph.sides[d][0] * passes_by
-    other_side: pointer[uint8_t] = here + graph.sides[d][1] * passes_by
+    one_side: pointer[uint8_t] = here
+    other_side: pointer[uint8_t] = here
+    if FIRST_DIAGONAL <= d < FIRST_KNIGHT and not cut_corners:
+        one_side, other_side = here + graph.dx[d], there - graph.dx[d]
     bit: uint8_t = _bit(d)
     x: Index
+    k: int32_t
     for x in range(count):
         walls: uint8_t = here[x] | there[x] | one_side[x] | other_side[x]
         bits[x] |= 0 if walls else bit
+    if d >= FIRST_KNIGHT:
+        for k in range(1, pieces_of(graph, d)):
+            cut: Cut = cut_of(graph, d, k)
+            one_side, other_side = here + cut.one, here + cut.other
+            for x in range(count):
+                walls = one_side[x] | other_side[x]
+                bits[x] &= ~bit if walls else 0xFF
 
 
 @cfunc
@@ -233,7 +249,7 @@ def _bit(d: int32_t) -> uint8_t:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _forbid_steep_halves(
+def _forbid_steep_pieces(
     graph: pointer[Graph],
     bits: pointer[uint8_t],
     cell: Index,
@@ -242,16 +258,69 @@ def _forbid_steep_halves(
     lowest: double,
     highest: double,
 ) -> void:
-    """Bound each half of a knight's move. Halfway, the height is the mean of the crossed cells."""
-    one: Index = graph.sides[d][0]
-    other: Index = graph.sides[d][1]
+    """Bound each piece of a long move.
+
+    Heights are multiplied by the number of pieces, so that whole numbers stay whole at the cuts.
+    """
+    pieces: int32_t = pieces_of(graph, d)
+    others: uint8_t = ~_bit(d)
+    lowest, highest = lowest * pieces, highest * pieces
+    k: int32_t
     x: Index
-    for x in range(count):
-        start: Index = cell + x
-        end: Index = start + graph.offsets[d]
-        first: double = (
-            rise_of(graph, start, start + one) + rise_of(graph, start, start + other)
-        ) / 2
-        second: double = (rise_of(graph, start + one, end) + rise_of(graph, start + other, end)) / 2
-        if not (lowest <= first <= highest and lowest <= second <= highest):
-            bits[x] &= ~_bit(d)
+    for k in range(pieces):
+        start: Cut = cut_of(graph, d, k)
+        end: Cut = cut_of(graph, d, k + 1)
+        if graph.height_kind == FLOAT32:
+            singles = cast(pointer[single], graph.heights) + cell
+            _keep_piece_within(singles, start, end, pieces, bits, count, others, lowest, highest)
+        elif graph.height_kind == FLOAT64:
+            doubles = cast(pointer[double], graph.heights) + cell
+            _keep_piece_within(doubles, start, end, pieces, bits, count, others, lowest, highest)
+        else:
+            for x in range(count):
+                rise: double = _scaled_rise(graph, cell + x, end, pieces)
+                if not lowest <= rise - _scaled_rise(graph, cell + x, start, pieces) <= highest:
+                    bits[x] &= others
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _scaled_rise(graph: pointer[Graph], cell: Index, cut: Cut, pieces: int32_t) -> double:
+    one: double = rise_of(graph, cell, cell + cut.one)
+    return (pieces - cut.parts) * one + cut.parts * rise_of(graph, cell, cell + cut.other)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _keep_piece_within(
+    heights: pointer[Real],
+    start: Cut,
+    end: Cut,
+    pieces: double,
+    bits: pointer[uint8_t],
+    count: Index,
+    others: uint8_t,
+    lowest: double,
+    highest: double,
+) -> void:
+    # Verdicts as wide as the heights let the compiler vectorise the first loop.
+    verdicts = declare(double[256])
+    before: double = start.parts
+    after: double = end.parts
+    first: Index = 0
+    x: Index
+    while first < count:
+        some: Index = min(count - first, 256)
+        for x in range(some):
+            low: double = (pieces - before) * heights[x + start.one]
+            high: double = (pieces - after) * heights[x + end.one]
+            low += before * heights[x + start.other]
+            high += after * heights[x + end.other]
+            verdicts[x] = 0.0 if (lowest <= high - low) & (high - low <= highest) else 1.0
+        for x in range(some):
+            bits[first + x] &= others if cast(int32_t, verdicts[x]) else 0xFF
+        first, heights = first + some, heights + some

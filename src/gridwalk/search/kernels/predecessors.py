@@ -27,14 +27,8 @@ from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.memory import Block, allocate, resize
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.builds import chosen
-from cython.cimports.gridwalk.search.kernels.graph import (
-    FIRST_KNIGHT,
-    Graph,
-    GridGraph,
-    cost_of,
-    moves_at,
-)
-from cython.cimports.gridwalk.search.kernels.tile import BLOCK_CELLS, PLANE, SIDE, Tile
+from cython.cimports.gridwalk.search.kernels.graph import Graph, GridGraph, cost_of, moves_at
+from cython.cimports.gridwalk.search.kernels.tile import BLOCK_CELLS, SIDE, Tile, tile_doubles
 from cython.cimports.gridwalk.search.kernels.tree import (
     PREDECESSOR,
     RETRACED,
@@ -64,7 +58,7 @@ def find_predecessors(grid: GridGraph, tree: Tree) -> None:
 @cfunc
 def _find_by_tiles(graph: pointer[Graph], tree: Tree) -> bint:
     """Find predecessors in vectors. Returns true if it met a plateau and gave up."""
-    memory: Block = allocate((1 + FIRST_KNIGHT) * PLANE, sizeof(double))
+    memory: Block = allocate(tile_doubles(graph), sizeof(double))
     tile = declare(Tile)
     tile.memory, tile.is_transposed, tile.y = cast(pointer[double], memory.data), False, 0
     directions = declare(uint8_t[BLOCK_CELLS])
@@ -189,10 +183,10 @@ def trace_back(
                     current,
                     0,
                 )
-                marks[found] |= RETRACED
                 count += 1
                 if marks[found] & PREDECESSOR == SOURCE:
                     break
+                marks[found] = marks[found] & ~PREDECESSOR | RETRACED
                 current = max(current, 0) if is_wide else count - 1
                 found = _next_tight(graph, tree, links + current, rounding)
                 while found < 0:
@@ -203,7 +197,8 @@ def trace_back(
         return _as_path(tree, links, count - 1, towards_source)
     finally:
         for index in range(count):
-            marks[links[index].cell] &= ~RETRACED
+            if marks[links[index].cell] & PREDECESSOR == RETRACED:
+                marks[links[index].cell] &= ~PREDECESSOR
         free(links)
 
 
@@ -218,7 +213,8 @@ def _next_tight(graph: pointer[Graph], tree: Tree, link: pointer[Link], rounding
         link.direction += 1
         cell: Index = link.cell - graph.offsets[d]
         if 0 <= cell < graph.size and moves_at(graph, cell) >> d & 1:
-            if not tree.marks[cell] & RETRACED and _is_tight(graph, tree.costs, cell, d, rounding):
+            is_new: bint = tree.marks[cell] & PREDECESSOR != RETRACED
+            if is_new and _is_tight(graph, tree.costs, cell, d, rounding):
                 return cell
     return -1
 

@@ -42,7 +42,7 @@ cdef struct Slot:
 cdef class Sweeper:
     cdef Graph graph
     cdef double* costs
-    cdef Index across, down, tile_doubles
+    cdef Index across, down, tile_size
     cdef Block state_memory, slot_memory, tile_memory
     cdef BlockState* blocks
     cdef Slot* slots

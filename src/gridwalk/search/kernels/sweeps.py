@@ -44,7 +44,14 @@ from cython.cimports.gridwalk.native.interrupts import CHECK_INTERVAL, check_eve
 from cython.cimports.gridwalk.native.memory import allocate, allocate_zeros, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.builds import chosen
-from cython.cimports.gridwalk.search.kernels.graph import EAST, NORTH, SOUTH, WEST, GridGraph
+from cython.cimports.gridwalk.search.kernels.graph import (
+    EAST,
+    FIRST_KNIGHT,
+    NORTH,
+    SOUTH,
+    WEST,
+    GridGraph,
+)
 from cython.cimports.gridwalk.search.kernels.sweeps import (
     IDLE_MICROSECONDS,
     MOST_PASSED_OVER,
@@ -60,10 +67,11 @@ from cython.cimports.gridwalk.search.kernels.sweeps import (
 )
 from cython.cimports.gridwalk.search.kernels.tile import (
     AROUND,
+    HALO,
     PLANE,
     SIDE,
     Visit,
-    has_shared_prices,
+    tile_doubles,
 )
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace
 from cython.cimports.libc.math import INFINITY, fabs, isfinite
@@ -75,6 +83,9 @@ from gridwalk.errors import OutOfMemoryError
 
 # Tiles are kept while the front is near, in at most this much memory.
 _TILE_BYTES_A_CELL_AND_PLANE = 0.85
+_MOST_TILE_BYTES_A_CELL = 17
+# Even a small grid gets the fewest tiles, as far as they fit in this many bytes.
+_LEAST_TILE_MEMORY = 2 << 20
 _FEWEST_TILES, _MOST_TILES = 16, 2048
 _BLOCKS_A_THREAD, _MOST_THREADS = 8, 255
 _ALIGNMENT = 64
@@ -90,20 +101,21 @@ class Sweeper:
         self.down = (grid.graph.height + SIDE - 1) // SIDE
         self.state_memory = allocate_zeros(self.across * self.down, sizeof(BlockState))
         self.blocks = cast(pointer[BlockState], self.state_memory.data)
-        self.tile_doubles = _tile_doubles(grid)
+        self.tile_size = tile_doubles(address(grid.graph))
         affordable = int(_TILE_BYTES_A_CELL_AND_PLANE * grid.graph.size / (PLANE * sizeof(double)))
-        wanted = max(min(affordable, _MOST_TILES), _FEWEST_TILES, min(threads, _MOST_THREADS))
+        tile_bytes: Index = self.tile_size * sizeof(double)
+        affordable = min(affordable, _MOST_TILE_BYTES_A_CELL * grid.graph.size // tile_bytes)
+        fewest = min(_FEWEST_TILES, _LEAST_TILE_MEMORY // tile_bytes)
+        wanted = max(min(affordable, _MOST_TILES), fewest, min(threads, _MOST_THREADS))
         self.most_slots = min(wanted, self.across * self.down)
         self.slot_memory = allocate(self.most_slots, sizeof(Slot))
         self.slots = cast(pointer[Slot], self.slot_memory.data)
-        self.tile_memory = allocate(
-            self.most_slots * self.tile_doubles + _ALIGNMENT, sizeof(double)
-        )
+        self.tile_memory = allocate(self.most_slots * self.tile_size + _ALIGNMENT, sizeof(double))
         start: size_t = cast(size_t, self.tile_memory.data)
         aligned = cast(pointer[double], start + -start % cast(size_t, _ALIGNMENT))
         index: Index
         for index in range(self.most_slots):
-            self.slots[index].tile.memory = aligned + index * self.tile_doubles
+            self.slots[index].tile.memory = aligned + index * self.tile_size
         self.lock, self.never = PyThread_allocate_lock(), PyThread_allocate_lock()
         if self.lock == NULL or self.never == NULL:
             raise OutOfMemoryError("out of memory: the system has no lock to spare")
@@ -118,7 +130,7 @@ class Sweeper:
 
     def fits(self, grid: GridGraph) -> bool:
         """Whether its tiles are large enough. An overlay keeps moves from sharing their prices."""
-        return _tile_doubles(grid) <= self.tile_doubles
+        return tile_doubles(address(grid.graph)) <= self.tile_size
 
     def search(
         self,
@@ -232,7 +244,7 @@ class Sweeper:
                 else:
                     chosen().visit(address(self.graph), address(slot.tile), address(visit))
                     visit.rows += ROWS_A_FILL if visit.is_new else ROWS_A_VISIT
-                    work += WORK_A_ROW * visit.rows
+                    work += WORK_A_ROW * visit.rows * max(1, self.graph.directions // FIRST_KNIGHT)
                 if is_caller and work > CHECK_INTERVAL:
                     work = 0
                     check_interrupt(touched, self.across * self.down)
@@ -370,6 +382,7 @@ class Sweeper:
     def _hand_over(self, space: Workspace) -> None:
         """Queue the targets and the halos of waiting blocks, for Dijkstra's search to go on."""
         width: Index = self.graph.width
+        halo: Index = HALO if self.graph.directions > FIRST_KNIGHT else 1
         checked: Index = 0
         index: Index
         x: Index
@@ -378,8 +391,8 @@ class Sweeper:
             if self.blocks[index].key < INFINITY:
                 left: Index = index % self.across * SIDE
                 top: Index = index // self.across * SIDE
-                for y in range(max(top - 1, 0), min(top + SIDE + 1, self.graph.height)):
-                    for x in range(max(left - 1, 0), min(left + SIDE + 1, width)):
+                for y in range(max(top - halo, 0), min(top + SIDE + halo, self.graph.height)):
+                    for x in range(max(left - halo, 0), min(left + SIDE + halo, width)):
                         is_inside = left <= x < left + SIDE and top <= y < top + SIDE
                         if not is_inside and self.costs[y * width + x] < INFINITY:
                             heap_push(address(space.heap), self.costs[y * width + x], y * width + x)
@@ -406,9 +419,3 @@ def _heading(visit: pointer[Visit], dx: int32_t, dy: int32_t) -> int32_t:
     if fabs(eastwards) > fabs(southwards):
         return EAST if eastwards > 0 else WEST
     return SOUTH if southwards > 0 else NORTH
-
-
-@cfunc
-def _tile_doubles(grid: GridGraph) -> Index:
-    sharing: Index = 2 if has_shared_prices(address(grid.graph)) else 1
-    return (1 + grid.graph.directions // sharing) * PLANE

@@ -21,6 +21,17 @@ enum {
     AROUND = 9
 };
 
+/* With 16 or 32 directions a tile has another layout, which long_tile_prices.h describes. */
+enum {
+    /* The longest move is three cells, and one more keeps the vectors whole. */
+    HALO = 4,
+    SQUARE_SIDE = SIDE + 2 * HALO,
+    /* A square has room for a loop to run past the end of its last row. */
+    SQUARE = SQUARE_SIDE * SQUARE_SIDE + 8,
+    PRICE_PITCH = SIDE + HALO,
+    PRICE_PLANE = (SIDE + HALO) * PRICE_PITCH
+};
+
 typedef struct {
     /* The block's first cell. */
     Py_ssize_t x, y;
@@ -28,7 +39,7 @@ typedef struct {
     int is_transposed;
     /* These are in the tile's own directions. prices[d] is a move's price at the cell that it
        leaves, or inf or NaN if it is forbidden. */
-    double *costs, *prices[8];
+    double *costs, *prices[MOST_DIRECTIONS];
     /* The memory of those planes. A move and its reverse share one where they cost the same. */
     double *memory;
 } Tile;
@@ -56,6 +67,12 @@ typedef struct {
 
 static inline int has_shared_prices(const Graph *graph) {
     return graph->is_two_way && !graph->needs_slope && !graph->table && !graph->charges_entered && !graph->overlay;
+}
+
+/* The size of a tile's memory. */
+static inline Py_ssize_t tile_doubles(const Graph *graph) {
+    const int planes = has_shared_prices(graph) ? graph->directions / 2 : graph->directions;
+    return graph->directions > FIRST_KNIGHT ? SQUARE + planes * PRICE_PLANE : (1 + planes) * PLANE;
 }
 
 #if defined(_MSC_VER) && defined(_M_X64)

@@ -4,7 +4,7 @@ from gridwalk.native.types cimport Index
 from gridwalk.search.kernels.graph cimport Graph
 
 cdef extern from "gridwalk/search/kernels/tile.h" nogil:
-    enum: SIDE, PLANE, AROUND
+    enum: SIDE, PLANE, AROUND, HALO
     enum: BLOCK_CELLS "(SIDE * SIDE)"
 
     ctypedef struct Tile:
@@ -25,5 +25,5 @@ cdef extern from "gridwalk/search/kernels/tile.h" nogil:
         void (*visit)(const Graph*, Tile*, Visit*) noexcept nogil
         bint (*find_predecessors)(const Graph*, Tile*, const double*, uint8_t*) noexcept nogil
 
-    bint has_shared_prices(const Graph* graph) noexcept
+    Index tile_doubles(const Graph* graph) noexcept
     bint has_avx2() noexcept

@@ -1,5 +1,8 @@
 /* Copying between the grid and a tile's striped planes. */
 
+#ifndef GRIDWALK_TILE_COPY_H
+#define GRIDWALK_TILE_COPY_H
+
 #include "gridwalk/native/lanes.h"
 #include "gridwalk/search/kernels/tile.h"
 
@@ -62,8 +65,9 @@ ALWAYS_INLINE void repeat_ends(double *row) {
             __VA_ARGS__ \
         }
 
-ALWAYS_INLINE int is_inner(const Graph *graph, const Tile *tile) {
-    return tile->x && tile->y && tile->x + SIDE < graph->width && tile->y + SIDE < graph->height;
+/* Whether the grid goes on for this many cells all around the block. */
+ALWAYS_INLINE int has_halo(const Graph *graph, const Tile *tile, int halo) {
+    return tile->x && tile->y && tile->x + SIDE + halo <= graph->width && tile->y + SIDE + halo <= graph->height;
 }
 
 ALWAYS_INLINE void copy_ring(
@@ -71,18 +75,18 @@ ALWAYS_INLINE void copy_ring(
 ) {
     const Py_ssize_t width = graph->width, corner = tile->y * width + tile->x;
     const Py_ssize_t next_row = tile->is_transposed ? 1 : width, next_column = tile->is_transposed ? width : 1;
-#define HALO(r, c) plane[AT(r, 0) + striped(c)] = is_safe ? item(layer, kind, corner + (r) * next_row + (c) * next_column) \
+#define COPY(r, c) plane[AT(r, 0) + striped(c)] = is_safe ? item(layer, kind, corner + (r) * next_row + (c) * next_column) \
     : value_at(graph, layer, kind, tile->x + (tile->is_transposed ? (r) : (c)), tile->y + (tile->is_transposed ? (c) : (r)), outside)
-    for (int r = -1; r <= SIDE; r++) HALO(r, -1), HALO(r, SIDE);
+    for (int r = -1; r <= SIDE; r++) COPY(r, -1), COPY(r, SIDE);
     for (unsigned lane = 0; lane < LANES; lane++)
-        for (unsigned j = 0; j < SPAN; j++) HALO(-1, (int)(lane * SPAN + j)), HALO(SIDE, (int)(lane * SPAN + j));
-#undef HALO
+        for (unsigned j = 0; j < SPAN; j++) COPY(-1, (int)(lane * SPAN + j)), COPY(SIDE, (int)(lane * SPAN + j));
+#undef COPY
 }
 
 ALWAYS_INLINE void copy_halo(
     const Graph *graph, const Tile *tile, double *plane, const void *layer, Kind kind, double outside
 ) {
-    if (is_inner(graph, tile)) copy_ring(graph, tile, plane, layer, kind, outside, 1);
+    if (has_halo(graph, tile, 1)) copy_ring(graph, tile, plane, layer, kind, outside, 1);
     else copy_ring(graph, tile, plane, layer, kind, outside, 0);
     repeat_ends(plane + AT(-1, 0));
     repeat_ends(plane + AT(SIDE, 0));
@@ -129,13 +133,22 @@ static void copy_out(const Graph *graph, const Tile *tile, double *costs, uint32
 }
 
 /* Start fetching a layer's part of the block, whose rows are too far apart for the processor. */
-ALWAYS_INLINE void fetch(const Graph *graph, const Tile *tile, const void *layer, int item_size) {
+ALWAYS_INLINE void fetch(const Graph *graph, const Tile *tile, const void *layer, int item_size, int halo) {
 #if defined(__GNUC__)
     const int line = 64;
-    if (!layer || !is_inner(graph, tile)) return;
-    for (Py_ssize_t y = tile->y - 1; y <= tile->y + SIDE; y++) {
-        const char *row = (const char *)layer + (y * graph->width + tile->x - 1) * item_size;
-        for (int byte = 0; byte < (SIDE + 2) * item_size + line - 1; byte += line) __builtin_prefetch(row + byte, 0, 2);
+    if (!layer || !has_halo(graph, tile, halo)) return;
+    for (Py_ssize_t y = tile->y - halo; y < tile->y + SIDE + halo; y++) {
+        const char *row = (const char *)layer + (y * graph->width + tile->x - halo) * item_size;
+        for (int byte = 0; byte < (SIDE + 2 * halo) * item_size + line - 1; byte += line) __builtin_prefetch(row + byte, 0, 2);
     }
 #endif
 }
+
+ALWAYS_INLINE void fetch_ground(const Graph *graph, const Tile *tile, int halo) {
+    fetch(graph, tile, graph->friction, sizeof(double), halo);
+    fetch(graph, tile, graph->toll, sizeof(double), halo);
+    if (graph->needs_slope) fetch(graph, tile, graph->heights, graph->height_kind == FLOAT32 ? 4 : 8, halo);
+    for (int d = 0; d < graph->directions; d += FIRST_KNIGHT) fetch(graph, tile, graph->moves + d / FIRST_KNIGHT * graph->size, 1, halo);
+}
+
+#endif

@@ -92,7 +92,7 @@ static void price_from_table(const Graph *graph, Tile *tile, const double *frict
 /* Whether every cell of the block and its halo allows every move. */
 static int is_open(const Graph *graph, const Tile *tile) {
     uint8_t shared = 0xFF;
-    if (!is_inner(graph, tile)) return 0;
+    if (!has_halo(graph, tile, 1)) return 0;
     for (Py_ssize_t y = tile->y - 1; y <= tile->y + SIDE; y++) {
         const uint8_t *row = graph->moves + y * graph->width + tile->x;
         for (int x = 0; x < SIDE; x++) shared &= row[x - 1] & row[x + 1];

@@ -3,6 +3,7 @@
    A sweep relaxes whole rows from the row before, downwards or upwards, and each row along itself.
    Bit masks say which rows are left to do. It ends when no move within the tile improves a cell. */
 
+#include "gridwalk/search/kernels/long_tile_sweep.h"
 #include "gridwalk/search/kernels/tile_prices.h"
 
 ALWAYS_INLINE Lanes offer(const Tile *tile, int place, int d) {
@@ -135,11 +136,8 @@ static void make_offers(const Tile *tile, Visit *visit, int has_diagonals) {
 }
 
 static void fill(const Graph *graph, Tile *tile, const double *costs) {
-    fetch(graph, tile, graph->friction, sizeof(double));
-    fetch(graph, tile, graph->toll, sizeof(double));
-    if (graph->needs_slope) fetch(graph, tile, graph->heights, graph->height_kind == FLOAT32 ? 4 : 8);
-    fetch(graph, tile, graph->moves, 1);
-    fetch(graph, tile, costs, sizeof(double));
+    fetch_ground(graph, tile, 1);
+    fetch(graph, tile, costs, sizeof(double), 1);
     price_moves(graph, tile);
     tile->costs = tile->memory;
     copy_in(graph, tile, tile->costs, costs, OF_DOUBLES, INFINITY);
@@ -147,6 +145,10 @@ static void fill(const Graph *graph, Tile *tile, const double *costs) {
 
 static void visit_block(const Graph *graph, Tile *tile, Visit *visit) {
     const int has_diagonals = graph->directions > FIRST_DIAGONAL;
+    if (graph->directions > FIRST_KNIGHT) {
+        visit_long(graph, tile, visit);
+        return;
+    }
     if (visit->is_new) fill(graph, tile, visit->costs);
     else copy_halo(graph, tile, tile->costs, visit->costs, OF_DOUBLES, INFINITY);
     uint32_t changed = has_diagonals ? sweep(tile, visit, 1) : sweep(tile, visit, 0);
@@ -158,15 +160,17 @@ static void visit_block(const Graph *graph, Tile *tile, Visit *visit) {
 /* A cell is reached by the first move whose price accounts for its cost. `directions` gets that
    plus 1 for each cell of the block, row by row, or 0. A tight move between cells of one cost is a
    plateau, on which such a choice could go round in a circle. */
-static int find_predecessors(const Graph *graph, Tile *tile, const double *costs, uint8_t *directions) {
+ALWAYS_INLINE int choose_predecessors(const Graph *graph, const Tile *tile, uint8_t *directions, int is_long) {
     Lanes plateau = all(0), none = all(0);
-    fill(graph, tile, costs);
     for (int r = 0; r < SIDE; r++) {
         for (int j = 0; j < SPAN; j++) {
-            Lanes cost = load(tile->costs + AT(r, j)), best = all(INFINITY), incoming = none, level = none;
+            const int place = is_long ? IN_SQUARE(j * LANES, r) : AT(r, j);
+            Lanes cost = load(tile->costs + place), best = all(INFINITY), incoming = none, level = none;
             double numbers[LANES];
             for (int d = 0; d < graph->directions; d++) {
-                Lanes from = load(tile->costs + AT(r, j) - STEP[d]), total = offer(tile, AT(r, j) - STEP[d], d);
+                const int start = place - (is_long ? graph->dy[d] * SQUARE_SIDE + graph->dx[d] : STEP[d]);
+                Lanes from = load(tile->costs + start);
+                Lanes total = plus(from, load(tile->prices[d] + (is_long ? r * PRICE_PITCH + j * LANES : start)));
                 total = lesser(total, all(INFINITY));
                 incoming = where(less(total, best), all(d + 1), incoming);
                 best = lesser(total, best);
@@ -174,10 +178,22 @@ static int find_predecessors(const Graph *graph, Tile *tile, const double *costs
             }
             plateau = either(plateau, level);
             store(numbers, where(less(cost, all(INFINITY)), incoming, none));
-            for (int lane = 0; lane < LANES; lane++) directions[r * SIDE + lane * SPAN + j] = (uint8_t)numbers[lane];
+            for (int lane = 0; lane < LANES; lane++)
+                directions[r * SIDE + (is_long ? j * LANES + lane : lane * SPAN + j)] = (uint8_t)numbers[lane];
         }
     }
     return any(plateau);
+}
+
+static int find_predecessors(const Graph *graph, Tile *tile, const double *costs, uint8_t *directions) {
+    if (graph->directions <= FIRST_KNIGHT) {
+        fill(graph, tile, costs);
+        return choose_predecessors(graph, tile, directions, 0);
+    }
+    price_long_moves(graph, tile);
+    tile->costs = tile->memory;
+    copy_square(graph, tile, tile->costs, costs, OF_DOUBLES, INFINITY);
+    return choose_predecessors(graph, tile, directions, 1);
 }
 
 #if defined(__AVX2__)

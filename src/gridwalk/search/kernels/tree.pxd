@@ -7,9 +7,10 @@ from gridwalk.search.kernels.graph cimport MOST_DIRECTIONS
 cdef enum:
     # The PREDECESSOR bits of a cell's mark hold 0 if it is not reached, else SOURCE or the
     # direction of the move that reached it plus 1. The other bits are a search's flags.
-    PREDECESSOR = 31
+    PREDECESSOR = 63
     SOURCE = MOST_DIRECTIONS + 1
-    RETRACED = 32
+    # In a tree without predecessors, this marks the cells that the search for a route has met.
+    RETRACED = SOURCE + 1
     TARGET = 64
     SETTLED = 128
 

@@ -62,7 +62,7 @@ class Tree:
         d: int32_t
         for d in range(MOST_DIRECTIONS):
             self.offsets[d] = _DY[d] * width + _DX[d]
-        margin: Index = 2 * width + 2
+        margin: Index = 3 * width + 3
         self.cost_memory = allocate(self.size, sizeof(double))
         self.mark_memory = allocate(self.size + 2 * margin, 1)
         self.costs = cast(pointer[double], self.cost_memory.data)
