@@ -52,6 +52,7 @@ def test_each_format_takes_a_subset_and_a_name(suffix):
     assert places(f"{name}|name=KIND|subset=kind = 'a|b'") == {"a|b": [(1, 1)]}
     for selector, message in {
         "subset=bads > 1": "columns .*beds",
+        'subset="knd" <> 1': "cannot be applied",
         "subset=beds >": "cannot be applied",
         "subset=beds > 99": "nothing passes",
         "name=title": "no column named title .*kind",
@@ -119,7 +120,7 @@ def test_a_zip_of_any_vector_file(tmp_path, inner):
     assert TERRAIN.replace(blocked=name).blocked.sum() == 2
 
 
-def test_a_zip_of_several_files_has_them_as_layers(tmp_path):
+def test_a_zip_of_several_files_has_them_as_layers(tmp_path, cli):
     (tmp_path / "data").mkdir()
     save("data/clinics.shp")
     save("data/roads.shp", ROAD)
@@ -127,6 +128,37 @@ def test_a_zip_of_several_files_has_them_as_layers(tmp_path):
     with pytest.raises(gw.InputError, match=r'2 vector files: .*"all.zip\|layer='):
         places("all.zip")
     assert places("all.zip|layer=clinics") == BOTH
+    assert road_time("all.zip|class=type") == 48
+    layers = json.loads(cli("info", "all.zip", "--json")[1])["layers"]
+    assert sorted(layer["name"] for layer in layers) == ["clinics", "roads"]
+
+
+def test_no_file_in_a_zip_is_passed_over_in_silence(tmp_path):
+    for folder in "north", "south":
+        (tmp_path / "data" / folder).mkdir(parents=True)
+    save("data/north/p.shp", CLINICS[:1])
+    save("data/south/q.gpkg", CLINICS[1:])
+    with pytest.warns(gw.GridwalkWarning, match="only north/p.shp is read, and not q"):
+        places(shutil.make_archive("all", "zip", "data"))
+    assert list(places("all.zip|layer=q")) == ["B"]
+    save("data/south/p.shp", CLINICS[1:])
+    with pytest.raises(gw.InputError, match="no layer named p "):
+        places(shutil.make_archive("all", "zip", "data") + "|layer=p")
+    assert list(places("all.zip|layer=south/p.shp")) == ["B"]
+
+
+def test_bounds_change_neither_a_subset_nor_a_class(geotiff):
+    cover = geotiff(np.ones((5, 90)), TRANSFORM, CRS)
+    save(
+        "r.gpkg",
+        features("LINESTRING (0 1, 8 1)", "LINESTRING (80 1, 88 1)", **{"class": [7, 1007]}),
+    )
+    bounds = *TERRAIN.position((0, 4)), *TERRAIN.position((8, 0))
+    layers = {"cover": cover, "speeds": {1: 5, 7: 6, 1007: 60}, "bounds": bounds}
+    router = gw.Router(gw.Terrain.read(roads="r.gpkg", **layers))
+    assert router.route((0, 1), (8, 1)).cost == pytest.approx(480)
+    with pytest.raises(gw.InputError, match="nothing passes"):
+        gw.Terrain.read(roads="r.gpkg|subset=class = 70", **layers)
 
 
 def test_a_kmz_and_a_geodatabase_with_a_slash():
@@ -268,6 +300,15 @@ def test_info_describes_a_vector_file(cli):
     assert text.startswith("Layer clinics Geometry Point Features 1 Coordinate system WGS 84 / UTM")
     assert text.endswith("Columns name, kind, beds")
     assert cli("info", "p.gpkg", "--nodata", "0")[0] == 2
+
+
+def test_info_describes_the_raster_of_an_archive_that_has_features_too(cli, geotiff, tmp_path):
+    (tmp_path / "data").mkdir()
+    geotiff(np.ones((2, 3)), name="data/dem.tif")
+    save("data/outline.shp")
+    assert (
+        json.loads(cli("info", shutil.make_archive("a", "zip", "data"), "--json")[1])["width"] == 3
+    )
 
 
 def test_a_raster_of_places(geotiff):

@@ -76,6 +76,8 @@ def test_ambiguous_coordinates_show_the_selector(write):
     ("text", "message"),
     [
         (f"name,long_dd,lat_dd\nA,#REF!,9\nB,{B}", "line 2: x: '#REF!' is not a number"),
+        (f"name,lon,lat\n#loc,#geo+lon,#geo+lat\nB,{B}", "line 2: x: '#geo"),
+        (f"name,long_dd,lat_dd\nY,no long,no lat\nB,{B}", "line 2: x: 'no long"),
         ("name,geom\nA,unknown\nB,POINT (33 9)", "line 2: 'unknown' is not a geometry"),
         ("A,POINT (33 9)\nB,POINT (33 9)", "no header"),
     ],
@@ -86,7 +88,7 @@ def test_a_first_row_is_not_lost_as_the_header(write, text, message):
 
 
 ROWS = f"name,lon,lat,pop\nA,{A},100\nUnmapped,,,1\nFar,30,1,1\n,NA,NA,1\nB,{B},7\n"
-PASSED_OVER = "Far is outside the terrain, and Unmapped, line 5 have no position; all 3 were passed"
+PASSED_OVER = "Far is outside the terrain, and Unmapped, line 5 have no position; they were passed"
 
 
 def test_rows_with_no_place_on_the_terrain_get_one_warning(write, cli, dem):
@@ -129,6 +131,17 @@ def test_people_in_cells_and_on_the_map(write, cli, dem):
     flags = "--coords", "map", "--from", "500050,999950", "--isochrones", "1h", "--json"
     out = cli("field", dem, *flags, "--population", people)[1]
     assert json.loads(out)["coverage"][0]["population"] == 1200.5
+
+
+def test_positions_are_not_taken_for_cells(write):
+    with pytest.raises(gw.InputError, match=r"x and y have decimals .*\|crs="):
+        TERRAIN.replace(blocked=write("a.csv", "x,y\n3.005,1.573"))
+
+
+def test_people_in_merged_cells_count_once(workbook):
+    path = workbook([["x", "y", "pop"], [1, 1, 100], [2, 2]], merged=["C2:C3"])
+    with pytest.warns(gw.GridwalkWarning, match="no population in line 3"):
+        assert ROUTER.field((0, 0)).coverage(path, [1e9]).population[0] == 100
 
 
 def test_numbers_as_names(workbook):
@@ -177,6 +190,20 @@ def test_a_mode_under_another_title_or_none(workbook, header):
         assert motorized(workbook([header, *SPEEDS])) == [False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("titles", "values"),
+    [
+        (["transport"], ["car"]),
+        (["transport"], ["=A1"]),
+        (["mode_dry", "mode_wet"], ["walking"] * 2),
+    ],
+)
+def test_a_mode_that_is_not_read_gets_a_warning(workbook, titles, values):
+    rows = [[number, 5, *values] for number in (1, 2, 3)]
+    with pytest.warns(gw.GridwalkWarning, match="is not read as the mode"):
+        motorized(workbook([["class", "speed", *titles], *rows]))
+
+
 def test_a_mode_in_merged_cells(workbook, write):
     path = workbook([["class", "speed", "mode"], *SPEEDS], merged=["C3:C4"])
     assert motorized(path) == [False, True, True]
@@ -199,6 +226,8 @@ def test_notes_beside_the_speeds(workbook, write):
         [3, 3],
     ]
     assert motorized(workbook(rows)) == [False] * 3
+    header = ["class", "Driver's speed (km/h)", None, "speed in the dry season"]
+    assert motorized(workbook([header, *rows[1:], ["Source: WHO 2020"]])) == [False] * 3
     assert motorized(write("a.csv", "class,speed\n1,5,from a survey\n2,4\n3,3")) == [False] * 3
     with pytest.raises(gw.InputError, match="line 2: this row has 3 fields"):
         motorized(write("a.csv", "class,speed\n1,4,5\n2,4\n3,3"))

@@ -151,6 +151,8 @@ def test_a_layer_that_covers_a_part_of_the_map(raster, size):
         gw.Terrain.read(raster(heights), friction=part, align=True)
     with warns("part.tif covers only a part .* 25 open cells"):
         assert people(part) == pytest.approx(20 * (100 / size) ** 2)
+    with warns("misses 25 cells .*, which are left open"):
+        gw.Terrain.read(raster(TERRAIN.heights, "flat.tif"), blocked=part, align=True)
     heights[:, 4:] = np.nan
     assert gw.Terrain.read(raster(heights), cover=part, speeds=SPEEDS).blocked.sum() == 25
 
@@ -180,6 +182,10 @@ def test_people_who_cannot_be_counted(raster):
         assert people(raster(fine, size=50)) == pytest.approx(178)
     with warns("no population in feature 1"), warns("a negative population in feature 2"):
         assert people(features((1, 1), (2, 2), (3, 3), POP=["7", None, "-1"])) == 7
+    with warns("40 people in feature 1 are outside"):
+        assert people(features((1, 1), (99, 1), pop=[7, 40])) == 7
+    with warns("lie over each other"):
+        people([raster(np.ones((5, 9)), name) for name in ("men.tif", "women.tif")])
     with warns(r"each feature counts as one \(it has total\)"):
         assert people(features((1, 1), total=[7])) == 1
 

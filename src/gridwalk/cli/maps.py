@@ -28,12 +28,12 @@ def info_command(as_json: bool, **flags: Any) -> None:
     """
     from gridwalk.cli.setting import take_reading_arguments
     from gridwalk.io.inputs import VectorFile, classify_file
-    from gridwalk.terrain.info import describe_map
+    from gridwalk.terrain.info import describe_map, holds_a_map
 
     if not flags["path"]:
         raise click.UsageError("give a MAP")
     first = classify_file(flags["path"][0], "layer")
-    if isinstance(first, VectorFile):
+    if isinstance(first, VectorFile) and (first.selector or not holds_a_map(first.value)):
         if len(flags.pop("path")) > 1 or any(value is not None for value in flags.values()):
             raise click.UsageError(
                 "a vector file is described alone, with no other flag than --json"

@@ -24,6 +24,8 @@ from gridwalk.native.interrupts import report
 # Where a line runs through a cell's corner, GDAL's choice of cells depends on the window. It is
 # always given the same blocks, so that a cell's value does not.
 _BLOCK = 1024
+# Edges are sorted out by squares of this many cells a side.
+_COARSE = 8
 _PARTS_AT_ONCE = 20_000
 _CELLS_AT_ONCE = 1 << 24
 # These are shapely's type ids. The multi-part types and collections follow the single ones.
@@ -62,7 +64,7 @@ class Shapes:
         parts[~is_point] = shapely.transform(parts[~is_point], lambda xy: _in_cells(xy, placement))
         bounds = np.floor(shapely.bounds(parts))
         kept = _touching(bounds, self._whole) & np.isfinite(bounds).all(axis=1)
-        self.parts = self._drawn = parts[kept]
+        self._parts = parts[kept]
         self._owners = owners[kept]
         self._bounds = bounds[kept]
         self._is_point = is_point[kept]
@@ -73,7 +75,7 @@ class Shapes:
 
         A wall would leak there, and a road could not cross a river.
         """
-        sides, lines = _cells_beside_corners(self.parts, self._whole)
+        sides, lines = _cells_beside_corners(self._parts, self._whole)
         if not len(lines):
             return
         xs, ys = sides.reshape(-1, 2).T
@@ -86,14 +88,14 @@ class Shapes:
             is_drawn[some] = raster[ys[some] - block.top, xs[some] - block.left]
         is_gap = ~is_drawn.reshape(-1, 2).any(axis=1)
         cells = sides[is_gap, 0]
-        self._drawn = np.append(self.parts, shapely.points(cells + 0.5))
+        self._parts = np.append(self._parts, shapely.points(cells + 0.5))
         self._owners = np.append(self._owners, self._owners[lines[is_gap]])
         self._bounds = np.concatenate([self._bounds, np.tile(cells, 2)])
         self._is_point = np.append(self._is_point, np.ones(len(cells), bool))
 
     @property
     def is_empty(self) -> bool:
-        return not len(self._drawn)
+        return not len(self._parts)
 
     def rasterize(self, window: Window, values: Array) -> Array:
         """Each cell's value: the highest of the features that touch it, else 0."""
@@ -105,14 +107,26 @@ class Shapes:
         """The cells that any feature touches."""
         return self.rasterize(window, np.ones(self.count, np.uint8)).view(bool)
 
-    def intersections(self, wanted: Mask, other: "Shapes") -> Array:
-        """The geometries, in pixel coordinates, in which some of these features meet others."""
-        ours = self.parts[wanted[self._owners[: len(self.parts)]]]
-        theirs = other.parts
-        # The query prepares each of its geometries, which pays for large ones such as lakes.
-        their_indices, our_indices = shapely.STRtree(ours).query(theirs, "intersects")
-        ours, theirs = (_valid(parts) for parts in (ours, theirs))
-        return np.asarray(shapely.intersection(ours[our_indices], theirs[their_indices]))
+    def edges_near(self, cells: Array, wanted: Mask | None = None) -> Array:
+        """The straight edges of all or some features that come near any of these x and y."""
+        parts = self._parts if wanted is None else self._parts[wanted[self._owners]]
+        lowest = cells.min(axis=0)
+        window = Window(*lowest.tolist(), *(cells.max(axis=0) - lowest + 1).tolist()).grown(2)
+        parts = parts[_touching(shapely.bounds(parts), window)]
+        is_area = shapely.get_dimensions(parts) == 2
+        lines = np.append(parts[~is_area], shapely.get_rings(parts[is_area]))
+        positions, owners = shapely.get_coordinates(lines, return_index=True)
+        starts = np.flatnonzero(np.diff(owners) == 0)
+        edges = np.stack([positions[starts], positions[starts + 1]], axis=1)
+        # A summed-area table of coarse squares counts the cells under each edge's bounding box.
+        corner, size = np.array(window[:2]), np.array(window[2:]) // _COARSE + 1
+        table = np.zeros(size + 1, np.int32)
+        table[tuple(((cells - corner) // _COARSE + 1).T)] = 1
+        table = table.cumsum(axis=0).cumsum(axis=1)
+        x0, y0 = ((edges.min(axis=1) - 2 - corner) // _COARSE).clip(0, size).astype(int).T
+        x1, y1 = ((edges.max(axis=1) + 2 - corner) // _COARSE + 1).clip(0, size).astype(int).T
+        is_near = table[x1, y1] - table[x0, y1] - table[x1, y0] + table[x0, y0] > 0
+        return np.asarray(shapely.linestrings(edges[is_near]))
 
     def are_on_grid(self) -> Array:
         """For each feature, whether the bounding box of any of its parts reaches the grid."""
@@ -134,7 +148,7 @@ class Shapes:
 
     def cells(self, wanted: Array | None = None) -> tuple[Array, Array]:
         """All cells of all or some features, and the feature of each, in the features' order."""
-        chosen = np.ones(len(self._drawn), bool) if wanted is None else wanted[self._owners]
+        chosen = np.ones(len(self._parts), bool) if wanted is None else wanted[self._owners]
         width = self._whole.width
         points = chosen & self._is_point
         xs, ys = self._bounds[points, :2].astype(np.int64).T
@@ -182,16 +196,17 @@ class Shapes:
             for start in range(0, len(chosen), _PARTS_AT_ONCE):
                 report(wanted.top - window.top, window.height)
                 some = chosen[start : start + _PARTS_AT_ONCE]
-                _draw(self._drawn[some], values[self._owners[some]], block, canvas)
+                _draw(self._parts[some], values[self._owners[some]], block, canvas)
             raster[wanted.within(window).slices] = canvas[wanted.within(block).slices]
         return raster
 
 
-def are_near(cells: Array, geometries: Array) -> Mask:
-    """For pairs of x and y, whether that cell or a neighbour holds a part of any geometry."""
+def are_near_crossings(cells: Array, edges: Array, other_edges: Array) -> Mask:
+    """For pairs of x and y, whether two edges of these sets meet in that cell or beside it."""
+    ones, others = shapely.STRtree(other_edges).query(edges, "intersects")
+    crossings = shapely.intersection(edges[ones], other_edges[others])
     is_near = np.zeros(len(cells), bool)
-    centres = shapely.points(cells + 0.5)
-    is_near[shapely.STRtree(geometries).query(centres, "dwithin", 1.5)[0]] = True
+    is_near[shapely.STRtree(crossings).query(shapely.points(cells + 0.5), "dwithin", 1.5)[0]] = True
     return is_near
 
 

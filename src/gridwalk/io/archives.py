@@ -78,9 +78,8 @@ def vector_files(names: list[str]) -> list[str]:
     folders = dict.fromkeys(map(os.path.dirname, names))
     found = [name for name in folders if suffix_of(name) == ".gdb"]
     found += [name for name in names if suffix_of(name) in VECTOR_SUFFIXES]
-    # A download often has a preview or metadata beside its data.
-    shapefiles = [name for name in found if suffix_of(name) == ".shp"]
-    return shapefiles or [name for name in found if suffix_of(name) != ".json"] or found
+    # A download often has metadata beside its data.
+    return [name for name in found if suffix_of(name) != ".json"] or found
 
 
 def raster_files(names: list[str], readable: Collection[str]) -> list[str]:

@@ -79,6 +79,9 @@ class Features:
             )
         for part in self._selector.keys() & selectors.USUAL_TITLES:
             self.column(self._selector[part])
+        self._is_partial = extent is not None
+        self._given = given
+        self._role = role
         self._crs = crs
         self._extent = extent or tuple(shapely.total_bounds(geometries))
         self._whole = whole
@@ -108,6 +111,9 @@ class Features:
             return frame, points.crs or whole.crs, whole
         if table.is_lonlat or given.coords != "cell":
             return frame, WGS84, whole
+        if (shapely.get_coordinates(geometries) % 1).any():
+            hint = self.hint("crs", "EPSG:...")
+            raise InputError(f"{self.name}: x and y have decimals (expected cells{hint})")
         return frame, None, whole._replace(transform=_CELLS, crs=None)
 
     def no_overlap_error(self) -> InputError:
@@ -133,6 +139,10 @@ class Features:
                 )
         with prefix_errors(self.name):
             return Shapes(geometries, crs, grid)
+
+    def uncropped(self) -> "Features":
+        """The same with all features of the file, if those far from the crop were not read."""
+        return Features(self._given, self._role, self._whole) if self._is_partial else self
 
     def labels(self) -> list[str] | None:
         """What messages call a table's rows that have no name."""

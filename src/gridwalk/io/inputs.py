@@ -249,10 +249,10 @@ def _holds_raster(container: str) -> bool:
             names = archives.list_files(archive)
             vectors = archives.vector_files(names)
             rasters = archives.raster_files(names, formats.SUFFIXES)
-            if not vectors or suffix_of(vectors[0]) == ".shp":
+            if not vectors or ".shp" in map(suffix_of, vectors):
                 return not vectors
             if len(rasters) != 1 or suffix_of(rasters[0]) != ".gpkg":
-                return bool(rasters) and suffix_of(vectors[0]) != ".gpkg"
+                return any(suffix_of(name) != ".gpkg" for name in rasters)
             with temporary_folder() as folder:
                 archives.extract(archive, rasters[0], os.path.join(folder, "a.gpkg"))
                 return _holds_raster(os.path.join(folder, "a.gpkg"))

@@ -13,6 +13,7 @@ from gridwalk.io.builtin.csv_grid import XYZ_TITLES
 from gridwalk.io.delimited import Record
 from gridwalk.io.files import open_input, suffix_of
 from gridwalk.io.selectors import Selector
+from gridwalk.io.sidecars import Sidecars
 from gridwalk.io.tables import Header, Table, TableRow, titled, with_word
 from gridwalk.io.text import NumberReader, is_blank, is_value, read_lines, read_words
 from gridwalk.limits import max_cells, too_many_cells
@@ -126,7 +127,9 @@ def holds_points(path: str) -> bool:
     if "wkt" in table.indices or len(table.columns) < 3 or not is_numbers:
         return True
     titles = table.columns
-    if table.is_lonlat and selectors.find_title(titles, "population", "pop") is not None:
+    has_people = selectors.find_title(titles, *selectors.USUAL_TITLES["population"]) is not None
+    # As a raster, these would have no coordinate system unless a `.prj` gives one.
+    if table.is_lonlat and has_people and Sidecars().prj(path) is None:
         return True
     if len(titles) == 3 and selectors.find_title(titles, *XYZ_TITLES[2]) is not None:
         return False

@@ -8,12 +8,25 @@ from typing import Any, NamedTuple
 from gridwalk.errors import InputError, argument, at_line, prefix_errors, quoted, warn
 from gridwalk.humanize import short_list
 from gridwalk.io import inputs, selectors, tables
+from gridwalk.io.delimited import Record
 from gridwalk.io.tables import Header, titled, with_word, words_of
 from gridwalk.io.text import int_if_whole, is_number
+from gridwalk.io.workbooks import UNSAVED_FORMULA
 
 _IS_MOTORIZED = {
     **dict.fromkeys(("", "walking", "bicycling", "cycling"), False),
     **dict.fromkeys(("motorized", "motorised", "driving"), True),
+}
+# A column with one of these words may be meant as the mode.
+_LIKE_MOTORIZED = {
+    "motorized",
+    "motorised",
+    "driving",
+    "drive",
+    "car",
+    "vehicle",
+    "motor",
+    "motorbike",
 }
 # A title with one of these words gives its speeds in another unit than km/h.
 _OTHER_UNITS = {
@@ -78,13 +91,19 @@ def read_speeds(given: inputs.Input) -> Speeds:
     return speeds
 
 
+def _speed_above_numbers(fields: list[str], below: list[Record]) -> list[int]:
+    """A note beside the header may have the word too."""
+    numbered = {x for row in below for x, field in enumerate(row.fields) if is_number(field)}
+    return [x for x in with_word("speed")(fields, below) if x in numbered]
+
+
 def _headers(selector: selectors.Selector) -> list[Header]:
     classes = {"class": [titled("class"), with_word("class"), titled("fclass"), titled("highway")]}
     if "class" in selector:
         classes = {selector["class"]: [tables.chosen(selector["class"])]}
     return [
         Header({title: class_finder, "speed": speed_finder})
-        for speed_finder in (titled("speed"), with_word("speed"))
+        for speed_finder in (titled("speed"), with_word("speed"), _speed_above_numbers)
         for title, finders in classes.items()
         for class_finder in finders
     ]
@@ -102,6 +121,13 @@ def _rows_of_file(given: inputs.TableFile) -> Iterator[_Row]:
     used = list(table.indices.values())
     # A row with neither a class nor a speed holds only a note.
     rows = [row for row in rows if any(row.fields[index].strip() for index in used)]
+    # So does text with no speed below the table.
+    while (
+        rows
+        and not any(map(is_number, rows[-1].fields))
+        and not rows[-1].fields[table.indices["speed"]].strip()
+    ):
+        rows.pop()
     rows = tables.subset_of(table, rows, selector)
     _check_unit(table.columns[table.indices["speed"]])
     width = max((len(row.fields) + len(row.notes) for row in rows), default=0)
@@ -149,30 +175,30 @@ def _rows_of_frame(frame: Any, name: str) -> Iterator[_Row]:
 
 def _check_unit(title: str) -> None:
     words = words_of(title)
+    is_hourly = words & {"kmh", "kph", "kmph"} or ("km" in words and words & {"h", "hr", "hour"})
     # "min" alone may be a minimum.
-    is_pace = {"min", "km"} <= words and words.isdisjoint(("h", "hr", "hour"))
-    if is_pace or words & _OTHER_UNITS:
+    if not is_hourly and ({"min", "km"} <= words or words & _OTHER_UNITS):
         raise InputError(f"the column {title!r} is in another unit (expected speeds in km/h)")
 
 
 def _find_mode(name: str, titles: list[str], rows: Sequence[Sequence[Any]]) -> int | None:
     """The column that has the word mode in its title, or else the one that holds modes."""
     found = titled("mode")(titles, []) or with_word("mode")(titles, [])
-    if len(found) > 1:
-        listed = " and ".join(titles[index] for index in found)
-        raise InputError(f"the columns {listed} each name a mode (expected one)")
-    if found:
+    if len(found) == 1:
         return found[0]
-    for index, title in enumerate(titles):
-        words = [_as_mode(row[index]) for row in rows]
-        is_class = "class" in words_of(title)
-        if not is_class and any(words) and all(word in _IS_MOTORIZED for word in words):
-            column = repr(title) if title else index + 1
+    others = [index for index, title in enumerate(titles) if "class" not in words_of(title)]
+    for index in others:
+        column = repr(titles[index]) if titles[index] else index + 1
+        words = {_as_mode(row[index]) for row in rows} - {""}
+        if words and words <= _IS_MOTORIZED.keys() and not found:
             warn(f"{name}: column {column} is taken for the mode (title it mode, to be sure)")
             return index
-        if not is_class and any(_IS_MOTORIZED.get(word) for word in words):
-            column = repr(title) if title else index + 1
-            warn(f"{name}: column {column} is not read as the mode (title it mode, if it is)")
+        if index in found or words & _LIKE_MOTORIZED or UNSAVED_FORMULA.lower() in words:
+            warn(
+                f"{name}: column {column} is not read as the mode, so all classes count as walking "
+                "(expected one column titled mode, with walking, bicycling or motorized)"
+            )
+            break
     return None
 
 

@@ -11,7 +11,7 @@ from gridwalk.io.delimited import Record, read_delimited
 from gridwalk.io.files import suffix_of
 from gridwalk.io.selectors import Selector
 from gridwalk.io.text import NumberReader, int_if_whole, is_blank, is_number, is_value, read_lines
-from gridwalk.io.workbooks import UNSAVED_FORMULA, read_sheets
+from gridwalk.io.workbooks import UNSAVED_FORMULA, RepeatedNumber, read_sheets
 
 _LONGEST_PREAMBLE = 100
 _ROWS_AHEAD = 1024
@@ -173,17 +173,17 @@ def _find_header(
 ) -> tuple[int, Header, dict[str, int]] | None:
     """The header's position among the records, its kind, and the index of each wanted column."""
     best = None
+    best_merit = (-len(headers), 0)
     for position, record in enumerate(records):
         if best and any(map(is_number, record.fields)):
             break
-        for header in headers:
+        for rank, header in enumerate(headers):
             found = header.find(record.fields, records[position + 1 :])
             indices = {column: some[0] for column, some in found.items() if len(some) == 1}
-            # A title may have the header's words too, so a later line is preferred. One column is
-            # too little to tell a header from a faulty row.
-            if len(set(indices.values())) == len(found) and (best is None or len(found) > 1):
-                best = position, header, indices
-                break
+            # A title may have the header's words too, but it fills fewer columns.
+            merit = -rank, sum(bool(field.strip()) for field in record.fields)
+            if len(set(indices.values())) == len(found) and merit > best_merit:
+                best, best_merit = (position, header, indices), merit
     return best
 
 
@@ -239,6 +239,8 @@ def typed_columns(table: Table, rows: list[TableRow]) -> list[list[float | str |
     columns: list[list[float | str | None]] = []
     for index in range(len(table.columns)):
         texts = [row.fields[index] for row in rows]
+        # A number in merged cells must not be summed once for each of its rows.
+        texts = ["" if isinstance(text, RepeatedNumber) else text for text in texts]
         if all(map(is_value, texts)):
             for text in texts:
                 table.numbers.learn(text)

@@ -99,7 +99,7 @@ def warn_of_unplaced(
     count = np.count_nonzero(is_outside | lacks_position)
     if count:
         verb = "was" if count == 1 else "were"
-        ending = f", and {verb}" if len(clauses) == 1 else f"; all {count:,} were"
+        ending = f", and {verb}" if len(clauses) == 1 else "; they were"
         warn(
             f"{origin}: {', and '.join(clauses)}{ending} passed over "
             "(correct the positions, or leave these places out)"

@@ -12,6 +12,10 @@ from gridwalk.io.text import StoredNumber, int_if_whole
 UNSAVED_FORMULA = "#NO SAVED VALUE"
 
 
+class RepeatedNumber(StoredNumber):
+    """A number in the second or a later row of merged cells."""
+
+
 def read_sheets(stream: BinaryIO, title: str | None) -> dict[str, list[Record]]:
     """The records of the sheet with this title, or else of each sheet that is not hidden."""
     openpyxl = import_extra("openpyxl", "geo", "a workbook")
@@ -46,7 +50,9 @@ def _read_sheet(sheet: Any) -> list[Record]:
         fill_down(column, top, bottom, UNSAVED_FORMULA)
     for column, top, _, bottom in map(range_boundaries, merged):
         if top <= len(rows) and column <= len(rows[top - 1]):
-            fill_down(column, top, bottom, rows[top - 1][column - 1])
+            text = rows[top - 1][column - 1]
+            repeated = RepeatedNumber(text) if isinstance(text, StoredNumber) else text
+            fill_down(column, top + 1, bottom, repeated)
     return [Record(line, row) for line, row in enumerate(rows, 1) if any(row)]
 
 

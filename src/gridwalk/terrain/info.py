@@ -3,15 +3,28 @@
 import math
 from typing import Any
 
-from gridwalk.errors import prefix_errors
+from gridwalk.errors import InputError, prefix_errors
 from gridwalk.geo.crs import WGS84, describe_crs
 from gridwalk.geo.distances import measure_runs
+from gridwalk.geo.window import NO_CELLS
+from gridwalk.io.formats import read_raster
 from gridwalk.io.inputs import check_options
+from gridwalk.io.records import ReadOptions
+from gridwalk.io.sidecars import Sidecars
 from gridwalk.limits import max_cells
 from gridwalk.native.interrupts import report
 from gridwalk.terrain.reader import LayerReader, classify_layers
 
 _CELLS_AT_ONCE = 1 << 24
+
+
+def holds_a_map(path: str) -> bool:
+    """A `.gpkg` or a `.zip` may hold a raster beside its features."""
+    try:
+        read_raster(path, ReadOptions(), NO_CELLS, Sidecars())
+    except InputError:
+        return False
+    return True
 
 
 def describe_map(path: Any, cell_size: Any, **options: Any) -> dict[str, Any]:

@@ -35,6 +35,11 @@ class Population:
                 source, grid.placement, resampling="sum", budget=grid.budget, convert=self._clip
             )
             self._names.append(source.name)
+            if 2 * source.placement.whole.size <= sum(tile.size for tile in source.footprint):
+                warn(
+                    f"{source.name} lie over each other, and are read as tiles: only the first "
+                    "value in a cell counts (to count them all, add them into one raster)"
+                )
 
     @property
     def name(self) -> str:
@@ -59,6 +64,14 @@ class Population:
                     f"{features.describe(is_faulty & is_on_grid)}, which counts as none "
                     "(write 0 where nobody lives)"
                 )
+        is_outside = ~is_on_grid & ~features.lacks_geometry & (people > 0)
+        # A table's rows have had their own warning.
+        if is_outside.any() and not isinstance(given, inputs.TableFile):
+            warn(
+                f"{name}: {people[is_outside].sum():,.0f} people in "
+                f"{features.describe(is_outside)} are outside the terrain, and are not counted "
+                "(leave them out, or widen the map)"
+            )
         return features.spread(np.where(people < 0, np.nan, people))
 
     def _clip(self, values: Array) -> Array:

@@ -195,7 +195,7 @@ class LayerReader:
             return self._read(window)
 
     def _read(self, window: Window) -> tuple[Layers, Mask | None]:
-        arrays = self.read_arrays(window)
+        arrays, feature_walls = self.read_arrays(window)
         if self._model is None:
             return build_layers(arrays, {}), None
         ranks = roads = None
@@ -210,8 +210,9 @@ class LayerReader:
             ranks = road_ranks if ranks is None else np.where(roads, road_ranks, ranks)
             if "heights" in arrays:
                 self._roads.warn_of_missing_heights(roads, arrays["heights"], window)
+            if feature_walls:
+                self._roads.warn_of_false_bridges(_join(feature_walls), roads, window)
             if "blocked" in arrays:
-                self._roads.warn_of_false_bridges(arrays["blocked"] & roads, window)
                 arrays["blocked"] &= ~roads
         assert ranks is not None
         friction, toll = self._model.layers(ranks)
@@ -224,8 +225,8 @@ class LayerReader:
             toll = _as_floats(arrays.pop("toll")) + (0 if toll is None else toll)
         return build_layers(arrays, {"friction": friction, "toll": toll}), roads
 
-    def read_arrays(self, window: Window) -> dict[str, Array]:
-        """The rasters in a window by role, with all walls joined into one."""
+    def read_arrays(self, window: Window) -> tuple[dict[str, Array], list[Mask]]:
+        """The rasters in a window by role, with all walls joined; and the walls from features."""
         steep = None
         arrays = {}
         for role, raster in self._rasters.items():
@@ -236,16 +237,21 @@ class LayerReader:
         for role in "friction", "toll":
             if role in arrays:
                 self._check_weights(arrays[role], role, window)
-        walls = [copy_walls(raster.read(window)) for raster in self._wall_rasters]
-        walls += [features.shapes.mask(window) for features in self._wall_features]
+        rasters = [raster.read(window) for raster in self._wall_rasters]
+        feature_walls = [features.shapes.mask(window) for features in self._wall_features]
+        walls = [*map(copy_walls, rasters), *feature_walls]
         if window == self.placement.whole and not self._is_cropped:
             self._warn_of_empty_walls(walls)
         if steep is not None:
             walls.append(steep)
-        self._warn_of_uncovered_cells(arrays, walls, window)
+        # Several rasters of walls are each meant to cover a part.
+        covering = [(raster, arrays[role], "blocked") for role, raster in self._rasters.items()]
+        if len(rasters) == 1 and not self._wall_features:
+            covering.append((self._wall_rasters[0], rasters[0], "left open"))
+        self._warn_of_uncovered_cells(covering, walls, window)
         if walls:
-            arrays["blocked"] = walls[0] if len(walls) == 1 else np.logical_or.reduce(walls)
-        return arrays
+            arrays["blocked"] = _join(walls)
+        return arrays, feature_walls
 
     def _read_heights(self, window: Window, max_slope: float) -> tuple[Array, Mask]:
         """The heights in a window, and its cells that are too steep."""
@@ -272,23 +278,25 @@ class LayerReader:
                 warn(f"{source.name} blocks nothing: {advice}")
 
     def _warn_of_uncovered_cells(
-        self, arrays: dict[str, Array], walls: list[Mask], window: Window
+        self, layers: list[tuple[AlignedRaster, Array, str]], walls: list[Mask], window: Window
     ) -> None:
-        """Warn of a layer that ends before the map does. Its own nodata is taken to be meant."""
-        first_role = next(iter(arrays), None)
-        for role, raster in self._rasters.items():
-            if raster.source is self._first_source or not np.ma.is_masked(arrays[role]):
+        """Warn of a layer that ends before the map does. Its own nodata is taken to be meant.
+
+        Each layer comes with its values, and with what becomes of the cells that it misses.
+        """
+        for raster, values, fate in layers:
+            if raster.source is self._first_source or not np.ma.is_masked(values):
                 continue
-            lost = np.ma.getmaskarray(arrays[role])
+            lost = np.ma.getmaskarray(values)
             for mask in walls:
                 lost = lost & ~mask
-            if first_role is not None and role != first_role:
-                lost = lost & np.ma.filled(np.isfinite(arrays[first_role]), False)
+            if raster is not layers[0][0]:
+                lost = lost & np.ma.filled(np.isfinite(layers[0][1]), False)
             lost = raster.find_uncovered(lost, window)
             if lost.any():
                 warn(
                     f"{raster.source.name} covers only a part of the map: it misses "
-                    f"{warnings.describe_cells(lost, window, self.placement)}, which are blocked "
+                    f"{warnings.describe_cells(lost, window, self.placement)}, which are {fate} "
                     f"(add its other tiles, or crop the map with {argument('bounds')})"
                 )
 
@@ -301,6 +309,10 @@ class LayerReader:
             check_not_negative(values, role, window.left, window.top)
         if "toll" not in self._rasters and source.files and window == self.placement.whole:
             warnings.warn_if_friction_is_zero(source.name, values)
+
+
+def _join(masks: list[Mask]) -> Mask:
+    return masks[0] if len(masks) == 1 else np.logical_or.reduce(masks)
 
 
 def _as_floats(layer: Array) -> Array:

@@ -38,13 +38,17 @@ class Roads:
         self._walls = walls
         self._grid = grid
         columns = [_classes_of(features) for features in layers]
-        used = {as_class(value) for column in columns for value in column.dropna().unique()}
         self._ranks = [
-            self._rank(features, column, used)
-            for features, column in zip(layers, columns, strict=True)
+            self._rank(features, column) for features, column in zip(layers, columns, strict=True)
         ]
 
-    def _rank(self, features: "Features", column: Any, used: set[Class]) -> Array:
+    @cached_property
+    def _used_classes(self) -> set[Class]:
+        """The classes of all roads, so that `bounds` does not change any road's speed."""
+        columns = (_classes_of(features.uncropped()) for features in self._layers)
+        return {as_class(value) for column in columns for value in column.dropna().unique()}
+
+    def _rank(self, features: "Features", column: Any) -> Array:
         """Each road's rank, or 0 if it has no class or is off the grid."""
         is_on_grid = features.shapes.are_on_grid()
         has_class = column.notna().to_numpy()
@@ -58,8 +62,9 @@ class Roads:
         moved = {}
         for index, key in enumerate(map(as_class, classes)):
             if not isinstance(key, str) and key < _ROAD_OFFSET:
-                if key + _ROAD_OFFSET in self._model.classes - used:
-                    classes[index] = moved[key] = key + _ROAD_OFFSET
+                row = key + _ROAD_OFFSET
+                if row in self._model.classes and row not in self._used_classes:
+                    classes[index] = moved[key] = row
         if moved:
             olds, news = (short_list(sorted(keys)) for keys in (moved, moved.values()))
             warn(
@@ -97,51 +102,53 @@ class Roads:
                 "(fill in the heights under ferries and bridges, or clip the roads)"
             )
 
-    def warn_of_false_bridges(self, opened: Mask, window: Window) -> None:
-        """`opened` are the cells of walls that a road has opened."""
-        if not self._walls or not opened.any():
-            return
-        # A bridge may continue beyond the window.
-        area = window.grown(_LONGEST_BRIDGE + 2).overlap(self._grid.whole) or window
-        is_false = self._find_false_bridges(area)[window.within(area).slices]
+    def warn_of_false_bridges(self, walls: Mask, roads: Mask, window: Window) -> None:
+        """`walls` are the cells of the walls that are features."""
+        is_false = self._find_false_bridges(walls, walls & roads, window)
         if is_false.any():
-            walls = short_list([features.name for features in self._walls])
+            names = short_list([features.name for features in self._walls])
             warn(
-                f"{self.name}: a road opens {walls} in "
+                f"{self.name}: a road opens {names} in "
                 f"{describe_cells(is_false, window, self._grid)}, where it does not cross it "
                 "(use smaller cells, or move the road or the barrier by a cell)"
             )
 
-    def _find_false_bridges(self, window: Window) -> Mask:
-        """The cells that a road shares with a wall of features, far from where the two cross."""
-        from gridwalk.geo.rasterize import are_near
+    def _find_false_bridges(self, walls: Mask, opened: Mask, window: Window) -> Mask:
+        """The cells that a road shares with a wall, far from where the two cross."""
+        from gridwalk.geo.rasterize import are_near_crossings
 
-        walls = np.logical_or.reduce([each.shapes.mask(window) for each in self._walls])
-        opened = walls & (self.rasterize(window) > 0)
         cells = np.argwhere(opened)
+        if not len(cells):
+            return opened
         # The padded masks give every cell all its neighbours.
         around = tuple(np.moveaxis(cells[:, None] + _RING + 1, -1, 0))
-        is_bridge = are_near(cells[:, ::-1] + (window.left, window.top), self._crossings)
+        ring = np.pad(walls, 1, constant_values=True)[around]
+        points = cells[:, ::-1] + np.array([window.left, window.top])
+        road_edges = [
+            roads.shapes.edges_near(points, ranks > 0)
+            for roads, ranks in zip(self._layers, self._ranks, strict=True)
+        ]
+        wall_edges = [features.shapes.edges_near(points) for features in self._walls]
+        is_bridge = are_near_crossings(
+            points, np.concatenate(road_edges), np.concatenate(wall_edges)
+        )
+        # A road in the middle of a lake has crossed its shore.
+        is_bridge |= ring.all(axis=1)
         bridges = np.zeros(np.add(window.shape, 2), bool)
         for _ in range(_LONGEST_BRIDGE):
             bridges[tuple(cells[is_bridge].T + 1)] = True
             is_bridge |= bridges[around].any(axis=1)
         # Opening a cell on a shore joins nothing: it has open ground on only one side.
-        ring = np.pad(walls, 1, constant_values=True)[around]
         sides = (ring & ~np.roll(ring, 1, axis=1)).sum(axis=1)
         is_shore = (sides <= 1) & np.pad(walls & ~opened, 1)[around].any(axis=1)
-        opened[tuple(cells[is_bridge | is_shore].T)] = False
-        return np.asarray(opened)
-
-    @cached_property
-    def _crossings(self) -> Array:
-        return np.concatenate(
-            [
-                roads.shapes.intersections(ranks > 0, walls.shapes)
-                for roads, ranks in zip(self._layers, self._ranks, strict=True)
-                for walls in self._walls
-            ]
+        # Near the border of a chunk, the crossing may lie in the next one.
+        margin = _LONGEST_BRIDGE + 2
+        near = (points - margin).clip(0), np.minimum(points + margin + 1, self._grid[:2])
+        is_cut_off = ((near[0] < window[:2]) | (near[1] > (window.right, window.bottom))).any(
+            axis=1
         )
+        opened[tuple(cells[is_bridge | is_shore | is_cut_off].T)] = False
+        return opened
 
 
 def _classes_of(features: "Features") -> Any:

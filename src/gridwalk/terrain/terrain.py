@@ -334,7 +334,7 @@ class Terrain:
             classify_layers(changed.items()), options, known=old.placement, preload=True
         )
         with warn_once(set()):
-            arrays = reader.read_arrays(old.placement.whole)
+            arrays, _ = reader.read_arrays(old.placement.whole)
         if "blocked" in arrays and old.roads is not None:
             arrays["blocked"] = copy_walls(arrays["blocked"]) & ~old.roads
         new = dataclasses.replace(

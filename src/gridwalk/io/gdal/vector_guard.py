@@ -49,7 +49,7 @@ def stage(path: str, selector: selectors.Selector, folder: str, name: str) -> St
     """Put a checked form of the file in `folder`. Warnings call the file `name`."""
     suffix = suffix_of(path)
     if suffix in (".zip", ".kmz"):
-        unpacked = _unpack(path, selector, folder)
+        unpacked = _unpack(path, selector, folder, name)
         return stage(unpacked, selector, folder, name)._replace(files=(path,))
     target = os.path.join(folder, "a" + suffix)
     files = [path]
@@ -98,35 +98,63 @@ def _check_binary_file(path: str) -> None:
             raise InputError("it is cut off (expected as many bytes as its header says)")
 
 
-def _unpack(path: str, selector: selectors.Selector, folder: str) -> str:
+def files_in_zip(path: str) -> dict[str, str]:
+    """The vector files in a `.zip`, by the shortest titles that tell them apart as layers."""
+    if suffix_of(path) != ".zip":
+        return {}
+    with archives.reporting_damage(".zip"), zipfile.ZipFile(path) as archive:
+        names = archives.vector_files(archives.list_files(archive))
+    stems = list(map(_stem, names))
+    return {
+        stem if stems.count(stem) == 1 else name: name
+        for stem, name in zip(stems, names, strict=True)
+    }
+
+
+def _choose_in_zip(path: str, selector: selectors.Selector, name: str) -> str:
+    found = files_in_zip(path)
+    titles = list(found)
+    if len(found) > 1 and "layer" in selector:
+        return found[titles[selectors.require_title(titles, selector["layer"], "layer")]]
+    # A shapefile often comes with a copy in another format.
+    likely = [title for title in titles if suffix_of(found[title]) == ".shp"] or titles
+    if not likely:
+        raise InputError("it holds no vector file")
+    if len(likely) > 1:
+        raise InputError(
+            f"it holds {len(found)} vector files: {selectors.list_titles(titles)} "
+            f"(expected one: {selectors.example(name, selector, {'layer': likely[0]})})"
+        )
+    chosen = found[likely[0]]
+    if others := [title for title in titles if _stem(found[title]) != _stem(chosen)]:
+        warn(
+            f"{name}: only {chosen} is read, and not {selectors.list_titles(others)} "
+            f"(a selector chooses: {selectors.example(name, selector, {'layer': others[0]})})"
+        )
+    return chosen
+
+
+def _unpack(path: str, selector: selectors.Selector, folder: str, name: str) -> str:
     """Unpack the archive's one vector file, or the one that the selector names as its layer."""
     with archives.reporting_damage(suffix_of(path)), zipfile.ZipFile(path) as archive:
-        names = archives.list_files(archive)
-        found = archives.vector_files(names)
-        if suffix_of(path) == ".kmz":
+        members = archives.list_files(archive)
+        if suffix_of(path) == ".zip":
+            chosen = _choose_in_zip(path, selector, name)
+        else:
             # A KMZ's main file is its first KML, which links to any others.
-            found = [name for name in names if suffix_of(name) == ".kml"]
-            found = sorted(found, key=lambda name: "/" in name)[:1]
-        stems = list(map(_stem, found))
-        if len(found) > 1 and "layer" in selector:
-            found = [found[selectors.require_title(stems, selector["layer"], "layer")]]
-        if not found:
-            raise InputError("it holds no vector file")
-        if len(found) > 1:
-            raise InputError(
-                f"it holds {len(found)} vector files: {selectors.list_titles(stems)} "
-                f"(expected one: {selectors.example(path, selector, {'layer': stems[0]})})"
-            )
-        [chosen] = found
+            documents = [member for member in members if suffix_of(member) == ".kml"]
+            if not documents:
+                raise InputError("it holds no KML file")
+            chosen = min(documents, key=lambda member: "/" in member)
         inner = os.path.join(folder, f"unpacked{suffix_of(path)}")
         target = os.path.join(inner, os.path.basename(chosen))
         os.makedirs(target if suffix_of(chosen) == ".gdb" else inner)
-        for name in names:
-            is_part = name[:-4] == chosen[:-4] and suffix_of(name) in _SHAPEFILE_PARTS
-            if name == chosen or is_part:
-                archives.extract(archive, name, os.path.join(inner, os.path.basename(name)))
-            elif os.path.dirname(name) == chosen:
-                archives.extract(archive, name, os.path.join(target, os.path.basename(name)))
+        for member in members:
+            is_part = member[:-4] == chosen[:-4] and suffix_of(member) in _SHAPEFILE_PARTS
+            if member == chosen or is_part:
+                archives.extract(archive, member, os.path.join(inner, os.path.basename(member)))
+            elif os.path.dirname(member) == chosen:
+                archives.extract(archive, member, os.path.join(target, os.path.basename(member)))
     return target
 
 

@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import geopandas
@@ -19,7 +20,7 @@ from gridwalk.geo.crs import as_crs, horizontal, is_same_crs, name_of
 from gridwalk.geo.placement import Bounds
 from gridwalk.io import selectors
 from gridwalk.io.files import check_has_room, suffix_of, temporary_folder
-from gridwalk.io.gdal.vector_guard import Staged, stage
+from gridwalk.io.gdal.vector_guard import Staged, files_in_zip, stage
 from gridwalk.io.geojson import read_geojson
 from gridwalk.io.selectors import Selector
 
@@ -30,6 +31,7 @@ _READ_WHOLE = (".gpx", ".kml")
 _OPENSTREETMAP = (".osm", ".pbf")
 # GPX has each vertex of its lines again in these layers.
 _VERTEX_LAYERS = ("route_points", "track_points")
+_LINES = re.compile("Line|Curve")
 # Given a file's coordinate system, this returns the bounding box of the features that are wanted.
 BoundsFilter = Callable[[str | None], Bounds | None]
 
@@ -80,6 +82,11 @@ def _opened(path: str, selector: Selector) -> Iterator[Staged]:
 def read_vector_file(
     path: str, selector: Selector, wanted: BoundsFilter | None, are_roads: bool
 ) -> VectorData:
+    if are_roads and "layer" not in selector and len(_titles_in_zip(path)) > 1:
+        layers = describe_vector_file(path, {})
+        lines = [layer["name"] for layer in layers if _LINES.search(layer["geometry"])]
+        if len(lines) == 1:
+            selector = {**selector, "layer": lines[0]}
     with _opened(path, selector) as staged:
         if suffix_of(staged.path) in (*_GEOJSON, *_READ_WHOLE):
             frame = _read_whole(staged, selector)
@@ -89,6 +96,11 @@ def read_vector_file(
             return VectorData(frame, _settle_crs(frame.crs, selector), None, staged.files)
         layer = _choose_layer(path, selector, staged, are_roads)
         return _read_layer(staged, layer, selector, wanted, are_roads)
+
+
+def _titles_in_zip(path: str) -> list[str]:
+    with prefix_errors(path):
+        return list(files_in_zip(path))
 
 
 def _layers(staged: Staged) -> list[_Layer]:
@@ -102,7 +114,10 @@ def _layers(staged: Staged) -> list[_Layer]:
 
 def _named_layer(layers: list[_Layer], staged: Staged, title: str) -> _Layer:
     # A file in an archive is chosen by its own name, whatever its only layer is called.
-    if len(layers) == 1 and title.casefold() == staged.stem.casefold():
+    if len(layers) == 1 and staged.stem.casefold() in (
+        title.casefold(),
+        Path(title).stem.casefold(),
+    ):
         return layers[0]
     return layers[selectors.require_title([layer.title for layer in layers], title, "layer")]
 
@@ -113,7 +128,7 @@ def _choose_layer(path: str, selector: Selector, staged: Staged, are_roads: bool
         return _named_layer(layers, staged, selector["layer"])
     if are_roads and suffix_of(staged.path) in _OPENSTREETMAP:
         return _named_layer(layers, staged, "lines")
-    lines = [layer for layer in layers if re.search("Line|Curve", layer.geometry_type)]
+    lines = [layer for layer in layers if _LINES.search(layer.geometry_type)]
     if len(layers) == 1 or (are_roads and len(lines) == 1):
         return (lines or layers)[0]
     if not layers:
@@ -145,17 +160,29 @@ def _read_layer(
     if are_roads and is_openstreetmap and "layer" not in selector:
         conditions.append("highway IS NOT NULL")
     where = " AND ".join(f"({condition})" for condition in conditions) or None
-    options = {"force_2d": True, "on_invalid": "fix", **_open_options(staged)}
-    try:
-        frame = pyogrio.read_dataframe(staged.path, layer.name, bbox=bounds, where=where, **options)
-    except (ValueError, DataLayerError) as error:
-        if "subset" not in selector or "sql" not in str(error).lower():
-            raise
-        titles = pyogrio.read_info(staged.path, layer.name)["fields"]
-        raise _bad_subset_error(selector["subset"], titles) from None
-    if "subset" in selector and frame.empty and bounds is None:
-        raise _empty_subset_error(selector["subset"])
+    options = {"where": where, "force_2d": True, "on_invalid": "fix", **_open_options(staged)}
+    if "subset" in selector:
+        _check_subset(staged, layer, selector["subset"], options)
+    frame = pyogrio.read_dataframe(staged.path, layer.name, bbox=bounds, **options)
     return VectorData(frame, _settle_crs(frame.crs, selector), extent, staged.files)
+
+
+def _check_subset(staged: Staged, layer: _Layer, subset: str, options: dict[str, Any]) -> None:
+    """Refuse a subset that is faulty, or that no feature of the whole layer passes."""
+    info = pyogrio.read_info(staged.path, layer.name, **_open_options(staged))
+    # SQLite takes an unknown name in double quotes for text.
+    names = re.findall(r'"([^"]+)"', re.sub("'[^']*'", "", subset))
+    known = [*info["fields"], info["fid_column"], info["geometry_name"], "fid"]
+    if any(selectors.find_title(known, name) is None for name in names):
+        raise _bad_subset_error(subset, info["fields"])
+    try:
+        first = pyogrio.read_dataframe(staged.path, layer.name, max_features=1, **options)
+    except (ValueError, DataLayerError) as error:
+        if "sql" not in str(error).lower():
+            raise
+        raise _bad_subset_error(subset, info["fields"]) from None
+    if first.empty:
+        raise _empty_subset_error(subset)
 
 
 def _read_whole(staged: Staged, selector: Selector) -> Any:
@@ -228,6 +255,12 @@ def _describe_layer(staged: Staged, layer: _Layer) -> Any:
 
 def describe_vector_file(path: str, selector: Selector) -> list[dict[str, Any]]:
     """Each layer's name, type of geometry, count, coordinate system and columns."""
+    if "layer" not in selector and len(titles := _titles_in_zip(path)) > 1:
+        return [
+            layer | {"name": title}
+            for title in titles
+            for layer in describe_vector_file(path, {**selector, "layer": title})
+        ]
     with _opened(path, selector) as staged:
         is_geojson = suffix_of(staged.path) in _GEOJSON
         layers = [_Layer(staged.stem, "", "")] if is_geojson else _layers(staged)
