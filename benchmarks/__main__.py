@@ -10,6 +10,8 @@ from benchmarks.table import HEADER
 SECTIONS = (
     "puzzles",
     "rasters",
+    "directions",
+    "accuracy",
     "games",
     "rules",
     "callbacks",

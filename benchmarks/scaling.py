@@ -1,41 +1,15 @@
 """How time and memory grow: gridwalk against itself."""
 
-import pickle
-import subprocess
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import gridwalk as gw
 from benchmarks import inputs, rasters
-from benchmarks.table import Row, each, growth, race
+from benchmarks.memory import peak_memory
+from benchmarks.table import each, growth, race
 from tests import workloads
-
-# Linux reports the peak in kibibytes. `ru_maxrss` would start from the parent's.
-PEAK_SCRIPT = """
-import pickle, re, sys, numpy, gridwalk as gw
-def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
-layers, sources = pickle.load(open(sys.argv[1], "rb"))
-gw.Router(gw.Terrain.parse("..")).field((0, 0))
-open("/proc/self/clear_refs", "w").write("5")
-before = peak()
-costs = gw.Router(gw.Terrain(**layers)).field(sources).costs
-print(peak() - before, costs.size)
-"""
-
-
-def peak_memory(name, layers, sources):
-    with tempfile.TemporaryDirectory() as folder:
-        with open(path := Path(folder, "input"), "wb") as file:
-            pickle.dump((layers, sources), file, 5)
-        peak, cells = map(
-            int, subprocess.check_output([sys.executable, "-c", PEAK_SCRIPT, path]).split()
-        )
-    work, against = f"peak memory above the input, {name}", "cells (the ratio is bytes a cell)"
-    return Row(work, against, f"{peak / 1e6:,.1f} MB", f"{cells:,}", peak / cells, None, 24)
 
 
 def survey(text):

@@ -118,6 +118,13 @@ def test_a_route_is_straightened_on_each_side_of_an_obstacle(neighbors, changes)
         assert np.abs(route.ys - np.interp(route.xs, [0, 70, 139], [0, 22, 3])).max() <= 3
 
 
+def test_a_walk_over_a_plain_is_straight():
+    assert (
+        strays(gw.Router(gw.Terrain(np.zeros((99, 300)), cell_size=30)).route((0, 0), (299, 98)))
+        < 1
+    )
+
+
 def horn(heights, x, y, across, down):
     def at(dx, dy):
         inside = 0 <= x + dx < heights.shape[1] and 0 <= y + dy < len(heights)

@@ -11,13 +11,14 @@
 
 #define LANES 4
 #if defined(_MSC_VER)
+#include <intrin.h>
 #define ALWAYS_INLINE static __forceinline
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #endif
 
 /* `lesser(a, b)` is b unless a is less, so a NaN in `a` is passed over. `less` makes flags, which
-   only `either`, `any` and `where` read. `shift_up` moves each lane one place up and fills the
+   only `either`, `any`, `as_bits` and `where` read. `shift_up` moves each lane one place up and fills the
    first from the first of `edge`; `shift_down` is its mirror image. */
 
 #if defined(__AVX2__)
@@ -38,6 +39,7 @@ ALWAYS_INLINE Lanes greater(Lanes a, Lanes b) { return _mm256_max_pd(a, b); }
 ALWAYS_INLINE Lanes less(Lanes a, Lanes b) { return _mm256_cmp_pd(a, b, _CMP_LT_OQ); }
 ALWAYS_INLINE Lanes either(Lanes a, Lanes b) { return _mm256_or_pd(a, b); }
 ALWAYS_INLINE int any(Lanes flags) { return _mm256_movemask_pd(flags); }
+ALWAYS_INLINE uint32_t as_bits(Lanes flags) { return _mm256_movemask_pd(flags); }
 ALWAYS_INLINE Lanes where(Lanes flags, Lanes a, Lanes b) { return _mm256_blendv_pd(b, a, flags); }
 ALWAYS_INLINE Lanes shift_up(Lanes a, Lanes edge) {
     return _mm256_blend_pd(_mm256_permute4x64_pd(a, 0x90), edge, 1);
@@ -65,7 +67,7 @@ typedef __m128d Pair;
 #define pair_greater _mm_max_pd
 #define pair_less _mm_cmplt_pd
 #define pair_either _mm_or_pd
-#define pair_any _mm_movemask_pd
+#define pair_bits _mm_movemask_pd
 #define pair_where(flags, a, b) _mm_or_pd(_mm_and_pd(flags, a), _mm_andnot_pd(flags, b))
 #define pair_pick(a, i, b, j) _mm_shuffle_pd(a, b, (i) | (j) << 1)
 #else
@@ -82,7 +84,7 @@ EACH_OF_PAIR(pair_lesser, a < b ? a : b)
 EACH_OF_PAIR(pair_greater, a > b ? a : b)
 EACH_OF_PAIR(pair_less, a < b)
 EACH_OF_PAIR(pair_either, a + b)
-ALWAYS_INLINE int pair_any(Pair flags) { return flags.at[0] + flags.at[1] > 0; }
+ALWAYS_INLINE int pair_bits(Pair flags) { return (flags.at[0] > 0) | (flags.at[1] > 0) << 1; }
 ALWAYS_INLINE Pair pair_where(Pair flags, Pair a, Pair b) {
     return pair_of(flags.at[0] ? a.at[0] : b.at[0], flags.at[1] ? a.at[1] : b.at[1]);
 }
@@ -108,7 +110,8 @@ BOTH_PAIRS(lesser)
 BOTH_PAIRS(greater)
 BOTH_PAIRS(less)
 BOTH_PAIRS(either)
-ALWAYS_INLINE int any(Lanes flags) { return pair_any(pair_either(flags.low, flags.high)); }
+ALWAYS_INLINE int any(Lanes flags) { return pair_bits(pair_either(flags.low, flags.high)); }
+ALWAYS_INLINE uint32_t as_bits(Lanes flags) { return pair_bits(flags.low) | pair_bits(flags.high) << 2; }
 ALWAYS_INLINE Lanes where(Lanes flags, Lanes a, Lanes b) {
     return of_pairs(pair_where(flags.low, a.low, b.low), pair_where(flags.high, a.high, b.high));
 }
@@ -126,6 +129,17 @@ ALWAYS_INLINE void transpose(Lanes *m) {
     m[3] = of_pairs(pair_pick(a.high, 1, b.high, 1), pair_pick(c.high, 1, d.high, 1));
 }
 #endif
+
+/* The position of the lowest bit that is set. There must be one. */
+ALWAYS_INLINE int lowest_bit(uint32_t bits) {
+#if defined(_MSC_VER)
+    unsigned long position;
+    _BitScanForward(&position, bits);
+    return (int)position;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
 
 ALWAYS_INLINE double least_lane(Lanes a) {
     double values[LANES], least = INFINITY;

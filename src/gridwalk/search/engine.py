@@ -108,7 +108,7 @@ class MemoryEngine:
         self._runs = grid.runs
         self.strategy = Strategy(grid, rules)
         self._is_two_way = rules.climb == rules.drop or grid.layers.heights is None
-        self._has_ties = rules.has_ties(grid.layers.heights is not None)
+        self._straightens = rules.straightens
         self._counts_steps = rules.cost.name == "steps"
         # These two are keyed by whether the search is in reverse.
         self._reachabilities: dict[bool, Reachability] = {}
@@ -201,7 +201,7 @@ class MemoryEngine:
         ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
         paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
         self._give_back(space)
-        for path in paths if self._has_ties else ():
+        for path in paths if self._straightens else ():
             self._straighten(self._graph(False), path)
         return paths
 
@@ -224,7 +224,7 @@ class MemoryEngine:
         return prices
 
     def _straighten(self, graph: GridGraph, path: Path | None) -> None:
-        if path is not None and self._has_ties:
+        if path is not None and self._straightens:
             straighten(graph, path, self._counts_steps)
 
     def _detach(self, overlaid: OverlaidGraph, changes: Changes) -> None:

@@ -48,9 +48,10 @@ class Rules(NamedTuple):
         """Whether a long move follows the ground between its ends."""
         return self.neighbors == 32
 
-    def has_ties(self, has_heights: bool) -> bool:
-        """Whether many orders of the same moves may cost the same, as they do without slopes."""
-        return self.cost.function is None and not (self.cost.needs_slope and has_heights)
+    @property
+    def straightens(self) -> bool:
+        """Whether routes are straightened. A cost function would have to be called again."""
+        return self.cost.function is None
 
     def with_changes(self, has_extra: bool) -> "Rules":
         """The rules for a result. With `extra`, a cost is no longer metres or steps."""

@@ -94,7 +94,7 @@ class DiskEngine:
             nearest = some[costs[some].argmin()]
             if costs[nearest] < math.inf:
                 paths[area] = forest.path(int(cells[nearest]))
-        if self.rules.has_ties(self.grid.has_heights):
+        if self.rules.straightens:
             for path in filter(None, paths):
                 self._straighten(path, forest.layout, changes)
         return paths

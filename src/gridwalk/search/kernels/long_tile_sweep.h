@@ -61,21 +61,28 @@ ALWAYS_INLINE int relax_across(double *costs, Fan *fan, int r) {
     return 1;
 }
 
-/* Carry improvements along row r in one direction. Vectors find the first, since there seldom is one. */
-ALWAYS_INLINE int relax_one_way(double *costs, Heading heading, int across, int r) {
+/* Carry improvements along row r in both directions. Returns whether there were any.
+
+   Vectors find the few cells that improve, and each improvement is then followed as far as it goes. */
+ALWAYS_INLINE int relax_sideways(double *costs, const Heading *sideways, int r) {
     double *row = costs + IN_SQUARE(0, r);
-    const double *prices = heading.prices + r * PRICE_PITCH;
-    for (int j = 0; j < SPAN; j++) {
-        int x = (across > 0 ? j : SPAN - 1 - j) * LANES;
-        if (!any(less(plus(load(row + x - across), load(prices + x)), load(row + x)))) continue;
-        x += across > 0 ? 0 : LANES - 1;
-        for (double cost = row[x - across]; 0 <= x && x < SIDE; x += across) {
-            cost += prices[x];
-            row[x] = cost = cost < row[x] ? cost : row[x];
+    uint32_t starts[2] = {0, 0};
+    for (int x = 0; x < SIDE; x += LANES) {
+        for (int way = 0; way < 2; way++) {
+            Lanes cost = plus(load(row + x + (way ? 1 : -1)), load(sideways[way].prices + r * PRICE_PITCH + x));
+            starts[way] |= as_bits(less(cost, load(row + x))) << x;
         }
-        return 1;
     }
-    return 0;
+    if (!(starts[0] | starts[1])) return 0;
+    for (int way = 0; way < 2; way++) {
+        const double *prices = sideways[way].prices + r * PRICE_PITCH;
+        const int step = way ? -1 : 1;
+        for (uint32_t bits = starts[way]; bits; bits &= bits - 1) {
+            int x = lowest_bit(bits);
+            for (double cost = row[x - step]; 0 <= x && x < SIDE && (cost += prices[x]) < row[x]; x += step) row[x] = cost;
+        }
+    }
+    return 1;
 }
 
 /* Sweep until nothing improves, beginning with the effects of the rows in `fresh`. Returns the rows
@@ -102,8 +109,7 @@ static uint64_t sweep_long(const Graph *graph, const Tile *tile, Visit *visit, u
             if (!((due_rows(fans + upwards) | fresh) & bit)) continue;
             rows++;
             int is_changed = relax_across(tile->costs, fans + upwards, r);
-            if (is_changed || fresh & bit)
-                is_changed |= relax_one_way(tile->costs, sideways[0], 1, r) | relax_one_way(tile->costs, sideways[1], -1, r);
+            if (is_changed || fresh & bit) is_changed |= relax_sideways(tile->costs, sideways, r);
             if (is_changed) changed |= bit, note_change(fans, bit);
         }
         fresh = 0;

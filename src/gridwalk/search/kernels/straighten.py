@@ -31,6 +31,7 @@ from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.costs import named_cost
 from cython.cimports.gridwalk.search.kernels.graph import (
     FIRST_KNIGHT,
+    FLAT,
     MOST_DIRECTIONS,
     Graph,
     GridGraph,
@@ -69,6 +70,7 @@ def straighten(grid: GridGraph, path: tuple, counts_steps: bint) -> None:
     graph: pointer[Graph] = address(grid.graph)
     route.graph = graph
     has_layers: bint = graph.friction or graph.toll or graph.overlay
+    has_layers |= graph.needs_slope and graph.height_kind != FLAT
     route.is_even = not (has_layers or graph.runs_by_row or graph.directions > FIRST_KNIGHT)
     route.run(path, graph.width, graph.height, graph.directions, counts_steps)
 
