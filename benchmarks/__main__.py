@@ -12,6 +12,7 @@ SECTIONS = (
     "rasters",
     "directions",
     "accuracy",
+    "planning",
     "games",
     "rules",
     "callbacks",

@@ -36,6 +36,14 @@ SPEEDS = [
     ("main", "main road", 40, "motorized"),
 ]
 
+WET_SPEEDS = [
+    (1, 3.5, "walking"),
+    (2, 2, "walking"),
+    (3, 1, "walking"),
+    ("track", 4, "walking"),
+    ("main", 20, "motorized"),
+]
+
 
 def placed(heights, left=0, step=1):
     transform = CELL * step, 0, CORNER[0] + CELL * left, 0, -CELL * step, CORNER[1]
@@ -84,13 +92,27 @@ def write_files():
     pandas.DataFrame(SPEEDS, columns=["class", "label", "speed", "mode"]).to_excel(
         "speeds.xlsx", index=False
     )
+    pandas.DataFrame(WET_SPEEDS, columns=["class", "speed", "mode"]).to_csv("wet.csv", index=False)
+    # A friction surface gives the minutes that a metre takes.
+    save_raster("minutes.tif", 0.06 / np.array([0, 5, 3, 1.5])[cover])
 
     names, points = list(VILLAGES), [point(cell) for cell in VILLAGES.values()]
     clinics = ["Lowbridge", "Highfield", "Stonegate"]
     save_features(
-        "clinics.gpkg", [point(VILLAGES[name]) for name in clinics], "EPSG:4326", name=clinics
+        "clinics.gpkg",
+        [point(VILLAGES[name]) for name in clinics],
+        "EPSG:4326",
+        name=clinics,
+        capacity=[3000, 2500, 4000],
     )
     save_features("sites.gpkg", points, name=names)
+    # Each district is the ground that is nearest to its village.
+    whole = shapely.box(
+        *CORNER, CORNER[0] + CELL * terrain.width, CORNER[1] - CELL * terrain.height
+    )
+    cells = shapely.voronoi_polygons(shapely.MultiPoint(points), extend_to=whole).geoms
+    districts = [next(cell & whole for cell in cells if cell.contains(p)) for p in points]
+    save_features("districts.gpkg", districts, name=names)
     closed = point(terrain.locate(10.545, 46.607)).buffer(1100)
     save_features("closed.geojson", [closed], "EPSG:4326")
     woods = [points[n].buffer(radius) for n, radius in ((4, 900), (2, 1300), (5, 700), (3, 1000))]

@@ -23,6 +23,9 @@ def signature(function):
 def describe_classes():
     for name in gw.__all__:
         kind = getattr(gw, name)
+        if inspect.isfunction(kind):
+            yield name + signature(kind)
+            continue
         bases = [
             base.__name__ for base in kind.__bases__ if base.__name__ not in ("object", "Generic")
         ]
@@ -78,7 +81,7 @@ def extends(now, then):
     words = [set(re.split("[ |]", line)) for line in (now, then)]
     is_flag = then.startswith("gridwalk ") and now.split()[:3] == then.split()[:3]
     return now == then or (
-        is_flag and words[0] >= words[1] and "required" not in words[0] - words[1]
+        is_flag and words[0] >= words[1] - {"required"} and "required" not in words[0] - words[1]
     )
 
 
@@ -86,7 +89,7 @@ def public_callables():
     """The classes that users construct, and every public method."""
     for name in gw.__all__:
         kind = getattr(gw, name)
-        if name in CONSTRUCTED:
+        if name in CONSTRUCTED or inspect.isfunction(kind):
             yield pytest.param(kind, id=name)
         for member, value in vars(kind).items():
             is_method = inspect.isfunction(getattr(value, "__func__", value))

@@ -15,6 +15,7 @@ from gridwalk.geometry import Beam, Direction, Point
 __version__ = "0.2.0"
 __all__ = [
     "AStar",
+    "Allocation",
     "Beam",
     "Cave",
     "Direction",
@@ -35,6 +36,11 @@ __all__ = [
     "Trace",
     "Walk",
     "Walker",
+    "allocate",
+    "best_sites",
+    "corridor_mosaic",
+    "network",
+    "referrals",
 ]
 
 # These load on first use, so that a cave or an A* search does not wait for NumPy.
@@ -52,6 +58,12 @@ _HOMES = {
     "Route": "routing.route",
     "Router": "routing.router",
     "Terrain": "terrain.terrain",
+    "Allocation": "planning.allocation",
+    "allocate": "planning.allocation",
+    "best_sites": "planning.sites",
+    "corridor_mosaic": "planning.networks",
+    "network": "planning.networks",
+    "referrals": "planning.referrals",
 }
 
 if TYPE_CHECKING:
@@ -59,6 +71,10 @@ if TYPE_CHECKING:
     from gridwalk.graphs.walker.results import Reach, Walk
     from gridwalk.graphs.walker.step import Step
     from gridwalk.graphs.walker.walker import Walker
+    from gridwalk.planning.allocation import Allocation, allocate
+    from gridwalk.planning.networks import corridor_mosaic, network
+    from gridwalk.planning.referrals import referrals
+    from gridwalk.planning.sites import best_sites
     from gridwalk.puzzles.beams.cave import Cave
     from gridwalk.puzzles.beams.trace import Trace
     from gridwalk.puzzles.hill import Hill
@@ -68,7 +84,7 @@ if TYPE_CHECKING:
     from gridwalk.terrain.terrain import Terrain
 else:
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'gridwalk' has no attribute {name!r}")
         globals()[name] = value = getattr(_import_module(f"gridwalk.{_HOMES[name]}"), name)

@@ -8,10 +8,17 @@ MOST_LISTED = 12
 _HUGE = 1e12
 # This replaces the unit of a cost that friction has weighted.
 WEIGHTED = "weighted cost"
+# The units of time that a cost may have.
+SECONDS_IN = {"s": 1, "sec": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600, "d": 86_400}
 
 
 def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def between(count: int, noun: str, places: int) -> str:
+    """Such as "5 links between 4 places"."""
+    return f"{pluralize(count, noun)} between {pluralize(places, 'place')}"
 
 
 def short_list(items: Collection[object], count: int | None = None, most: int = MOST_LISTED) -> str:
@@ -41,15 +48,34 @@ def distance(length: float) -> str:
 
 
 def cost(value: float, unit: str) -> str:
-    if unit == "s":
-        return duration(value)
+    if unit in SECONDS_IN:
+        return duration(value * SECONDS_IN[unit])
     return distance(value) if unit == "m" else figure(value, unit, 7)
+
+
+def short_cost(value: float, unit: str) -> str:
+    """A cost for a column of a table, without the words that a weighted one has."""
+    return f"{value:,.6g}" if unit == WEIGHTED else cost(value, unit)
+
+
+def percent(part: float, whole: float) -> str:
+    """A share that is not everything is never rounded to 100%, nor one that is something to 0%."""
+    if not whole:
+        return ""
+    share = part / whole
+    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 - 1e-9 else share:.1%}"
+
+
+def share_of(part: float, whole: float, noun: str) -> str:
+    """Such as "5 of 20 people (25.0%)"."""
+    return f"{part:,.0f} of {whole:,.0f} {noun}" + (f" ({percent(part, whole)})" if whole else "")
 
 
 def level(value: float, unit: str) -> str:
     """A round cost such as an isochrone's, in its shortest form: 1 h, not 1 h 00 min."""
-    if unit == "s" and 0 < value < _HUGE and value % 60 == 0:
-        hours, minutes = divmod(round(value / 60), 60)
+    seconds = value * SECONDS_IN.get(unit, 0)
+    if 0 < seconds < _HUGE and seconds % 60 == 0:
+        hours, minutes = divmod(round(seconds / 60), 60)
         parts = (hours, "h"), (minutes, "min")
         return " ".join(f"{count} {name}" for count, name in parts if count)
     if unit == "m" and value >= 1000:

@@ -198,7 +198,7 @@ def test_a_scenario_for_another_map_warns(cli, write):
 def test_a_weighted_cost_is_never_shown_as_metres(cli, write):
     flags = "--friction", write("f.csv", "2,2,2"), "--from", "0,0"
     assert "Cost     4 (weighted by friction)\n" in cli("route", *flags, "--to", "2,0")[1]
-    assert "Cost     4 min\n" in cli("route", *flags, "--to", "2,0", "--unit", "min")[1]
+    assert "Time     0 h 04 min\n" in cli("route", *flags, "--to", "2,0", "--unit", "min")[1]
     drawn = cli("field", *flags, "--draw")[1]
     assert " 4 weighted cost\n" in drawn
     assert drawn.endswith("(2, 0): 4 (weighted by friction)\n")

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gridwalk.cli import options, output
+from gridwalk.cli import options, output, planning
+from gridwalk.cli.options import Place
 from gridwalk.errors import InputError, prefix_errors
 from gridwalk.io.files import STANDARD_INPUT, open_input, suffix_of
+from gridwalk.pictures import STILL_SUFFIXES
 from gridwalk.progress import Progress, show_progress
 
 if TYPE_CHECKING:
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 _ANSWER_COLUMNS = ("status", "cost", "steps")
 _BATCH_SUFFIXES = (".csv", ".gpkg", ".geojson")
-_MATRIX_SUFFIXES = (*_BATCH_SUFFIXES, ".png")
 
 
 @click.command(
@@ -58,7 +59,9 @@ def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
             table = read_queries(stream, queries, selector, size)
             coordinates = setting.coordinates.for_table(table.is_lonlat, selector.get("crs"))
         columns = distinct_names(table.columns, _ANSWER_COLUMNS)
-        lines = RouteLines(outputs, [*columns, "cost", "steps"], setting.grid)
+        lines = RouteLines(
+            outputs, [*columns, "cost", "steps"], setting.grid, setting.rules.shown_unit
+        )
         can_read_twice = queries is not STANDARD_INPUT and os.path.isfile(queries)
         total = estimate_rows(queries) if can_read_twice and sys.stderr.isatty() else None
         # The rows whose answers are still to come, each with its fault if it has one.
@@ -114,15 +117,25 @@ def _pairs(
     "--points",
     "A vector file, a raster, or CSV with x and y (or lon and lat); - for standard input.",
     options.FILE_OR_STDIN,
-    required=True,
 )
+@options.places_option("--from", "origins", "The origins, in place of --points.", required=False)
+@options.places_option("--to", "destinations", "The destinations, with --from.", required=False)
+@click.option("--nearest", is_flag=True, help="Give only each origin's cheapest destination.")
 @options.limit_option
 @options.raster_option("--density", "Save how many of the routes touch each cell.")
 @options.ground_options
 @options.job_options
-@options.output_option(".csv (costs), .gpkg or .geojson (routes), or .png")
+@options.picture_options
+@options.output_option(".csv (costs), .gpkg or .geojson (routes), or .png, .pdf or .svg")
 def matrix_command(
-    points: str, limit: str | None, density: str | None, outputs: tuple[str, ...], **flags: Any
+    points: str | None,
+    origins: tuple[Place, ...],
+    destinations: tuple[Place, ...],
+    nearest: bool,
+    limit: str | None,
+    density: str | None,
+    outputs: tuple[str, ...],
+    **flags: Any,
 ) -> None:
     """Tabulate the cost between every pair of places.
 
@@ -134,27 +147,46 @@ def matrix_command(
     from gridwalk.search.rules import as_limit
     from gridwalk.terrain.grid import require_in_memory
 
-    targets = [(path, _MATRIX_SUFFIXES) for path in outputs]
-    check_outputs([*targets, (density, RASTER_SUFFIXES)], flags, points)
-    pictures = [path for path in outputs if suffix_of(path) == ".png"]
+    if (bool(origins), bool(destinations)) != (not points, not points):
+        raise click.UsageError("give --points, or else both --from and --to")
+    if nearest and (points or density):
+        raise click.UsageError("--nearest needs --from and --to, and takes no --density")
+    targets = [(path, planning.TABLE_SUFFIXES) for path in outputs]
+    check_outputs([*targets, (density, RASTER_SUFFIXES)], flags, points, *origins, *destinations)
+    pictures = [path for path in outputs if suffix_of(path) in STILL_SUFFIXES]
     with show_progress("Reading"):
-        setting = Setting(flags, shares_one_search=False)
+        setting = Setting(flags, shares_one_search=nearest)
         most = setting.cost(limit, "--limit")
-        lines = RouteLines(outputs, ["from", "to", "cost"], setting.grid)
+        lines = RouteLines(outputs, ["from", "to", "cost"], setting.grid, setting.rules.shown_unit)
         if density:
             check_output(density, RASTER_SUFFIXES, require_in_memory(setting.grid, "--density"))
-        places = setting.places("--points", [points], is_for_matrix=True)
+        if points:
+            starts = goals = setting.places("--points", [points], keep_shared=True, is_squared=True)
+        else:
+            starts = setting.places("--from", origins, keep_shared=True)
+            goals = setting.places("--to", destinations, keep_shared=True)
+    if nearest:
+        planning.run_referrals(setting, starts, goals, most, outputs)
+        return
     with setting.open_executor() as executor:
         if density or pictures or lines.paths:
-            costs = save_all_routes(
-                setting.engine, places, as_limit(most, False), executor, lines, density, pictures
+            ends = starts, goals
+            costs, scene = save_all_routes(
+                setting.engine,
+                ends,
+                as_limit(most, False),
+                executor,
+                lines,
+                density,
+                bool(pictures),
             )
+            for path in pictures:
+                setting.save_picture(path, scene())
         else:
             costs = setting.router.matrix(
-                places, places, executor=executor, progress=True, limit=most
+                starts, goals, executor=executor, progress=True, limit=most
             )
-    names = [places.name(place) for place in range(places.total)]
     with output.csv_output(outputs) as write_row:
-        write_row(["name", *names])
-        for name, row in zip(names, costs, strict=True):
-            write_row([name, *row.tolist()])
+        write_row(["name", *map(goals.name, range(goals.total))])
+        for number, row in enumerate(costs):
+            write_row([starts.name(number), *row.tolist()])

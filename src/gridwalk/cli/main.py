@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from gridwalk import __version__
-from gridwalk.cli import batch, maps, puzzles
+from gridwalk.cli import batch, maps, planning, puzzles
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, one_line, set_context
 from gridwalk.limits import has_memory_limit
@@ -33,6 +33,7 @@ Examples:
         *(puzzles.demo_command, puzzles.beam_command, puzzles.climb_command),
         *(maps.info_command, maps.route_command, maps.field_command),
         *(batch.batch_command, batch.matrix_command),
+        *(planning.allocate_command, planning.site_command, planning.network_command),
     ],
     epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

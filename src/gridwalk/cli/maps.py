@@ -12,15 +12,17 @@ from gridwalk.cli import options, output
 from gridwalk.cli.options import Place
 from gridwalk.errors import printable
 from gridwalk.io.files import suffix_of
+from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.progress import show_progress
 
 if TYPE_CHECKING:
     from gridwalk.io.inputs import VectorFile
+    from gridwalk.routing.access import Census
 
 
 @click.command("info", epilog="Example: gridwalk info alps.tif")
 @options.map_options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@options.json_option
 def info_command(as_json: bool, **flags: Any) -> None:
     """Describe a map's size, place and heights, or a vector file's layers.
 
@@ -95,7 +97,7 @@ def print_route(route: "gw.Route", unit: str) -> None:
     facts = {"Length": humanize.distance(route.length)}
     cost = humanize.cost(route.cost, unit)
     if cost != facts["Length"]:
-        facts = {"Time" if unit == "s" else "Cost": cost, **facts}
+        facts = {"Time" if unit in humanize.SECONDS_IN else "Cost": cost, **facts}
     if grid_of(route).has_heights:
         facts["Ascent"] = humanize.metres(route.ascent)
         facts["Descent"] = humanize.metres(route.descent)
@@ -122,7 +124,8 @@ def print_route(route: "gw.Route", unit: str) -> None:
 @options.raster_option("--corridor", "Save the cost of the best route through each cell.")
 @options.ground_options
 @options.jobs_option
-@options.result_options(".gpx, .geojson, .gpkg, .csv, .json, .png or .gif")
+@options.picture_options
+@options.result_options(".gpx, .geojson, .gpkg, .csv, .json, .png, .pdf, .svg or .gif")
 def route_command(
     starts: tuple[Place, ...],
     goals: tuple[Place, ...],
@@ -144,7 +147,6 @@ def route_command(
     """
     from gridwalk.cli.setting import Setting, check_outputs
     from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_array
-    from gridwalk.routing.export import save_picture
     from gridwalk.routing.route import ROUTE_SUFFIXES, as_start_time, route_as_json, route_scene
     from gridwalk.terrain.grid import require_in_memory
 
@@ -171,8 +173,9 @@ def route_command(
         if corridor and through is not None:
             save_array(corridor, through, setting.grid, setting.rules.shown_unit)
         for path in outputs:
-            if suffix_of(path) == ".png":
-                save_picture(path, route_scene(route)._replace(corridor=through))
+            if suffix_of(path) in MAP_SUFFIXES:
+                scene = route_scene(route, is_animated=suffix_of(path) == ".gif")
+                setting.save_picture(path, scene._replace(corridor=through))
             else:
                 route.save(path, start_time=departure if suffix_of(path) == ".gpx" else None)
     if draw:
@@ -209,11 +212,13 @@ def _parse_time(text: str) -> datetime:
 )
 @options.raster_option("--nearest", "Save the number of each cell's nearest source.")
 @options.files_option("--population", "Count these people within each isochrone.")
+@options.file_option("--zones", "Count them by these polygons, or by a raster of numbers.")
 @options.ground_options
 @options.job_options
+@options.picture_options
 @options.result_options(
     ".tif, .asc or .npy (costs), .gpkg (isochrones and catchments), .geojson (isochrones), "
-    ".csv (coverage), .png or .gif"
+    ".csv (coverage), .png, .pdf, .svg or .gif"
 )
 def field_command(
     sources: tuple[Place, ...],
@@ -222,6 +227,7 @@ def field_command(
     isochrones: str | None,
     nearest: str | None,
     population: tuple[str, ...],
+    zones: str | None,
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
@@ -232,21 +238,29 @@ def field_command(
     MAP, and a FILE of places, are any that `gridwalk route` reads.
     """
     from gridwalk.cli.setting import Setting, check_outputs
-    from gridwalk.io.inputs import classify_file
     from gridwalk.io.write import RASTER_SUFFIXES, VECTOR_SUFFIXES, check_output
     from gridwalk.routing.access import as_levels
     from gridwalk.routing.export import save_field_products
-    from gridwalk.routing.field import FIELD_SUFFIXES, field_extent, field_scene, save_nearest
+    from gridwalk.routing.field import (
+        FIELD_SUFFIXES,
+        field_extent,
+        field_scene,
+        save_nearest,
+        take_census,
+        zones_scene,
+    )
     from gridwalk.search.rules import as_limit
-    from gridwalk.terrain.population import Population
+    from gridwalk.terrain.zones import Zones
 
     options.check_json(as_json, draw)
     _check_needs(outputs, isochrones, bool(population))
+    if zones and not population:
+        raise gw.InputError("--zones needs --population, the people to count in each")
     suffixes: tuple[str, ...] = (*FIELD_SUFFIXES, *VECTOR_SUFFIXES, ".csv")
     targets = [(path, suffixes) for path in outputs]
     if nearest:
         targets.append((nearest, RASTER_SUFFIXES))
-    check_outputs(targets, flags, *sources, *population)
+    check_outputs(targets, flags, *sources, *population, zones)
     with show_progress("Reading"):
         setting = Setting(flags, shares_one_search=True)
         for path, allowed in targets:
@@ -257,18 +271,28 @@ def field_command(
         if isochrones is not None:
             levels = options.parse_levels(isochrones, unit, "--isochrones")
             levels = as_levels(levels, as_limit(most, False))
-        layers = [classify_file(name, "layer", setting.coordinates.kind) for name in population]
-        people: Any = layers and Population(layers, setting.grid)
+        people = setting.population(population) if population else None
+        areas = Zones(setting.layer(zones), setting.grid) if zones else None
         places = setting.places("--from", sources)
     with setting.open_executor() as executor, show_progress("Searching"):
         field = setting.router.field(places, reverse=reverse, limit=most, executor=executor)
         reached, farthest, cost, _ = field_extent(field)
     with show_progress("Counting people"):
-        coverage = field.coverage(people, levels) if people else None
+        census: Any = people and take_census(field, people, levels, areas, needs_totals=True)
     with show_progress("Saving"):
         if nearest:
             save_nearest(field, nearest)
-        save_field_products(field, outputs, levels, coverage)
+        for path in outputs:
+            if suffix_of(path) in MAP_SUFFIXES:
+                by_zone = areas and suffix_of(path) != ".gif"
+                scene = (
+                    zones_scene(field, areas, census.by_zone)
+                    if areas and by_zone
+                    else field_scene(field, levels)
+                )
+                setting.save_picture(path, scene)
+        others = [path for path in outputs if suffix_of(path) not in MAP_SUFFIXES]
+        save_field_products(field, others, levels, census, areas)
     if draw:
         output.draw(field_scene(field))
     if as_json:
@@ -277,16 +301,36 @@ def field_command(
             "reached": reached,
             "farthest": {"x": farthest.x, "y": farthest.y, "cost": cost},
         }
-        if coverage is not None:
-            record["coverage"] = coverage.to_dict("records")
+        if census:
+            record["coverage"] = census.by_source.to_dict("records")
+            record["population"] = {"total": census.everyone, "unreached": census.unreached}
+        if areas:
+            record["zones"] = output.records_of(census.by_zone)
         output.print_json(record)
         return
     print(f"Reached {reached:,} of {humanize.pluralize(setting.grid.placement.whole.size, 'cell')}")
     print(f"Farthest is {setting.coordinates.format(farthest)}: {humanize.cost(cost, unit)}")
-    if coverage is not None:
-        totals = coverage.drop_duplicates(["source", "cost"]).groupby("cost").population.sum()
-        for level, count in totals.items():
-            print(f"Within {humanize.level(level, unit)}: {count:,.0f} people")
+    if census:
+        _print_census(census, unit)
+
+
+def _print_census(census: "Census", unit: str) -> None:
+    totals = census.by_source.drop_duplicates(["source", "cost"]).groupby("cost").population.sum()
+    for level, count in totals.items():
+        print(f"Within {humanize.level(level, unit)}: {count:,.0f} people", end="")
+        print(f" ({humanize.percent(count, census.everyone)})" if census.everyone else "")
+    print(f"Not reached: {humanize.share_of(census.unreached, census.everyone, 'people')}")
+    if census.by_zone is not None:
+        rows = []
+        for _, zone in census.by_zone.drop_duplicates(["zone", "cost"]).groupby("zone", sort=False):
+            name, total = zone["name"].iloc[0], zone.total.iloc[0]
+            shares = (
+                humanize.percent(count, total) for count in zone.sort_values("cost").population
+            )
+            rows.append((name, f"{total:,.0f}", *shares))
+        output.print_table(
+            ("Zone", "People", *(humanize.level(n, unit) for n in totals.index)), rows
+        )
 
 
 def _check_needs(outputs: tuple[str, ...], isochrones: str | None, has_people: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gridwalk.errors import InputError, quoted
-from gridwalk.humanize import WEIGHTED
+from gridwalk.humanize import SECONDS_IN, WEIGHTED
 from gridwalk.io.files import STANDARD_INPUT
 from gridwalk.io.text import int_if_whole
 from gridwalk.search.kernels import costs
@@ -19,7 +19,6 @@ Place = tuple[float, float] | str
 
 _COST_NAMES = [name for name, *_ in costs.rows()]
 _COORDINATES = ["cell", "map", "lonlat", "latlon"]
-_TIMES = {"s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
 _LENGTHS = {"m": 1, "km": 1000}
 _AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]+)"
 
@@ -81,10 +80,10 @@ def parse_cost(text: str, unit: str, flag: str) -> float:
         pass
     is_well_formed = re.fullmatch(rf"({_AMOUNT})+\s*", text.lower())
     parts = re.findall(_AMOUNT, text.lower())
-    sizes = next((kind for kind in (_TIMES, _LENGTHS) if unit in kind), {unit.lower(): 1})
+    sizes = next((kind for kind in (SECONDS_IN, _LENGTHS) if unit in kind), {unit.lower(): 1})
     if is_well_formed and all(name in sizes for _, name in parts):
         return sum(float(number) * sizes[name] for number, name in parts) / sizes[unit.lower()]
-    if sizes in (_TIMES, _LENGTHS):
+    if sizes in (SECONDS_IN, _LENGTHS):
         expected = f"a number of {unit}, or one with {', '.join(sizes)}"
     else:
         expected = "a bare number"
@@ -114,11 +113,14 @@ def output_option(suffixes: str) -> Decorator:
     )
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
 def result_options(suffixes: str) -> Decorator:
     return combine(
         output_option(suffixes),
         click.option("--draw", is_flag=True, help="Show the result in the terminal."),
-        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        json_option,
     )
 
 
@@ -132,9 +134,9 @@ def check_json(as_json: bool, draw: bool, part: int | None = None) -> None:
         raise click.UsageError(f"--json cannot be combined with {'--draw' if draw else '--part'}")
 
 
-def files_option(name: str, text: str) -> Decorator:
+def files_option(name: str, text: str, **more: Any) -> Decorator:
     text += " May be repeated."
-    return click.option(name, type=FILE, metavar="FILE", help=text, multiple=True)
+    return click.option(name, type=FILE, metavar="FILE", help=text, multiple=True, **more)
 
 
 def file_option(
@@ -208,6 +210,10 @@ ground_options = combine(
     _value("--snap", "M", "Move a blocked point to an open cell within M metres.", str),
     _value("--unit", "NAME", "What to call the cost's unit; converts nothing.", str),
     _choice("--coords", _COORDINATES, "What X,Y means.  [default: cell]", default="cell"),
+)
+picture_options = combine(
+    _value("--title", "TEXT", "The title of a picture.", str),
+    file_option("--outline", "Features to draw on top of a picture, such as borders."),
 )
 jobs_option = _value("--jobs", "N", "Threads.  [default: one a core]", click.IntRange(1, 1024))
 job_options = combine(

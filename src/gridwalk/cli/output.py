@@ -2,10 +2,11 @@
 
 import io
 import json
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gridwalk.errors import printable
 from gridwalk.io.files import suffix_of
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 NO_ROUTE = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
+_MOST_ROWS = 60
 
 
 def complain(message: str) -> None:
@@ -28,6 +30,32 @@ def complain(message: str) -> None:
 
 def print_json(record: object) -> None:
     print(json.dumps(record))
+
+
+def records_of(table: Any) -> list[dict[str, Any]]:
+    """A table's rows for JSON, which has no geometry, no NaN and no infinity."""
+    rows = table.drop(columns="geometry", errors="ignore").to_dict("records")
+    return [
+        {
+            key: None if isinstance(value, float) and not math.isfinite(value) else value
+            for key, value in row.items()
+        }
+        for row in rows
+    ]
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
+    """Print aligned columns, of which the first `names` hold text and the others figures."""
+    shown = [header, *([printable(field) for field in row] for row in rows[:_MOST_ROWS])]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    for row in shown if rows else ():
+        fields = [
+            field.ljust(width) if index < names else field.rjust(width)
+            for index, (field, width) in enumerate(zip(row, widths, strict=True))
+        ]
+        print("  " + "  ".join(fields).rstrip())
+    if len(rows) > _MOST_ROWS:
+        print(f"  and {len(rows) - _MOST_ROWS:,} more (-o saves them all)")
 
 
 def screen() -> "Screen":

@@ -25,11 +25,14 @@ from gridwalk.io.files import check_targets, split_name
 from gridwalk.io.places import Coordinates, PlaceSet, join_places
 from gridwalk.limits import LAYER_BYTES_PER_CELL, SEARCH_BYTES_PER_CELL, as_budget
 from gridwalk.parallel import result_of
+from gridwalk.pictures.scenes import Map
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router, engine_of
 from gridwalk.terrain.grid import grid_of
 from gridwalk.terrain.places import places_on
+from gridwalk.terrain.population import Population
 from gridwalk.terrain.reader import EXPECTED
+from gridwalk.terrain.scenes import read_outline, save_picture, with_title
 from gridwalk.terrain.terrain import Terrain
 
 _FILE_FLAGS = ("path", "friction", "toll", "cover", "blocked", "roads", "speeds")
@@ -78,6 +81,7 @@ def check_outputs(
 
     `others` are the values of the command's own flags that may name an input file.
     """
+    others += (flags.get("outline"),)
     names = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
     files = [split_name(name)[0] for name in names]
     check_targets([(path, suffixes) for path, suffixes in outputs if path is not None], files)
@@ -89,6 +93,7 @@ class Setting:
     def __init__(self, flags: dict[str, Any], shares_one_search: bool) -> None:
         """With `shares_one_search`, `--jobs` is the threads of one search, and not of many."""
         coords, memory = flags.pop("coords"), flags.pop("memory")
+        self._title, outline = flags.pop("title", None), flags.pop("outline", None)
         self._jobs = flags.pop("jobs") or _cores()
         self._scheduler = flags.pop("scheduler", None)
         if shares_one_search:
@@ -115,6 +120,9 @@ class Setting:
             # Cells with no usable size are refused here, so that the error names the file.
             _ = self.grid.runs
         self.coordinates = Coordinates(self.grid.placement, files[0], coords, f"--coords {coords}")
+        self._outline = outline and read_outline(
+            inputs.classify_file(outline, "layer", coords), self.grid
+        )
         self._router_flags = flags
         self.router = Router(self.terrain, **flags)
         self.engine = engine_of(self.router)
@@ -128,19 +136,34 @@ class Setting:
     def cost(self, text: str | None, flag: str) -> float | None:
         return None if text is None else parse_cost(text, self.rules.shown_unit, flag)
 
-    def places(self, flag: str, given: Sequence[Place], is_for_matrix: bool = False) -> Any:
-        """All places that a flag has named, in order. A `Router` takes the result as places."""
-        parts = [self._read_place(flag, place, is_for_matrix) for place in given]
+    def places(
+        self, flag: str, given: Sequence[Place], keep_shared: bool = False, is_squared: bool = False
+    ) -> Any:
+        """All places that a flag has named, in order. A `Router` takes the result as places.
+
+        A job that searches from each place by itself must `keep_shared` cells for all of them.
+        """
+        parts = [self._read_place(flag, place, keep_shared, is_squared) for place in given]
         return join_places(flag, parts, self.grid.placement.width)
 
-    def _read_place(self, flag: str, place: Place, is_for_matrix: bool) -> PlaceSet:
+    def _read_place(self, flag: str, place: Place, keep_shared: bool, is_squared: bool) -> PlaceSet:
         if not isinstance(place, str):
             return self.coordinates.read_pair(place, flag)
         given = inputs.classify_file(place, "places", self.coordinates.kind)
         if isinstance(given, inputs.TableFile):
-            return self.coordinates.read_table(given, is_for_matrix)
-        # A matrix searches from each place separately, so each needs all its cells.
-        return places_on(self.grid, given, flag, keep_shared=is_for_matrix)
+            return self.coordinates.read_table(given, is_squared)
+        return places_on(self.grid, given, flag, keep_shared=keep_shared)
+
+    def layer(self, name: str) -> inputs.File:
+        return inputs.classify_file(name, "layer", self.coordinates.kind)
+
+    def population(self, names: Sequence[str]) -> Any:
+        """The people of `--population`. Whatever takes a layer of people takes the result."""
+        return Population(list(map(self.layer, names)), self.grid)
+
+    def save_picture(self, path: str, scene: Map) -> None:
+        """Save a map under `--title` and `--outline`."""
+        save_picture(path, with_title(scene, self._title, self._outline or ()))
 
     def route(self, starts: Any, goals: Any, via: Any) -> Route:
         """The cheapest route. If there is none, the error says whether `--cut-corners` helps."""

@@ -42,12 +42,23 @@ def crs_text(crs: Any) -> str:
 
 
 def name_of(crs: str) -> str:
-    return crs if crs.startswith("EPSG:") else str(parse_crs(crs).name)
+    return crs if crs.startswith("EPSG:") else _title_of(crs)
+
+
+def _title_of(crs: str) -> str:
+    """A system that was defined by its parameters alone is called after its projection."""
+    system = parse_crs(crs)
+    if system.name.lower() not in ("", "unknown", "unnamed", "undefined"):
+        return str(system.name)
+    operation = system.coordinate_operation
+    if operation is not None:
+        return str(operation.name if operation.name.startswith("UTM") else operation.method_name)
+    return "longitude and latitude" if system.is_geographic else "a local system"
 
 
 def describe_crs(crs: str | None) -> str | None:
     """A coordinate system's name, with its code if it has one."""
-    name = "WGS 84" if crs == WGS84 else crs and parse_crs(crs).name
+    name = "WGS 84" if crs == WGS84 else crs and _title_of(crs)
     return f"{name} ({crs})" if crs and crs.startswith("EPSG:") else name
 
 

@@ -97,11 +97,11 @@ class Shapes:
     def is_empty(self) -> bool:
         return not len(self._parts)
 
-    def rasterize(self, window: Window, values: Array) -> Array:
-        """Each cell's value: the highest of the features that touch it, else 0."""
+    def rasterize(self, window: Window, values: Array, by_centre: bool = False) -> Array:
+        """Each cell's value: the highest of the features that touch it or hold its centre, or 0."""
         near = np.flatnonzero(_touching(self._bounds, window))
         lowest_first = near[np.argsort(values[self._owners[near]], kind="stable")]
-        return self._rasterize_parts(lowest_first, window, values)
+        return self._rasterize_parts(lowest_first, window, values, by_centre)
 
     def mask(self, window: Window) -> Mask:
         """The cells that any feature touches."""
@@ -141,6 +141,18 @@ class Shapes:
         cut = shapely.make_valid(geometries[is_cut])
         shares[is_cut] = shapely.area(shapely.intersection(cut, footprint)) / shapely.area(cut)
         return shares
+
+    def have_area(self) -> Array:
+        return np.asarray(shapely.get_dimensions(self._geometries) == 2)
+
+    def outlines(self) -> list[Array]:
+        """The vertices of each line, and of each ring of a polygon, in pixel coordinates."""
+        is_area = shapely.get_dimensions(self._parts) == 2
+        lines = np.append(
+            self._parts[~is_area & ~self._is_point], shapely.get_rings(self._parts[is_area])
+        )
+        points = self._parts[self._is_point & self.are_points()[self._owners]]
+        return list(map(shapely.get_coordinates, [*lines, *points]))
 
     def are_points(self) -> Array:
         """For each feature, whether it has nothing but points on the grid."""
@@ -185,7 +197,9 @@ class Shapes:
             ys, xs = np.nonzero(self._rasterize_parts(np.array([part]), strip, ones))
             yield (ys + strip.top) * self._whole.width + xs + strip.left
 
-    def _rasterize_parts(self, parts: Array, window: Window, values: Array) -> Array:
+    def _rasterize_parts(
+        self, parts: Array, window: Window, values: Array, by_centre: bool = False
+    ) -> Array:
         """Rasterize some parts in order, so that later ones lie on top."""
         raster = np.zeros(window.shape, values.dtype)
         blocks = window.aligned(_BLOCK, _BLOCK)
@@ -196,7 +210,7 @@ class Shapes:
             for start in range(0, len(chosen), _PARTS_AT_ONCE):
                 report(wanted.top - window.top, window.height)
                 some = chosen[start : start + _PARTS_AT_ONCE]
-                _draw(self._parts[some], values[self._owners[some]], block, canvas)
+                _draw(self._parts[some], values[self._owners[some]], block, canvas, by_centre)
             raster[wanted.within(window).slices] = canvas[wanted.within(block).slices]
         return raster
 
@@ -320,7 +334,7 @@ def _in_cells(positions: Array, placement: Placement) -> Array:
     return np.asarray(np.nan_to_num(np.stack(cells, axis=1), nan=np.inf, posinf=np.inf))
 
 
-def _draw(parts: Array, values: Array, window: Window, out: Any) -> None:
+def _draw(parts: Array, values: Array, window: Window, out: Any, by_centre: bool) -> None:
     # rasterio warns of a unit transform, so the parts are doubled in size, which rounds nothing.
     doubled = shapely.transform(parts, lambda xy: 2 * xy)
     shapes = json.loads(f"[{','.join(shapely.to_geojson(doubled))}]")
@@ -330,7 +344,7 @@ def _draw(parts: Array, values: Array, window: Window, out: Any) -> None:
             zip(shapes, values.tolist(), strict=True),
             out=out,
             transform=transform,
-            all_touched=True,
+            all_touched=not by_centre,
         )
 
 

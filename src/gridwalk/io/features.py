@@ -11,7 +11,7 @@ import shapely
 
 from gridwalk.arrays import Array, Mask
 from gridwalk.errors import InputError, at_line, prefix_errors, quoted, warn
-from gridwalk.geo.crs import WGS84, is_in_degrees, longitude_shifts
+from gridwalk.geo.crs import WGS84, convert_pairs, is_in_degrees, longitude_shifts
 from gridwalk.geo.placement import (
     Bounds,
     Placement,
@@ -82,6 +82,7 @@ class Features:
         self._is_partial = extent is not None
         self._given = given
         self._role = role
+        self._geometries = geometries
         self._crs = crs
         self._extent = extent or tuple(shapely.total_bounds(geometries))
         self._whole = whole
@@ -143,6 +144,13 @@ class Features:
     def uncropped(self) -> "Features":
         """The same with all features of the file, if those far from the crop were not read."""
         return Features(self._given, self._role, self._whole) if self._is_partial else self
+
+    def geometries_in(self, crs: str | None) -> Array:
+        if not crs or not self._crs or crs == self._crs:
+            return self._geometries
+        return np.asarray(
+            shapely.transform(self._geometries, lambda xy: convert_pairs(xy, self._crs, crs))
+        )
 
     def labels(self) -> list[str] | None:
         """What messages call a table's rows that have no name."""

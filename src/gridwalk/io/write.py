@@ -136,6 +136,9 @@ def _save_geojson(path: str, layer: str, frame: Any, placement: Placement) -> No
     geometries = shapely.segmentize(np.array(frame.geometry), _LONGEST_EDGE * np.hypot(t.a, t.d))
     geometries = shapely.transform(geometries, lambda xy: convert_pairs(xy, placement.crs, WGS84))
     frame = frame.set_crs(WGS84, allow_override=True).set_geometry(list(geometries), crs=WGS84)
+    # JSON has no infinity.
+    floats = frame.select_dtypes("float")
+    frame[floats.columns] = floats.mask(np.isinf(floats))
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": "9", "AUTODETECT_JSON_STRINGS": "NO"}
     content = io.BytesIO()
     pyogrio.write_dataframe(frame, content, layer, "GeoJSON", layer_options=options)

@@ -15,7 +15,9 @@ Colour = tuple[int, int, int]
 PAPER, INK, FAINT = (255, 255, 255), (34, 40, 49), (205, 210, 217)
 ROCK, GLOW, BEAM = (17, 22, 36), (62, 52, 36), (255, 205, 70)
 MIRROR, SPLITTER = (232, 237, 245), (86, 180, 233)
-WALL, FLOOR, NO_DATA = (58, 66, 82), (243, 240, 232), (226, 230, 236)
+WALL, FLOOR, RELIEF, NO_DATA = (58, 66, 82), (243, 240, 232), (218, 221, 226), PAPER
+# Among costs, walls are darker than any of them, so that coasts and rivers show.
+WALL_AMONG_COSTS = (12, 14, 20)
 ROUTE, START, GOAL = (213, 62, 0), (0, 114, 178), (20, 20, 20)
 PROFILE, ROAD = (250, 219, 200), (128, 44, 36)
 
@@ -25,12 +27,14 @@ COST = (
     (253, 240, 150),
     (160, 216, 140),
     (66, 178, 160),
-    (38, 124, 168),
-    (52, 70, 144),
-    (48, 28, 84),
+    (62, 140, 190),
+    (96, 110, 194),
+    (122, 80, 168),
 )
 BANDS = COST[:-1]
 COUNT = BANDS[::-1]
+CLASSES = ((126, 184, 214), COST[0])
+UNSERVED = ((254, 232, 160), (250, 164, 80), (214, 72, 48), (140, 24, 64))
 CORRIDOR = COST[:4]
 
 HEIGHT = "height in m"
@@ -72,6 +76,8 @@ class Scale(NamedTuple):
     # A banded scale has one colour up to each level, and a label for each.
     levels: Sequence[float] = ()
     texts: Sequence[str] = ()
+    # The first and the last band that occur. The others keep their colours, but are not listed.
+    occurring: tuple[int, int] = (0, 0)
 
     def label(self) -> str:
         return f"{self.unit} or more" if self.clipped and not self.levels else self.unit
@@ -92,7 +98,11 @@ class Scale(NamedTuple):
 def make_scale(low: float, high: float, unit: str, clipped: bool = False) -> Scale:
     if high - low < 1e-6 * abs(high) or high - low < 1e-200:
         high = low + max(1, abs(low) * 1e-6)
-    larger = {"s": [(7200, 3600, "hours"), (120, 60, "minutes")], "m": [(3000, 1000, "km")]}
+    larger = {
+        "min": [(180, 60, "hours"), (0, 1, "minutes")],
+        "s": [(7200, 3600, "hours"), (120, 60, "minutes")],
+        "m": [(3000, 1000, "km")],
+    }
     for least, factor, name in larger.get(unit, []):
         if high >= least:
             return Scale(low, high, factor, name, clipped)

@@ -145,7 +145,12 @@ class View(NamedTuple):
     @classmethod
     def around(cls, whole: Window, subjects: list[Window | None], **scene: Any) -> "View":
         """The view of some windows, and of a scene's `line`, `spots` and `network`."""
-        marks = [scene.get("line"), scene.get("spots"), *scene.get("network", ())]
+        marks = [
+            scene.get("line"),
+            scene.get("spots"),
+            scene.get("highlights"),
+            *scene.get("network", ()),
+        ]
         shown = [mark for mark in marks if mark and len(mark.xs)]
         windows = [*filter(None, subjects), *(_window_around(mark.xs, mark.ys) for mark in shown)]
         subject = Window.around(windows)
@@ -190,6 +195,8 @@ class View(NamedTuple):
             ),
             line=moved(scene.line),
             spots=moved(scene.spots),
+            highlights=moved(scene.highlights),
+            labels=moved(scene.labels),
             network=list(map(moved, scene.network)),
         )
 
@@ -211,7 +218,7 @@ def cropped(scene: Map) -> Map:
     def cut(layer: Any) -> Any:
         return None if layer is None else layer[window.slices]
 
-    names = ("blocked", "heights", "surface", "roads", "letters")
+    names = ("blocked", "heights", "surface", "roads", "letters", "no_data")
     return View(window).place(
         scene._replace(
             landscape=land._replace(**{name: cut(getattr(land, name)) for name in names}),

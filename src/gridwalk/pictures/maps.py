@@ -1,5 +1,6 @@
 """Maps of ground, routes, fields and networks: stills, animations, and plots on a user's axes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -38,14 +39,30 @@ class _Drawing:
         # A route's profile shows the heights, so their colour scale is left out.
         if self.scale and self.scale.unit == HEIGHT and scene.line:
             self.scale = None
-        self.keys = []
-        if land.roads is not None:
-            self.keys.append((colours.ROAD, "road"))
-        walls, blocked = self.ground.walls, self.ground.blocked
-        if land.frame.kind != "cells" and walls.any():
-            self.keys.append((colours.WALL, "blocked"))
-        if land.frame.kind != "cells" and (blocked[walls == 0] == 1).any():
-            self.keys.append((colours.NO_DATA, "no data"))
+        if scene.costs and scene.costs.classes:
+            self.scale = None
+        self.keys = self._ground_keys()
+
+    def _ground_keys(self) -> list[tuple[colours.Colour, str]]:
+        """The colours that occur and have no scale, with their names."""
+        scene, ground, layer = self.scene, self.ground, self.layer
+        keys = []
+        if layer and scene.costs:
+            classes = enumerate(zip(colours.CLASSES, scene.costs.classes, strict=False), 1)
+            keys += [key for number, key in classes if (layer.values == number).any()]
+        if scene.landscape.roads is not None:
+            keys.append((colours.ROAD, "road"))
+        if scene.landscape.frame.kind == "cells":
+            return keys
+        if ground.walls.any():
+            keys.append((ground.wall_among_costs if layer else colours.WALL, "blocked"))
+        if layer and scene.costs and (np.isnan(layer.share) & (ground.blocked < 1)).any():
+            keys.append(
+                (colours.FLOOR if ground.scale is None else colours.RELIEF, scene.costs.rest)
+            )
+        if (ground.no_data == 1).any():
+            keys.append((colours.NO_DATA, "no data"))
+        return keys
 
     def draw_ground(self, marks: Marks, **style: Any) -> None:
         self.image = marks.picture(self.pixels, **style)
@@ -55,7 +72,9 @@ class _Drawing:
         # On a handful of cells, contours would only cross a route or the tiles' letters.
         is_marked = self.scene.line or self.scene.landscape.letters is not None
         has_large_cells = self.fit.columns > 12 * self.fit.width
-        if self.layer and self.scene.costs and not (is_marked and has_large_cells):
+        costs = self.scene.costs
+        is_travel = costs and costs.is_travel and not costs.classes
+        if self.layer and is_travel and not (is_marked and has_large_cells):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
         if self.scene.landscape.letters is not None:
             marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line)
@@ -66,17 +85,27 @@ class _Drawing:
         scene = self.scene
         if scene.network:
             marks.network(scene.network)
+        if scene.outline:
+            marks.outline(scene.outline)
+        if scene.highlights:
+            marks.spots(scene.highlights, is_highlighted=True)
         if scene.spots:
-            marks.spots(scene.spots, "source" if scene.costs else "place")
+            marks.spots(scene.spots)
+        if scene.labels:
+            marks.labels(scene.labels)
         self.route = scene.line and marks.route(scene.line)
 
     def on_page(self) -> Page:
         scene, fit, frame = self.scene, self.fit, self.scene.landscape.frame
         profile = scene.line and scene.line.profile
         has_legend = bool(frame.system or scene.spots or self.keys)
+        # Places that are points and those that are areas each get a key.
+        kinds = [np.bincount(spots.owners) for spots in (scene.spots, scene.highlights) if spots]
+        key_count = len(self.keys) + bool(scene.network)
+        key_count += sum(int((sizes == 1).any()) + int((sizes > 1).any()) for sizes in kinds)
         below = (
             page.TICKS
-            + page.LEGEND * has_legend
+            + page.LEGEND * max(has_legend, math.ceil(key_count / page.KEYS_A_ROW))
             + page.SCALE * bool(self.scale)
             + page.PROFILE * bool(profile)
         )
@@ -110,8 +139,9 @@ class _Drawing:
 
 
 @ready_to_draw()
-def still(scene: Map) -> bytes:
-    return as_png(_Drawing(cropped(scene), STILL_PIXELS).on_page().image())
+def still(scene: Map, suffix: str = ".png") -> bytes:
+    sheet = _Drawing(cropped(scene), STILL_PIXELS).on_page()
+    return as_png(sheet.image()) if suffix == ".png" else sheet.as_vector_graphic(suffix)
 
 
 @ready_to_draw()
@@ -141,7 +171,7 @@ def animation(scene: Map) -> bytes:
 
 
 @ready_to_draw()
-def plot(ax: Axes | None, scene: Map) -> Axes:
+def plot(ax: Axes | None, scene: Map, title: str | None) -> Axes:
     """Draw on a user's axes. A route alone keeps the image and the limits that they have."""
     if ax is None:
         from matplotlib import pyplot
@@ -161,6 +191,8 @@ def plot(ax: Axes | None, scene: Map) -> Axes:
                 drawing.scale.label(), parse_math=False
             )
     drawing.draw_marks(marks)
+    if title is not None:
+        ax.set_title(scene.title, parse_math=False)
     if marks.keys and not is_added and scene.landscape.frame.kind != "cells":
         ax.legend(handles=marks.keys, loc="upper right", fontsize="small")
     return ax

@@ -144,7 +144,8 @@ class Marks:
         self.ax.add_artist(bar)
 
     def key(self, colour: colours.Colour, label: str) -> None:
-        self.keys.append(Patch(facecolor=as_floats(colour), label=label))
+        edge = INK if colour == colours.NO_DATA else None
+        self.keys.append(Patch(facecolor=as_floats(colour), edgecolor=edge, label=label))
 
     def route(self, line: Line) -> Line2D:
         xs, ys = self._centres(line.xs, line.ys).T
@@ -199,7 +200,22 @@ class Marks:
         )
         self.keys.append(Line2D([], [], color=ROUTE, label="route"))
 
-    def spots(self, spots: Spots, label: str) -> None:
+    def outline(self, lines: Sequence[Array]) -> None:
+        style: dict[str, Any] = {"zorder": 3.5, "path_effects": _halo(2.6)}
+        self.ax.add_collection(
+            LineCollection(lines, colors=[INK], linewidths=1, **style), autolim=False
+        )
+        if points := [line[0] for line in lines if len(line) == 1]:
+            self.ax.plot(*np.transpose(points), scalex=False, scaley=False, **_dots(6, INK))
+
+    def labels(self, spots: Spots) -> None:
+        if spots.names and len(spots.names) <= _MOST_NAMES:
+            for name, (x, y) in zip(spots.names, self._centres(spots.xs, spots.ys), strict=True):
+                self._name(x, y, printable(name or ""), is_area=True)
+
+    def spots(self, spots: Spots, is_highlighted: bool = False) -> None:
+        label = spots.label
+        colour, marker = (ROUTE, "D") if is_highlighted else (START, "o")
         places, firsts, sizes = np.unique(spots.owners, return_index=True, return_counts=True)
         in_area = np.repeat(sizes > 1, sizes)
         if in_area.any():
@@ -208,8 +224,12 @@ class Marks:
         points = self._centres(spots.xs[~in_area], spots.ys[~in_area])
         if len(points):
             size = float(np.clip(60 / math.sqrt(len(points)), 2.5, 13))
-            self.ax.plot(*points.T, clip_on=False, **_dots(size, START))
-            self.keys.append(Line2D([], [], label=label, **_dots(11, START)))
+            self.ax.plot(
+                *points.T,
+                clip_on=False,
+                **_dots(size * (0.85 if is_highlighted else 1), colour, marker),
+            )
+            self.keys.append(Line2D([], [], label=label, **_dots(10, colour, marker)))
         if spots.names and len(places) <= _MOST_NAMES:
             middles = [np.add.reduceat(part, firsts) / sizes for part in (spots.xs, spots.ys)]
             for place, size, (x, y) in zip(places, sizes, self._centres(*middles), strict=True):

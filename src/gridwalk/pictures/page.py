@@ -25,6 +25,7 @@ TICKS, LEGEND, SCALE, PROFILE = 26, 28, 54, 156
 # At this resolution a point is a pixel.
 _DPI = 72
 _NARROWEST = 480
+KEYS_A_ROW = 4
 _BLAS_BUFFER_BYTES = 40 << 20
 INK, PAPER = as_floats(colours.INK), as_floats(colours.PAPER)
 # Names are the user's text, in which a dollar sign begins no formula.
@@ -91,30 +92,31 @@ class Page:
         self._used += height
 
     def add_legend(self, handles: list[Any], note: str | None) -> None:
-        """A row of keys, with a note at its right end."""
-        middle = self._used + LEGEND / 2 + 2
-        if handles:
-            anchor = LEFT / self._width, 1 - middle / self._height
-            style = {
-                "frameon": False,
-                "borderpad": 0,
-                "borderaxespad": 0,
-                "handlelength": 1.3,
-                "handletextpad": 0.5,
-            }
-            self.figure.legend(
-                handles=handles,
-                loc="center left",
-                bbox_to_anchor=anchor,
-                ncols=len(handles),
-                fontsize=12,
-                labelcolor=INK,
-                columnspacing=1.4,
-                **style,
-            )
+        """Rows of keys, with a note at the right end of the last."""
+        style = {
+            "frameon": False,
+            "borderpad": 0,
+            "borderaxespad": 0,
+            "handlelength": 1.3,
+            "handletextpad": 0.5,
+            "columnspacing": 1.4,
+        }
+        for first in range(0, max(len(handles), 1), KEYS_A_ROW):
+            middle = self._used + LEGEND / 2 + 2
+            if row := handles[first : first + KEYS_A_ROW]:
+                anchor = LEFT / self._width, 1 - middle / self._height
+                self.figure.legend(
+                    handles=row,
+                    loc="center left",
+                    bbox_to_anchor=anchor,
+                    ncols=len(row),
+                    fontsize=12,
+                    labelcolor=INK,
+                    **style,
+                )
+            self.skip(LEGEND)
         if note:
             self._write(LEFT + self._inner, middle, note[:40], ha="right", fontsize=11, alpha=0.7)
-        self.skip(LEGEND)
 
     def add_scale(self, scale: Scale) -> None:
         label = self._write(LEFT + self._inner, self._used + 21, scale.label(), ha="right")
@@ -149,6 +151,16 @@ class Page:
         self.skip(PROFILE)
         return ax, distances, heights
 
+    def as_vector_graphic(self, suffix: str) -> bytes:
+        """A PDF or SVG with no date and no random ids, so that it is the same on every run."""
+        file = io.BytesIO()
+        metadata = {"CreationDate" if suffix == ".pdf" else "Date": None}
+        with rc_context({"svg.hashsalt": "gridwalk", "savefig.bbox": "standard"}):
+            self.figure.savefig(
+                file, format=suffix[1:], dpi=2 * _DPI, metadata=metadata, facecolor=PAPER
+            )
+        return file.getvalue()
+
     def image(self) -> Image.Image:
         """Render the page. After the first call, only the main axes are drawn again."""
         if self._background is None:
@@ -178,9 +190,11 @@ def add_colour_bar(scale: Scale, **where: Any) -> Any:
     ramp = colors.LinearSegmentedColormap.from_list("ramp", list(map(as_floats, scale.stops)))
     if scale.levels:
         count = len(scale.levels)
-        bands = colors.ListedColormap(ramp(np.linspace(0, 1, count + 1)))
-        bar = figure.colorbar(ScalarMappable(colors.Normalize(0, count + 1), bands), **where)
-        bar.set_ticks(range(1, count + 1), labels=scale.texts, parse_math=False)
+        first, last = scale.occurring
+        bands = colors.ListedColormap(ramp(np.linspace(0, 1, count + 1))[first : last + 1])
+        bar = figure.colorbar(ScalarMappable(colors.Normalize(first, last + 1), bands), **where)
+        ticks: Any = range(max(first, 1), min(last + 1, count) + 1)
+        bar.set_ticks(ticks, labels=[scale.texts[tick - 1] for tick in ticks], parse_math=False)
     elif scale.is_logarithmic:
         bar = figure.colorbar(
             ScalarMappable(colors.LogNorm(scale.low, scale.high), ramp), format="{x:,.7g}", **where

@@ -26,19 +26,25 @@ class Painted(NamedTuple):
     # The pixel's share that is road.
     roads: Array
     scale: Scale | None
+    # The pixel's share that has no data.
+    no_data: Array
+
+    @property
+    def wall_among_costs(self) -> colours.Colour:
+        """A maze has thick walls, which show in any colour."""
+        return colours.WALL if self.scale is None else colours.WALL_AMONG_COSTS
 
     def grey(self) -> Array:
         """The ground without its tints, which would be mistaken for costs."""
-        if (self.sun == 1).all():
+        if self.scale is None:
             return self.colour
-        relief = np.multiply(colours.NO_DATA, self.sun[..., np.newaxis].clip(max=1.08) ** 0.8)
-        return self.marked(relief)
+        relief = np.multiply(colours.RELIEF, self.sun[..., np.newaxis].clip(max=1.08) ** 0.8)
+        return self.marked(relief, colours.WALL_AMONG_COSTS)
 
-    def marked(self, colour: Array) -> Array:
-        """Draw the walls and the roads over other colours."""
-        return colours.blend(
-            colours.blend(colour, colours.WALL, self.walls), colours.ROAD, self.roads
-        )
+    def marked(self, colour: Array, wall: colours.Colour = colours.WALL) -> Array:
+        """Draw the ground with no data, the walls and the roads over other colours."""
+        colour = colours.blend(colour, colours.NO_DATA, self.no_data)
+        return colours.blend(colours.blend(colour, wall, self.walls), colours.ROAD, self.roads)
 
 
 def _hillshade(heights: Array, ys: Array, xs: Array) -> Array:
@@ -67,7 +73,11 @@ def _keep_thin_lines(shares: Array, is_touched: Array) -> Array:
 
 def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     walls = blocked = fit.mean(landscape.blocked)
-    has_wall = fit.max(landscape.blocked).copy()
+    has_wall = fit.max(landscape.blocked)
+    no_data = np.zeros_like(blocked)
+    if landscape.no_data is not None and landscape.no_data.any():
+        is_wall = landscape.blocked & ~landscape.no_data
+        walls, has_wall, no_data = fit.mean(is_wall), fit.max(is_wall), fit.mean(landscape.no_data)
     level = np.zeros_like(blocked)
     sun = np.ones_like(blocked)
     scale = None
@@ -77,10 +87,6 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
         level = scale.shares(heights)
         ys, xs = fit.middles(landscape.heights)
         sun = _hillshade(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
-        # Cells with no height are blocked too, but they are not walls.
-        is_known = np.isfinite(fit.sample(landscape.heights))
-        walls = fit.mean(fit.sample(landscape.blocked) & is_known)
-        has_wall &= fit.mean(is_known) == 1
     if landscape.surface is not None:
         values = fit.sample(landscape.surface)
         stops: tuple[colours.Colour, ...] = colours.ROUGHNESS
@@ -94,16 +100,14 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     colour = colours.ramp(colours.ROUGHNESS if scale is None else scale.stops, level)
     # Shadows lean to blue, as they do under a clear sky.
     colour = colour * sun[..., np.newaxis] ** (1.1, 1, 0.78)
-    if heights is not None:
-        colour[np.isnan(heights)] = colours.NO_DATA
     walls = _keep_thin_lines(walls**0.6, has_wall)
     roads = np.zeros_like(walls)
     if landscape.roads is not None:
         roads = 0.85 * _keep_thin_lines(fit.mean(landscape.roads) ** 0.7, fit.max(landscape.roads))
-    colour, level, blocked, walls, sun, roads = map(
-        fit.enlarge, (colour, level, blocked, walls, sun, roads)
+    colour, level, blocked, walls, sun, roads, no_data = map(
+        fit.enlarge, (colour, level, blocked, walls, sun, roads, no_data)
     )
-    painted = Painted(colour, level, blocked, walls, sun, roads, scale)
+    painted = Painted(colour, level, blocked, walls, sun, roads, scale, no_data)
     return painted._replace(colour=painted.marked(colour))
 
 
@@ -133,9 +137,21 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
     low = min(float(known.min()), 0)
     top = float(min(known.max(), low + (2 * np.quantile(known - low, 0.95) or np.inf)))
     scale = make_scale(low, top, costs.unit, bool(top < known.max()))
-    if levels := sorted({level for level in costs.levels if low < level < np.inf}):
+    if costs.classes:
+        scale = Scale(1, 2, 1, "", stops=colours.CLASSES)
+    elif costs.are_shares:
+        scale = Scale(0, 100, 1, costs.unit, stops=colours.COUNT)
+    elif levels := sorted({level for level in costs.levels if low < level < np.inf}):
         texts = [humanize.level(level, costs.unit) for level in levels]
-        scale = Scale(low, levels[-1], 1, "", True, colours.BANDS, False, levels, texts)
+        first, last = np.searchsorted(np.multiply(levels, 1 + 1e-9), [known.min(), known.max()])
+        scale = Scale(
+            low, levels[-1], 1, "", True, colours.BANDS, False, levels, texts, (first, last)
+        )
+    elif not costs.is_travel:
+        scale = make_scale(0, float(known.max()), costs.unit)._replace(stops=colours.CORRIDOR)
+        if not costs.prefix:
+            scale = scale_over(values, costs.unit, colours.UNSERVED)
+    scale = scale._replace(unit=costs.prefix + scale.unit)
     return _tint(values, scale, painted, fit)
 
 
@@ -151,5 +167,6 @@ def paint_corridor(costs: Array, painted: Painted, fit: Fit) -> CostLayer:
 def _tint(values: Array, scale: Scale, painted: Painted, fit: Fit) -> CostLayer:
     share = fit.enlarge(scale.shares(values))
     colour = colours.ramp(scale.stops, share) * (0.35 + 0.65 * painted.sun[..., np.newaxis])
-    colour = np.where(np.isnan(share)[..., np.newaxis], painted.grey(), painted.marked(colour))
+    colour = painted.marked(colour, painted.wall_among_costs)
+    colour = np.where(np.isnan(share)[..., np.newaxis], painted.grey(), colour)
     return CostLayer(colour, share, scale, values)

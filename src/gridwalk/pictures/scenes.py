@@ -6,7 +6,6 @@ from typing import NamedTuple
 from gridwalk.arrays import Array, Bytes
 from gridwalk.geometry import Beam
 
-PICTURE_SUFFIXES = (".png", ".gif")
 SPREAD_FRAMES = 48
 # Headings as steps, in the order of the bits of `Light.headings`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -54,6 +53,8 @@ class Landscape(NamedTuple):
     roads: Array | None = None
     # A character or a number for each cell, to be written where there is room.
     letters: Array | None = None
+    # The cells that are blocked only because some layer has no value there.
+    no_data: Array | None = None
 
 
 class Profile(NamedTuple):
@@ -79,6 +80,16 @@ class Costs(NamedTuple):
     unit: str
     # The chosen isochrones.
     levels: Sequence[float] = ()
+    # Only costs of travel get contours, and a scale that a few very high values cannot flatten.
+    is_travel: bool = True
+    # What the legend calls open ground that has no value.
+    rest: str = "not reached"
+    # This goes before the unit on the colour scale.
+    prefix: str = ""
+    # If the values are 1, 2 and so on for a few classes, these are their names.
+    classes: Sequence[str] = ()
+    # The values are percentages, of which the highest get the lightest colour.
+    are_shares: bool = False
 
 
 class Spots(NamedTuple):
@@ -89,6 +100,8 @@ class Spots(NamedTuple):
     # The number of each cell's place.
     owners: Array
     names: Sequence[str | None] | None = None
+    # What the legend calls them.
+    label: str = "source"
 
 
 class Map(NamedTuple):
@@ -100,6 +113,12 @@ class Map(NamedTuple):
     # The cost of the cheapest route through each cell.
     corridor: Array | None = None
     network: Sequence[Line] = ()
+    # A second kind of place, such as new sites.
+    highlights: Spots | None = None
+    # Names with no marker, such as those of zones.
+    labels: Spots | None = None
+    # The vertices of each of some lines, in the map's coordinates.
+    outline: Sequence[Array] = ()
 
 
 def lit_sides(tile: str, headings: int) -> set[tuple[int, int]]:

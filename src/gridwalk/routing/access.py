@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from numbers import Real
 from sys import float_info
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridwalk.arrays import Array, Mask
-from gridwalk.errors import InputError, LimitError, argument, import_extra, quoted
+from gridwalk.errors import InputError, LimitError, argument, import_extra, quoted, warn
 from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.io.places import PlaceSet
 from gridwalk.io.write import as_frame
@@ -17,6 +17,7 @@ from gridwalk.search.engine import PathTree
 from gridwalk.search.rules import as_limit
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.population import Population
+from gridwalk.terrain.zones import Zones
 
 # Tracing polygons takes a layer, a mask, and GDAL's copies of both.
 _BYTES_PER_TRACED_CELL = 16
@@ -83,23 +84,81 @@ def _window_to_trace(grid: Grid, tree: PathTree, bound: float, purpose: str) -> 
     return window
 
 
-def coverage(tree: PathTree, population: Population, sources: PlaceSet, levels: list[float]) -> Any:
+class Census(NamedTuple):
+    """The people within each level: DataFrames by source and by zone, and the totals."""
+
+    by_source: Any
+    by_zone: Any
+    everyone: float
+    unreached: float
+
+
+def count_people(
+    grid: Grid,
+    tree: PathTree,
+    population: Population,
+    sources: PlaceSet,
+    levels: list[float],
+    zones: Zones | None,
+    needs_totals: bool,
+) -> Census:
+    """Without zones or `needs_totals`, only the parts of the grid that were reached are read."""
     pandas = import_extra("pandas", "geo", "coverage")
     bounds, order = np.unique([_bound_of(level) for level in levels], return_inverse=True)
-    # The people of each source, in the ring between each level and the one below.
-    rings = np.zeros(sources.total * len(bounds))
-    for window, people in population.read(tree.windows()):
-        costs = tree.costs()[window.slices]
-        is_counted = (people > 0) & (costs <= bounds[-1]) & (costs < math.inf)
-        nearest = tree.nearest()[window.slices][is_counted].astype(np.int64)
-        bins = nearest * len(bounds) + np.searchsorted(bounds, costs[is_counted])
-        rings += np.bincount(bins, people[is_counted], len(rings))
-    numbers = np.arange(sources.total).repeat(len(levels))
-    return pandas.DataFrame(
-        {
-            "source": numbers,
-            "name": list(map(sources.name, numbers.tolist())),
-            "cost": levels * sources.total,
-            "population": rings.reshape(-1, len(bounds)).cumsum(axis=1)[:, order].ravel(),
+    # The people in the ring between each level and the one below. The last ring is beyond them all.
+    rings = len(bounds) + 1
+    of_sources = np.zeros(sources.total * rings)
+    # The first row is for the cells that are in no zone.
+    of_zones = np.zeros((len(zones.names) + 1 if zones else 0) * rings)
+    everyone = unreached = 0.0
+    has_zone = False
+    windows = grid.windows() if zones or needs_totals else tree.windows()
+    for window, people in population.read(
+        windows, lambda part: tree.costs()[part.slices].min() < math.inf
+    ):
+        has_people = people > 0
+        counts, costs = people[has_people], tree.costs()[window.slices][has_people]
+        is_reached = costs < math.inf
+        ring = np.where(is_reached, np.searchsorted(bounds, costs), len(bounds))
+        everyone += float(counts.sum())
+        unreached += float(counts[~is_reached].sum())
+        if is_reached.any():
+            nearest = tree.nearest()[window.slices][has_people][is_reached].astype(np.int64)
+            bins = nearest * rings + ring[is_reached]
+            of_sources += np.bincount(bins, counts[is_reached], len(of_sources))
+        if zones:
+            indices = zones.read(window)
+            has_zone |= bool(indices.max() >= 0)
+            bins = (indices[has_people].astype(np.int64) + 1) * rings + ring
+            of_zones += np.bincount(bins, counts, len(of_zones))
+
+    def table(key: str, numbers: Array, names: list[str], sums: Array) -> Any:
+        columns = {
+            key: numbers.repeat(len(levels)),
+            "name": [name for name in names for _ in levels],
         }
-    )
+        within = sums.cumsum(axis=1)[:, order].ravel()
+        return pandas.DataFrame(columns | {"cost": levels * len(names), "population": within})
+
+    names = [sources.name(number) for number in range(sources.total)]
+    by_source = table("source", np.arange(sources.total), names, of_sources.reshape(-1, rings))
+    by_zone = None
+    if zones:
+        sums = of_zones.reshape(-1, rings)
+        _check_zones(zones, has_zone, float(sums[0].sum()))
+        by_zone = table("zone", zones.numbers, zones.names, sums[1:])
+        by_zone["total"] = sums[1:].cumsum(axis=1)[:, -1].repeat(len(levels))
+        by_zone["share"] = by_zone.population / by_zone.total
+    return Census(by_source, by_zone, everyone, unreached)
+
+
+def _check_zones(zones: Zones, has_zone: bool, people_outside: float) -> None:
+    if not has_zone:
+        raise InputError(
+            f"{zones.name} holds the centre of no cell (expected zones on the terrain)"
+        )
+    if people_outside >= 0.5:
+        warn(
+            f"{zones.name}: {people_outside:,.0f} people are in no zone, and so in no row "
+            "(widen the zones, or clip the population to them)"
+        )

@@ -225,10 +225,10 @@ def find_matrix(
 
 
 def find_network(
-    engine: Engine, places: PlaceSet, limit: float, workers: Workers
+    engine: Engine, places: PlaceSet, goals: PlaceSet, limit: float, workers: Workers
 ) -> Generator[list[Route | None], None, None]:
-    """For each place, its route to each place; None where there is none within the limit."""
-    search = partial(_paths_to, places.groups(), limit)
+    """For each place, its route to each goal; None where there is none within the limit."""
+    search = partial(_paths_to, goals.groups(), limit)
     with closing(search_from_each(engine, places, search, workers)) as results:
         for paths in results:
             yield [

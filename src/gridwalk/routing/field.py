@@ -15,20 +15,30 @@ from gridwalk.errors import NoRouteError
 from gridwalk.geo.window import Window
 from gridwalk.geometry import Point, PointLike, as_cell, point_of
 from gridwalk.io.data_arrays import as_data_array
-from gridwalk.io.files import FilePath, save_bytes
+from gridwalk.io.files import FilePath
 from gridwalk.io.inputs import Layer
 from gridwalk.io.places import PlaceSet
 from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_raster
 from gridwalk.native.interrupts import report
-from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Map
+from gridwalk.pictures import MAP_SUFFIXES
+from gridwalk.pictures.scenes import Costs, Map, Spots
 from gridwalk.routing import access
 from gridwalk.routing.route import Route
 from gridwalk.search.engine import FieldQuery, PathTree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid, require_in_memory
 from gridwalk.terrain.places import warn_of_shared_cells
-from gridwalk.terrain.population import Population
-from gridwalk.terrain.scenes import scene_of, spots_of
+from gridwalk.terrain.population import Population, as_population
+from gridwalk.terrain.scenes import (
+    check_is_picture,
+    lines_of,
+    read_outline,
+    save_picture,
+    scene_of,
+    spots_of,
+    with_title,
+)
+from gridwalk.terrain.zones import Zones
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -36,7 +46,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import DataArray
 
-FIELD_SUFFIXES = (*RASTER_SUFFIXES, *PICTURE_SUFFIXES)
+FIELD_SUFFIXES = (*RASTER_SUFFIXES, *MAP_SUFFIXES)
 
 
 class Extent(NamedTuple):
@@ -191,8 +201,10 @@ class Field:
         _warn_of_shared_cells(self)
         return access.catchments(self._grid, self._tree, self._sources)
 
-    def coverage(self, population: Layer, levels: Iterable[float]) -> DataFrame:
-        """Count the people within each of some costs, by their nearest source.
+    def coverage(
+        self, population: Layer, levels: Iterable[float], *, zones: Layer | None = None
+    ) -> DataFrame:
+        """Count the people within each of some costs, by their nearest source or by zone.
 
         Parameters
         ----------
@@ -200,11 +212,15 @@ class Field:
             The people in each cell. A raster keeps its total if it is resampled.
         levels : iterable of float
             The costs.
+        zones : layer, optional
+            Polygons, or a raster of numbers. A cell is in the first zone that holds its centre.
 
         Returns
         -------
         DataFrame
-            A row for each source and level, with `source`, `name`, `cost` and `population`.
+            A row for each source and level, with `source`, `name`, `cost` and `population`. With
+            zones, one for each zone and level, with `zone`, `name`, `cost`, `population`, the
+            zone's `total`, reached or not, and their ratio `share`.
 
         Raises
         ------
@@ -219,11 +235,10 @@ class Field:
         [30.0, 70.0]
         """
         wanted = access.as_levels(levels, self._query.limit)
-        # The command line passes a layer that it has checked before the search.
-        is_read = isinstance(population, Population)
-        people: Any = population if is_read else Population(population, self._grid)
-        _warn_of_shared_cells(self)
-        return access.coverage(self._tree, people, self._sources, wanted)
+        people = as_population(population, self._grid)
+        areas = None if zones is None else Zones(zones, self._grid)
+        census = take_census(self, people, wanted, areas, needs_totals=False)
+        return census.by_source if zones is None else census.by_zone
 
     def to_xarray(self) -> DataArray:
         """Convert the costs to a DataArray with their coordinates and coordinate system.
@@ -252,13 +267,26 @@ class Field:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.costs, dtype, copy=copy)
 
-    def save(self, path: FilePath) -> None:
+    def save(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        outline: Layer | None = None,
+        levels: Iterable[float] | None = None,
+    ) -> None:
         """Save the costs, in the format of the file's suffix.
 
         Parameters
         ----------
         path : path
-            A GeoTIFF (.tif), .asc or .npy file, a picture (.png) or an animation (.gif).
+            A GeoTIFF (.tif), .asc or .npy file, a map (.png, .pdf, .svg) or an animation (.gif).
+        title : str, optional
+            The picture's title.
+        outline : features, optional
+            Borders or other features to draw on top.
+        levels : iterable of float, optional
+            Draw bands up to these costs, so that several pictures share one scale.
 
         Raises
         ------
@@ -273,18 +301,32 @@ class Field:
         >>> Router(Terrain.read("dem.tif")).field("clinics.gpkg").save("time.tif")
         """
         suffix = check_output(path, FIELD_SUFFIXES, self._grid, self._files)
-        if suffix in PICTURE_SUFFIXES:
-            save_bytes(path, pictures.render(field_scene(self), suffix))
+        check_is_picture(suffix, title=title, outline=outline, levels=levels)
+        if suffix in MAP_SUFFIXES:
+            save_picture(path, self._scene(title, outline, levels))
         else:
             save_raster(path, self._tree.costs(), self._grid, self._rules.shown_unit, None)
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        title: str | None = None,
+        outline: Layer | None = None,
+        levels: Iterable[float] | None = None,
+    ) -> Axes:
         """Draw the costs in map coordinates.
 
         Parameters
         ----------
         ax : matplotlib Axes, optional
             Where to draw. By default, new axes are made.
+        title : str, optional
+            The picture's title.
+        outline : features, optional
+            Borders or other features to draw on top.
+        levels : iterable of float, optional
+            Draw bands up to these costs, so that several pictures share one scale.
 
         Returns
         -------
@@ -300,7 +342,12 @@ class Field:
         >>> from gridwalk import Router, Terrain
         >>> ax = Router(Terrain.parse("...")).field((0, 0)).plot()
         """
-        return pictures.plot(ax, field_scene(self))
+        return pictures.plot(ax, self._scene(title, outline, levels), title)
+
+    def _scene(self, title: object, outline: object, levels: object) -> Map:
+        # A shared scale may go beyond this field's limit.
+        bands = () if levels is None else access.as_levels(levels, math.inf)
+        return with_title(field_scene(self, bands), title, read_outline(outline, self._grid))
 
     def __repr__(self) -> str:
         extent = field_extent(self)
@@ -320,6 +367,19 @@ def _warn_of_shared_cells(field: Field) -> None:
         warn_of_shared_cells(field._sources, field._query.initial, field._grid)
 
 
+def take_census(
+    field: Field, people: Population, levels: list[float], zones: Zones | None, needs_totals: bool
+) -> access.Census:
+    if zones is None:
+        _warn_of_shared_cells(field)
+    found = field._grid, field._tree, people, field._sources
+    census = access.count_people(*found, levels, zones, needs_totals)
+    for table in census.by_source, census.by_zone:
+        if table is not None:
+            table.attrs["unit"] = field._rules.shown_unit
+    return census
+
+
 def save_nearest(field: Field, path: FilePath) -> None:
     _warn_of_shared_cells(field)
     save_raster(path, field._tree.nearest(), field._grid, None, -1)
@@ -334,12 +394,45 @@ def field_scene(field: Field, levels: Sequence[float] = ()) -> Map:
         origin = sources.label(open_sources[0], grid.placement.width)
     else:
         origin = f"the nearest of {len(open_sources):,} {'cells' if sources.is_mask else 'places'}"
-    quantity = {"s": "Time", "m": "Distance", "steps": "Steps"}.get(unit, "Cost")
+    quantity = {"m": "Distance", "km": "Distance", "steps": "Steps"}.get(unit, "Cost")
+    if unit in humanize.SECONDS_IN:
+        quantity = "Time"
     title = f"{quantity} {'to' if field._query.reverse else 'from'} {origin}"
     values: Any = field._tree.costs()
     costs = Costs(values, unit, levels)
     return scene_of(
         grid, title, field_extent(field).window, costs=costs, spots=spots_of(sources, grid)
+    )
+
+
+def unit_of(field: Field) -> str:
+    return field._rules.shown_unit
+
+
+def zones_scene(field: Field, zones: Zones, table: Any) -> Map:
+    """Each zone in the colour of its share of people within the highest level."""
+    grid = field._grid
+    level = table.cost.max()
+    shares = table[table.cost == level].drop_duplicates("zone").share.to_numpy()
+    xs, ys, shown = zones.middles(grid.windows())
+    texts = [humanize.percent(share, 1) if share >= 0 else "nobody" for share in shares]
+    names = [f"{zones.names[zone]}: {texts[zone]}" for zone in shown]
+    within = humanize.level(level, unit_of(field))
+    values: Any = zones.painted(100 * shares)
+    return scene_of(
+        grid,
+        f"People within {within}, by zone",
+        grid.placement.whole,
+        costs=Costs(
+            values if grid.budget else values[grid.placement.whole.slices],
+            f"% within {within}",
+            is_travel=False,
+            rest="no zone, or no people",
+            are_shares=True,
+        ),
+        spots=spots_of(field._sources, grid)._replace(names=None),
+        labels=Spots(xs, ys, shown, names),
+        outline=lines_of(zones.features, grid) if zones.features else (),
     )
 
 

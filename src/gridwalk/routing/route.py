@@ -16,21 +16,29 @@ from gridwalk.errors import InputError, argument, import_extra, quoted, warn
 from gridwalk.geo.relief import cut_into_pieces
 from gridwalk.geometry import Point, point_of
 from gridwalk.io import tracks
-from gridwalk.io.files import FilePath, save_bytes
+from gridwalk.io.files import FilePath
+from gridwalk.io.inputs import Layer
 from gridwalk.io.write import as_frame, check_output, save_features
-from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Line, Map, Profile
+from gridwalk.pictures import MAP_SUFFIXES
+from gridwalk.pictures.scenes import Costs, Line, Map, Profile
 from gridwalk.search.engine import FieldQuery, MemoryEngine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.kernels.points import as_points
 from gridwalk.terrain.kernels.sight import cells_between
-from gridwalk.terrain.scenes import scene_of
+from gridwalk.terrain.scenes import (
+    check_is_picture,
+    read_outline,
+    save_picture,
+    scene_of,
+    with_title,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ROUTE_SUFFIXES = (*tracks.TRACK_SUFFIXES, ".gpkg", *PICTURE_SUFFIXES)
+ROUTE_SUFFIXES = (*tracks.TRACK_SUFFIXES, ".gpkg", *MAP_SUFFIXES)
 _TOTALS = ("steps", "cost", "unit", "length", "ascent", "descent")
 
 
@@ -159,7 +167,14 @@ class Route:
             raise AttributeError("this route's terrain has no coordinate system")
         return tracks.geojson_geometry(self._track())
 
-    def save(self, path: FilePath, *, start_time: datetime | None = None) -> None:
+    def save(
+        self,
+        path: FilePath,
+        *,
+        start_time: datetime | None = None,
+        title: str | None = None,
+        outline: Layer | None = None,
+    ) -> None:
         """Save the route, in the format of the file's suffix.
 
         Parameters
@@ -168,6 +183,10 @@ class Route:
             A .gpx, .geojson, .gpkg, .csv or .json file, a picture (.png) or an animation (.gif).
         start_time : datetime, optional
             Gives a .gpx a time at every point. The cost must be in seconds.
+        title : str, optional
+            The picture's title.
+        outline : features, optional
+            Borders or other features to draw on top.
 
         Raises
         ------
@@ -184,8 +203,10 @@ class Route:
         suffix = check_output(path, ROUTE_SUFFIXES, self._grid, self._files)
         if start_time is not None and suffix != ".gpx":
             raise InputError(f"{argument('start_time')} is given, but only a .gpx has times")
-        if suffix in PICTURE_SUFFIXES:
-            save_bytes(path, self._repr_png_() if suffix == ".png" else self._gif())
+        check_is_picture(suffix, title=title, outline=outline)
+        if suffix in MAP_SUFFIXES:
+            scene = route_scene(self, is_animated=suffix == ".gif")
+            save_picture(path, with_title(scene, title, read_outline(outline, self._grid)))
         elif suffix == ".gpkg":
             columns = {name: [value] for name, value in self._track().totals.items()}
             frame = as_frame(columns, [route_line(self)], self._grid)
@@ -194,13 +215,19 @@ class Route:
             start = None if start_time is None else as_start_time(start_time, self.unit)
             tracks.save_track(path, suffix, self._track()._replace(start_time=start))
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, title: str | None = None, outline: Layer | None = None
+    ) -> Axes:
         """Draw the route in map coordinates, with the ground unless the axes already show an image.
 
         Parameters
         ----------
         ax : matplotlib Axes, optional
             Where to draw. By default, new axes are made.
+        title : str, optional
+            The picture's title.
+        outline : features, optional
+            Borders or other features to draw on top.
 
         Returns
         -------
@@ -216,7 +243,8 @@ class Route:
         >>> from gridwalk import Router, Terrain
         >>> ax = Router(Terrain.parse("...")).route((0, 0), (2, 0)).plot()
         """
-        return pictures.plot(ax, route_scene(self))
+        scene = with_title(route_scene(self), title, read_outline(outline, self._grid))
+        return pictures.plot(ax, scene, title)
 
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
@@ -227,8 +255,7 @@ class Route:
     def _repr_png_(self) -> bytes:
         return pictures.render(route_scene(self))
 
-    def _gif(self) -> bytes:
-        scene = route_scene(self)
+    def _spreading_costs(self) -> Costs | None:
         # The animation first shows the search spreading. That search is repeated here, unless it
         # had several legs, would call a user's function again, or cannot be reproduced.
         is_repeatable = self._rules.cost.function is None and not self._rules.has_changes
@@ -237,9 +264,8 @@ class Route:
             # The route's own cost may include a starting cost, so it cannot serve as the limit.
             [cost] = engine.costs_from(self._cells[:1], self._cells[-1:], False)
             tree = engine.field(FieldQuery(self._cells[:1], limit=cost * (1 + 1e-9)))
-            values = np.asarray(tree.costs())
-            scene = scene._replace(costs=Costs(values, self._rules.shown_unit))
-        return pictures.render(scene, ".gif")
+            return Costs(np.asarray(tree.costs()), self._rules.shown_unit)
+        return None
 
     def _coordinate(self, part: np.ufunc) -> NDArray[np.intp]:
         values: NDArray[np.intp] = part(self._cells, self._grid.placement.width, dtype=np.intp)
@@ -262,7 +288,7 @@ class Route:
         cost, length = humanize.cost(self.cost, unit), humanize.distance(self.length)
         facts = [cost]
         if unit != "steps" and cost != length:
-            facts = [cost if unit == "s" else f"cost {cost}", f"{length} long"]
+            facts = [cost if unit in humanize.SECONDS_IN else f"cost {cost}", f"{length} long"]
         if self._grid.has_heights:
             facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
         ends = route_labels(self)
@@ -279,7 +305,7 @@ def route_labels(route: Route) -> list[str]:
     return [str(tuple(route.start)), str(tuple(route.goal))]
 
 
-def route_scene(route: Route) -> Map:
+def route_scene(route: Route, is_animated: bool = False) -> Map:
     grid = route._grid
     xs, ys = route.xs, route.ys
     heights = grid.heights_at(xs, ys)
@@ -291,7 +317,8 @@ def route_scene(route: Route) -> Map:
             cells = np.append(0, cut_into_pieces(xs, ys).counts).cumsum()
         heights = np.append(float(heights[0]), rises).cumsum()
         profile = Profile(np.append(0, runs).cumsum(), heights, cells)
-    return scene_of(grid, route._title(), line=Line(xs, ys, profile, route._stops))
+    scene = scene_of(grid, route._title(), line=Line(xs, ys, profile, route._stops))
+    return scene._replace(costs=route._spreading_costs()) if is_animated else scene
 
 
 def route_as_json(route: Route) -> dict[str, Any]:

@@ -21,8 +21,9 @@ from gridwalk.search.kernels.graph import GridGraph
 from gridwalk.search.kernels.moves import map_moves
 from gridwalk.search.kernels.overlay import OverlaidGraph
 from gridwalk.search.kernels.predecessors import find_predecessors
+from gridwalk.search.kernels.reached import most_reached, take_reached
 from gridwalk.search.kernels.straighten import price_moves, straighten
-from gridwalk.search.kernels.tree import Tree
+from gridwalk.search.kernels.tree import Tree, from_costs
 from gridwalk.search.kernels.workspace import Workspace
 from gridwalk.search.reachability import Reachability
 from gridwalk.search.rules import Changes, Rules, bad_extra_error
@@ -37,6 +38,9 @@ Spare = TypeVar("Spare")
 # With more goals than this, it is not worth probing for those that cannot be reached.
 _MAX_PROBED_GOALS = 100_000
 _CELLS_AT_ONCE = 1 << 22
+# On a larger grid, a field with a limit is kept as a list if it reaches under one cell in so many.
+_SMALL_GRID_CELLS = 1 << 16
+_SPARSE_SHARE = 8
 _PREDECESSORS_LOCK = Lock()
 
 
@@ -136,7 +140,50 @@ class MemoryEngine:
             warn(
                 "executor is not used, since this terrain is in memory (threads= shares its search)"
             )
+        # A result in a window would have to call a cost function again for its routes.
+        is_plain = changes is None and self.rules.cost.function is None
+        if (
+            is_plain
+            and query.limit < math.inf
+            and self.grid.layers.blocked.size > _SMALL_GRID_CELLS
+        ):
+            return self._limited_field(query)
         return MemoryTree(self.grid, self.rules, query, self.grow_tree(query, changes))
+
+    def _limited_field(self, query: FieldQuery) -> PathTree:
+        """A field that reaches little of the grid keeps only those cells."""
+        space = self._spread(query.sources, query.reverse, query.limit, query.initial)
+        if most_reached(space) * _SPARSE_SHARE > self.grid.layers.blocked.size:
+            return MemoryTree(self.grid, self.rules, query, space.tree)
+        cells, costs = map(np.asarray, take_reached(space))
+        self._give_back(space)
+        return SparseTree(self.grid, self.rules, query, cells, costs)
+
+    def reach(
+        self,
+        sources: Cells,
+        reverse: bool,
+        limit: float,
+        initial: Floats | None = None,
+        *,
+        is_sorted: bool = False,
+    ) -> tuple[Array, Floats]:
+        """The cells within a limit and their costs, in a time that follows their number."""
+        space = self._spread(sources, reverse, limit, initial)
+        cells, costs = map(np.asarray, take_reached(space))
+        self._give_back(space)
+        if is_sorted and (cells[1:] < cells[:-1]).any():
+            order = cells.argsort()
+            return cells[order], costs[order]
+        return cells, costs
+
+    def _spread(
+        self, sources: Cells, reverse: bool, limit: float, initial: Floats | None
+    ) -> Workspace:
+        graph = self._graph(reverse)
+        space = self._borrow(graph, sources, EMPTY_CELLS, initial)
+        self.strategy.spread(graph, space, 0, min(limit, float_info.max))
+        return space
 
     def grow_tree(
         self, query: FieldQuery, changes: Changes | None = None, known: Floats | None = None
@@ -284,10 +331,12 @@ class MemoryEngine:
             graph.use_table(table, lowest * layers.min_friction if lowest < math.inf else 0)
         return graph
 
-    def _borrow(self, graph: GridGraph, sources: Cells, targets: Cells) -> Workspace:
+    def _borrow(
+        self, graph: GridGraph, sources: Cells, targets: Cells, initial: Floats | None = None
+    ) -> Workspace:
         """A seeded workspace. If the search is interrupted, it is dropped and not given back."""
         space = _take(self._spare) or Workspace(graph, True)
-        space.seed(graph, sources, targets)
+        space.seed(graph, sources, targets, initial)
         return space
 
     def _give_back(self, space: Workspace) -> None:
@@ -341,3 +390,41 @@ class MemoryTree:
             with _PREDECESSORS_LOCK:
                 MemoryEngine(self._grid, self._rules).complete(self._tree, self._query.reverse)
         return self._tree
+
+
+class SparseTree:
+    """A `PathTree` of a few cells. It becomes a `MemoryTree` when routes or arrays are wanted."""
+
+    def __init__(
+        self, grid: MemoryGrid, rules: Rules, query: FieldQuery, cells: Array, costs: Floats
+    ) -> None:
+        self._grid = grid
+        self._rules = rules
+        self._query = query
+        order = cells.argsort(kind="stable")
+        self._cells, self._costs = cells[order], costs[order]
+
+    def cost_at(self, cell: int) -> float:
+        index = int(self._cells.searchsorted(np.int32(cell)))
+        is_reached = index < len(self._cells) and self._cells[index] == cell
+        return float(self._costs[index]) if is_reached else math.inf
+
+    def path(self, cell: int) -> Path:
+        return self._dense.path(cell)
+
+    def costs(self) -> Floats:
+        return self._dense.costs()
+
+    def nearest(self) -> Array:
+        return self._dense.nearest()
+
+    def windows(self) -> Iterable[Window]:
+        return self._dense.windows()
+
+    @cached_property
+    def _dense(self) -> MemoryTree:
+        query, placement = self._query, self._grid.placement
+        starting = np.zeros(len(query.sources)) if query.initial is None else query.initial
+        size = placement.width, placement.height
+        tree = from_costs(*size, self._cells, self._costs, query.sources, starting)
+        return MemoryTree(self._grid, self._rules, query, tree)

@@ -1,7 +1,7 @@
 """The grid behind `Terrain.open`, whose layers stay on the disk and are read by the window."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -71,14 +71,19 @@ class DiskGrid(Grid):
         """A window as a grid of its own."""
         part: MemoryGrid | None = self._cache.get(window)
         if part is None:
-            layers, roads = self.reader.read(window)
+            layers, roads, unclassed = self.reader.read(window)
             placement = self.placement.cropped(window)
-            part = MemoryGrid(placement, self.cell_size, layers=layers, roads=roads)
+            part = MemoryGrid(
+                placement, self.cell_size, layers=layers, roads=roads, unclassed=unclassed
+            )
             # Lengths of moves come from the whole grid, since a window's own could round otherwise.
             part.runs = self.runs[window.top : window.bottom] if len(self.runs) > 1 else self.runs
-            arrays = (layers.blocked, roads, *layers.by_role().values())
+            arrays = (layers.blocked, roads, unclassed, *layers.by_role().values())
             self._cache.put(window, part, sum(a.nbytes for a in arrays if a is not None))
         return part
+
+    def windows(self) -> Iterator[Window]:
+        return self.placement.whole.squares(self.window_side)
 
     def blocked_at(self, cells: Any) -> Mask:
         return self._look_up(cells, "blocked").astype(bool)

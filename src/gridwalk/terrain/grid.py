@@ -1,6 +1,7 @@
 """The grid behind a Terrain, which searches and results read. `disk.py` has its other kind."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,7 @@ from gridwalk.geometry import MOVES
 from gridwalk.limits import Budget
 from gridwalk.terrain.layers import Layers
 
+_CELLS_AT_ONCE = 1 << 22
 # The number of each move, at [dy, dx]. A negative step counts from the end.
 _DIRECTIONS = np.zeros((7, 7), np.intp)
 _DIRECTIONS[[dy for _, dy in MOVES], [dx for dx, _ in MOVES]] = range(len(MOVES))
@@ -61,6 +63,10 @@ class Grid(ABC):
 
     @abstractmethod
     def heights_at(self, xs: Array, ys: Array) -> Array | None: ...
+
+    def windows(self) -> Iterator[Window]:
+        """Parts that together are the whole grid, each small enough to work on at once."""
+        return self.placement.whole.strips(_CELLS_AT_ONCE)
 
     def has_open(self, cells: Cells) -> bool:
         return not self.blocked_at(cells).all()
@@ -126,6 +132,8 @@ class MemoryGrid(Grid):
     layers: Layers
     # The cells that have a road. A road is a bridge over any wall.
     roads: Mask | None = None
+    # With speeds, the cells that have no class. Pictures tell them from those with a speed of zero.
+    unclassed: Mask | None = None
 
     @property
     def has_heights(self) -> bool:

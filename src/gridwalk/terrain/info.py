@@ -35,7 +35,7 @@ def describe_map(path: Any, cell_size: Any, **options: Any) -> dict[str, Any]:
     blocked = 0
     for strip in placement.whole.strips(min(_CELLS_AT_ONCE, max_cells())):
         report(strip.top, placement.height)
-        layers, _ = reader.read(strip)
+        layers, _, _ = reader.read(strip)
         blocked += int(layers.blocked.sum())
         if layers.heights is not None and not layers.blocked.all():
             known = layers.heights[~layers.blocked]

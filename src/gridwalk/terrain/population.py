@@ -1,6 +1,6 @@
 """The people in each cell of a terrain, and warnings of those who cannot be counted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,11 @@ from gridwalk.io.rasters import AlignedRaster, open_raster
 from gridwalk.io.selectors import list_titles
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.reader import options_of, read_features
+
+
+def as_population(layer: object, grid: Grid) -> "Population":
+    """The command line passes a population that it has checked before the search."""
+    return layer if isinstance(layer, Population) else Population(layer, grid)
 
 
 class Population:
@@ -82,12 +87,20 @@ class Population:
         self._negative_counts.append(int(is_negative.sum()))
         return np.ma.masked_where(is_negative, values)
 
-    def read(self, windows: Iterable[Window]) -> Iterator[tuple[Window, Floats]]:
-        """Each window with its people. After the last, warnings count those who were left out."""
+    def read(
+        self, windows: Iterable[Window], is_searched: Callable[[Window], bool] = bool
+    ) -> Iterator[tuple[Window, Floats]]:
+        """Each window with its people. After the last, warnings count those who were left out.
+
+        A terrain on the disk is not loaded for the windows that fail `is_searched`.
+        """
         stranded = 0.0
         cells = uncovered = 0
         self._negative_counts.clear()
         for window in windows:
+            if self._grid.budget is not None and not is_searched(window):
+                yield window, self._read_window(window, np.ones(window.shape, bool))[0]
+                continue
             blocked = self._grid.blocked_in(window)
             people, is_uncovered = self._read_window(window, blocked)
             stranded += float(people[blocked].sum())
@@ -98,8 +111,8 @@ class Population:
         at_least = "" if cells == self._grid.placement.whole.size else "at least "
         if stranded >= 0.5:
             warn(
-                f"{self.name}: {at_least}{stranded:,.0f} people are on blocked cells, and are not "
-                "counted (move them to open cells, or clip the population to the open ground)"
+                f"{self.name}: {at_least}{stranded:,.0f} people are on blocked cells, and reach "
+                "nothing (move them to open cells, or clip the population to the open ground)"
             )
         if self._raster is None:
             return

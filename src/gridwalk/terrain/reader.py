@@ -69,7 +69,7 @@ def read_grid(
 ) -> MemoryGrid:
     try:
         reader = LayerReader(given, options, cell_size, preload=options.bounds is None)
-        layers, roads = reader.read(reader.placement.whole)
+        layers, roads, unclassed = reader.read(reader.placement.whole)
     except LimitError as error:
         if all(isinstance(layer, inputs.Plain) for layer in given.values()):
             raise
@@ -77,7 +77,7 @@ def read_grid(
         raise type(error)(
             f"{error}; {memory} searches it in chunks, and {argument('bounds')} reads a part"
         ) from None
-    return MemoryGrid(**reader.grid_fields(), layers=layers, roads=roads)
+    return MemoryGrid(**reader.grid_fields(), layers=layers, roads=roads, unclassed=unclassed)
 
 
 class LayerReader:
@@ -189,15 +189,15 @@ class LayerReader:
             "has_speeds": self._model is not None,
         }
 
-    def read(self, window: Window) -> tuple[Layers, Mask | None]:
-        """The layers in a window, and its cells that have a road."""
+    def read(self, window: Window) -> tuple[Layers, Mask | None, Mask | None]:
+        """The layers in a window, its cells that have a road, and those that have no class."""
         with warn_once(self.issued_warnings):
             return self._read(window)
 
-    def _read(self, window: Window) -> tuple[Layers, Mask | None]:
+    def _read(self, window: Window) -> tuple[Layers, Mask | None, Mask | None]:
         arrays, feature_walls = self.read_arrays(window)
         if self._model is None:
-            return build_layers(arrays, {}), None
+            return build_layers(arrays, {}), None, None
         ranks = roads = None
         if "cover" in arrays:
             cover_name = self._rasters["cover"].source.name
@@ -223,7 +223,8 @@ class LayerReader:
                 toll = None if toll is None else toll * factor
         if "toll" in arrays:
             toll = _as_floats(arrays.pop("toll")) + (0 if toll is None else toll)
-        return build_layers(arrays, {"friction": friction, "toll": toll}), roads
+        unclassed = None if ranks.all() else ranks == 0
+        return build_layers(arrays, {"friction": friction, "toll": toll}), roads, unclassed
 
     def read_arrays(self, window: Window) -> tuple[dict[str, Array], list[Mask]]:
         """The rasters in a window by role, with all walls joined; and the walls from features."""

@@ -1,45 +1,76 @@
 """A terrain as the plain arrays from which `pictures` draws."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gridwalk import pictures
 from gridwalk.arrays import Array, Mask
+from gridwalk.errors import InputError, argument, printable, quoted
 from gridwalk.geo.crs import is_in_degrees, name_of
 from gridwalk.geo.window import Window
+from gridwalk.io import inputs
+from gridwalk.io.files import FilePath, as_path, save_bytes, suffix_of
 from gridwalk.io.places import PlaceSet
+from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.framing import View
 from gridwalk.pictures.scenes import Frame, Landscape, Map, Spots
 from gridwalk.terrain.disk import DiskGrid
 from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.layers import Layers, build_layers
+from gridwalk.terrain.reader import read_features
 from gridwalk.terrain.speeds import FLAT_SPEED
+
+if TYPE_CHECKING:
+    from gridwalk.io.features import Features
 
 
 def scene_of(grid: Grid, title: str = "", subject: Window | None = None, **marks: Any) -> Map:
     """A map of the grid with `marks` on it. `subject` holds all cells that have a cost."""
     if isinstance(grid, MemoryGrid):
-        return Map(_landscape(grid, grid.layers, grid.roads, grid.placement.whole), title, **marks)
+        return Map(
+            _landscape(grid, grid.layers, grid.roads, _no_data(grid), grid.placement.whole),
+            title,
+            **marks,
+        )
     assert isinstance(grid, DiskGrid)
 
     def read_layers(window: Window) -> dict[str, Array]:
         part = grid.load(window)
-        layers = {**part.layers.by_role(), "roads": part.roads}
+        layers = {**part.layers.by_role(), "roads": part.roads, "no_data": _no_data(part)}
         return {role: np.asarray(layer) for role, layer in layers.items() if layer is not None}
 
     # From the disk, only the surroundings of the marks are read, and they are downsampled.
     costs = marks.pop("costs", None)
     view = View.around(grid.placement.whole, [subject], **marks)
     sampled = view.sample(read_layers, grid.window_side)
-    roads = sampled.pop("roads", None)
-    landscape = _landscape(grid, build_layers({}, sampled), roads, view.window)
+    roads, no_data = sampled.pop("roads", None), sampled.pop("no_data")
+    landscape = _landscape(grid, build_layers({}, sampled), roads, no_data, view.window)
     if costs is not None:
         sampled = view.sample(lambda part: {"costs": costs.values[part.slices]}, grid.window_side)
         costs = costs._replace(values=sampled["costs"])
     return view.place(Map(landscape, title, costs=costs, **marks))
 
 
-def _landscape(grid: Grid, layers: Layers, roads: Mask | None, window: Window) -> Landscape:
+def _no_data(grid: MemoryGrid) -> Mask:
+    """The cells outside the study area. Infinite friction, or a speed of zero, is a wall."""
+    layers = grid.layers
+    if not layers.blocked.any():
+        return layers.blocked
+    missing = np.zeros(layers.blocked.shape, bool)
+    weights = () if grid.has_speeds else (layers.friction, layers.toll)
+    for layer in layers.heights, *weights:
+        if layer is not None:
+            missing |= np.ma.filled(np.isnan(layer), True)
+    if grid.has_speeds and grid.unclassed is not None:
+        missing |= grid.unclassed
+    return missing
+
+
+def _landscape(
+    grid: Grid, layers: Layers, roads: Mask | None, no_data: Mask, window: Window
+) -> Landscape:
     """The frame is that of the whole grid, since `View.place` applies a window's offset later."""
     middle_row = window.top + window.height // 2 if len(grid.runs) > 1 else 0
     cell_width, _, cell_height = grid.runs[middle_row, :3]
@@ -48,7 +79,9 @@ def _landscape(grid: Grid, layers: Layers, roads: Mask | None, window: Window) -
     if transform is not None:
         kind = "degrees" if is_in_degrees(crs) else "map"
         frame = Frame(transform, kind, crs and name_of(crs), has_metres=True)
-    plain = Landscape(layers.blocked, layers.heights, cell_width, cell_height, frame, roads=roads)
+    plain = Landscape(
+        layers.blocked, layers.heights, cell_width, cell_height, frame, roads=roads, no_data=no_data
+    )
     if grid.has_speeds:
         name = "km/h on the flat"
         return plain._replace(surface=layers.friction, surface_name=name, flat_speed=FLAT_SPEED)
@@ -65,3 +98,42 @@ def spots_of(places: PlaceSet, grid: Grid) -> Spots:
     ys, xs = np.divmod(np.take(places.cells, shown), grid.placement.width)
     owners = np.zeros_like(shown) if places.is_mask else places.owner_of(shown)
     return Spots(xs, ys, owners, places.names)
+
+
+def read_outline(outline: object, grid: Grid) -> list[Array]:
+    """The lines of some features, in the map's coordinates."""
+    if outline is None:
+        return []
+    given = inputs.classify(outline, "outline", "layer")
+    lines = []
+    for item in inputs.items_of(given):
+        if not isinstance(item, inputs.FEATURES):
+            raise InputError(f"{argument('outline')} is {quoted(item.value)} (expected features)")
+        lines += lines_of(read_features(item, "outline", grid.placement), grid)
+    return lines
+
+
+def lines_of(features: "Features", grid: Grid) -> list[Array]:
+    lines = features.shapes.outlines()
+    if grid.placement.transform is None:
+        return [line - 0.5 for line in lines]
+    return [np.stack(grid.placement.to_map(*line.T), axis=1) for line in lines]
+
+
+def with_title(scene: Map, title: object, outline: Sequence[Array]) -> Map:
+    """A scene with the user's title, if there is one, and outline."""
+    if title is not None and not isinstance(title, str):
+        raise InputError(f"title is {quoted(title)} (expected text)")
+    text = scene.title if title is None else printable(title.encode(errors="replace").decode())
+    return scene._replace(title=text, outline=[*scene.outline, *outline])
+
+
+def save_picture(path: FilePath, scene: Map) -> None:
+    save_bytes(path, pictures.render(scene, suffix_of(as_path(path))))
+
+
+def check_is_picture(suffix: str, **options: object) -> None:
+    """Refuse the options of a picture for a file that would ignore them."""
+    for name, value in options.items():
+        if value is not None and suffix not in MAP_SUFFIXES:
+            raise InputError(f"{name} is given, but a {suffix} file is no picture")

@@ -20,7 +20,8 @@ from gridwalk.graphs.walker.table import Table
 from gridwalk.humanize import pluralize
 from gridwalk.io.files import FilePath, check_target, save_bytes
 from gridwalk.io.inputs import Places
-from gridwalk.pictures.scenes import PICTURE_SUFFIXES, Costs, Landscape, Line, Map
+from gridwalk.pictures import PICTURE_SUFFIXES
+from gridwalk.pictures.scenes import Costs, Landscape, Line, Map
 from gridwalk.terrain.kernels.points import as_points
 
 Where = Callable[[Any], object]

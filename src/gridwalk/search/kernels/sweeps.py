@@ -177,6 +177,7 @@ class Sweeper:
         x: Index
         y: Index
         checked: Index = 0
+        self.touched = 0
         with nogil:
             for block in range(self.across * self.down):
                 if self.blocks[block].is_touched:

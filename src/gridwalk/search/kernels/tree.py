@@ -226,3 +226,22 @@ def restore(width: Index, costs: object, marks: object, has_predecessors: bint) 
     memcpy(tree.marks, data_of(marks, tree.size), tree.size)
     tree.has_predecessors = has_predecessors
     return tree
+
+
+def from_costs(
+    width: Index, height: Index, cells: object, costs: object, sources: object, starting: object
+) -> Tree:
+    """A tree without predecessors, from the costs of some cells and those that sources start at."""
+    tree: Tree = Tree(width, height)
+    numbers = cast(pointer[int32_t], data_of(cells, len(cells) * sizeof(int32_t)))
+    values = cast(pointer[double], data_of(costs, len(cells) * sizeof(double)))
+    index: Index
+    for index in range(len(cells)):
+        tree.costs[numbers[index]] = values[index]
+    numbers = cast(pointer[int32_t], data_of(sources, len(sources) * sizeof(int32_t)))
+    values = cast(pointer[double], data_of(starting, len(sources) * sizeof(double)))
+    for index in range(len(sources)):
+        if tree.costs[numbers[index]] == values[index] < INFINITY:
+            tree.marks[numbers[index]] = SOURCE
+    tree.has_predecessors = False
+    return tree

@@ -1,0 +1,1 @@
+"""Decisions from travel times: referrals, capacities, new sites and networks, over a `Router`."""

@@ -1,0 +1,91 @@
+"""Zones, such as districts, from polygons or a raster of numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridwalk.arrays import Array
+from gridwalk.errors import InputError, warn_once
+from gridwalk.geo.window import Window
+from gridwalk.io import inputs
+from gridwalk.io.rasters import AlignedRaster, open_raster
+from gridwalk.io.text import int_if_whole
+from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.reader import options_of, read_features
+
+
+class Zones:
+    """`numbers` are the features' numbers, or the raster's distinct values in rising order."""
+
+    def __init__(self, layer: object, grid: Grid) -> None:
+        given = inputs.classify(layer, "zones", "layer")
+        self._issued_warnings: set[str] = set()
+        self.features = None
+        if isinstance(given, inputs.FEATURES):
+            self.features = features = read_features(given, "zones", grid.placement)
+            self.name = features.name
+            if (are_thin := ~features.shapes.have_area() & ~features.lacks_geometry).any():
+                raise InputError(
+                    f"{self.name}: there is no area in {features.describe(are_thin)} "
+                    "(expected polygons, or a raster of numbers)"
+                )
+            self.numbers: Array = np.arange(features.count)
+            self.names = [name or str(number) for number, name in enumerate(features.names())]
+            return
+        with warn_once(self._issued_warnings):
+            source = open_raster(given, "zones", options_of(grid))
+        self._raster = AlignedRaster(
+            source, grid.placement, resampling="nearest", budget=grid.budget
+        )
+        self.name = source.name
+        found = [np.unique(self._values(window).compressed()) for window in grid.windows()]
+        self.numbers = np.unique(np.concatenate(found))
+        if not len(self.numbers):
+            raise InputError(f"{self.name} has no value on the terrain (expected numbers of zones)")
+        self.names = [str(int_if_whole(float(number))) for number in self.numbers.tolist()]
+
+    def _values(self, window: Window) -> np.ma.MaskedArray:
+        with warn_once(self._issued_warnings):
+            return np.ma.masked_invalid(self._raster.read(window))
+
+    def read(self, window: Window) -> Array:
+        """Each cell's index in `numbers`, or -1. It belongs to the first zone with its centre."""
+        if self.features is None:
+            values = self._values(window)
+            indices = self.numbers.searchsorted(np.ma.getdata(values))
+            return np.where(np.ma.getmaskarray(values), -1, indices)
+        count = self.features.count
+        ranks = np.arange(count, 0, -1, dtype=np.int32)
+        highest = self.features.shapes.rasterize(window, ranks, by_centre=True)
+        return np.where(highest > 0, count - highest, -1)
+
+    def middles(self, windows: Iterable[Window]) -> tuple[Array, Array, Array]:
+        """The mean x and y of each zone that has any cell, and the indices of those zones."""
+        sums = np.zeros((3, len(self.names)))
+        for window in windows:
+            indices = self.read(window)
+            ys, xs = np.nonzero(indices >= 0)
+            for row, weights in zip(sums, (None, xs + window.left, ys + window.top), strict=True):
+                row += np.bincount(indices[ys, xs], weights, len(row))
+        shown = np.flatnonzero(sums[0])
+        xs, ys = (sums[1:, shown] / sums[0, shown]).astype(np.int64)
+        return xs, ys, shown
+
+    def painted(self, values: Array) -> "_Painted":
+        """A layer with each zone's value in its cells, which is read as it is sliced."""
+        return _Painted(self, np.append(values, np.nan))
+
+
+@dataclass
+class _Painted:
+    zones: Zones
+    # The last one is for the cells that are in no zone.
+    values: Array
+
+    def __getitem__(self, slices: tuple[slice, slice]) -> Array:
+        rows, columns = slices
+        window = Window(
+            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        )
+        return np.asarray(self.values[self.zones.read(window)])
