@@ -165,6 +165,16 @@ def test_every_build_and_number_of_threads_gives_the_bits_of_the_buckets(
     assert [costs for costs, *_ in results] == [by_buckets]
 
 
+@pytest.mark.parametrize("neighbors", [8, 32])
+def test_tiles_that_are_kept_between_searches_change_no_cost(neighbors):
+    terrain = gw.Terrain(workloads.relief(400, 1), cell_size=30)
+    router, rng = gw.Router(terrain, neighbors=neighbors), np.random.default_rng(1)
+    for source in 200 + rng.integers(-25, 26, (30, 2)).cumsum(axis=0).clip(-190, 190):
+        query = {"limit": rng.uniform(600, 1500), "reverse": rng.random() < 0.2}
+        expected = gw.Router(terrain, neighbors=neighbors).field(source, **query)
+        np.testing.assert_array_equal(router.field(source, **query).costs, expected.costs)
+
+
 def test_the_buckets_finish_a_maze_that_is_too_winding():
     walls = workloads.maze(61, 1).repeat(2, 0).repeat(2, 1)
     layers = {"friction": workloads.friction(122, 1), "blocked": walls}

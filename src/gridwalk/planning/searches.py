@@ -78,10 +78,13 @@ class Searches:
         self._stack.close()
 
     def map(
-        self, search: Callable[[MemoryEngine, Any], Any], items: Iterable[Any]
+        self,
+        search: Callable[[MemoryEngine, Any], Any],
+        items: Iterable[Any],
+        are_small: bool = False,
     ) -> Iterator[Any]:
-        """The result of `search(engine, item)` for each item, in order."""
-        if self._threads == 1:
+        """`search(engine, item)` for each item, in order. Small ones get no thread."""
+        if self._threads == 1 or are_small:
             yield from (search(self.engine, item) for item in items)
             return
         runner = TaskRunner(self.engine, self._pool)

@@ -30,6 +30,9 @@ from gridwalk.search.engine import MemoryEngine
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
+# A search that reaches fewer cells is over before another thread has taken it up.
+_CELLS_WORTH_A_THREAD = 100_000
+
 
 class _Group(NamedTuple):
     """Some candidates, and the cells from which any of them is within the limit."""
@@ -177,7 +180,7 @@ class _Choice:
         serials = count_up()
 
         def push(group: _Group, turn: int) -> None:
-            bound = float((totals[group.stops] - totals[group.starts]).sum())
+            bound = float((totals.take(group.stops) - totals.take(group.starts)).sum())
             if bound > 0:
                 heapq.heappush(heap, (-bound, len(group.members), next(serials), turn, group))
 
@@ -190,7 +193,8 @@ class _Choice:
             if measured < turn:
                 push(group, turn)
             elif size > 1:
-                for part in self._searches.map(self._search, self._split(group.members)):
+                is_small = (group.stops - group.starts).sum() < _CELLS_WORTH_A_THREAD
+                for part in self._searches.map(self._search, self._split(group.members), is_small):
                     push(part, turn)
             else:
                 gain = 0.0
@@ -203,9 +207,11 @@ class _Choice:
 
     def _split(self, members: Array) -> list[Array]:
         """Halve a group across its longer side."""
-        ys, xs = np.divmod(self._cells[self._firsts[members]], self._searches.grid.placement.width)
-        along = xs if np.ptp(xs) > np.ptp(ys) else ys
-        is_first = along <= (int(along.min()) + int(along.max())) // 2
+        cells = self._cells[self._firsts[members]]
+        positions = np.array(np.divmod(cells, self._searches.grid.placement.width))
+        lows, highs = positions.min(axis=1), positions.max(axis=1)
+        axis = (highs - lows).argmax()
+        is_first = positions[axis] <= (lows[axis] + highs[axis]) // 2
         if is_first.all():
             is_first[len(members) // 2 :] = False
         return [members[is_first], members[~is_first]]

@@ -222,18 +222,19 @@ class MemoryEngine:
             find_predecessors(self._graph(reverse), tree)
 
     def route(self, starts: Cells, goals: Cells, changes: Changes | None = None) -> Path | None:
-        graph = self._graph(False)
+        graph = self._graphs.get(False) or self._graph(False)
         if self._reachabilities and self._reachability(False).is_known_unreachable(starts, goals):
             return None
         space = self._borrow(graph, starts, goals)
-        if changes is None:
-            path = self.strategy.route(graph, space, starts, goals)
-            self._straighten(graph, path)
-        else:
+        strategy = self.strategy
+        if changes is not None:
             overlaid = _take(self._spare_overlays) or OverlaidGraph(graph)
             overlaid.attach(changes)
-            path = self._strategy_with_changes.route(overlaid.graph, space, starts, goals)
-            self._straighten(overlaid.graph, path)
+            graph, strategy = overlaid.graph, self._strategy_with_changes
+        path = strategy.route(graph, space, starts, goals)
+        if path is not None and self._straightens:
+            straighten(graph, path, self._counts_steps)
+        if changes is not None:
             self._detach(overlaid, changes)
             self._spare_overlays.append(overlaid)
         self._give_back(space)
@@ -248,8 +249,8 @@ class MemoryEngine:
         ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
         paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
         self._give_back(space)
-        for path in paths if self._straightens else ():
-            self._straighten(self._graph(False), path)
+        for path in filter(None, paths) if self._straightens else ():
+            straighten(self._graph(False), path, self._counts_steps)
         return paths
 
     def costs_from(
@@ -269,10 +270,6 @@ class MemoryEngine:
         prices = list(price_moves(overlaid.graph, cells))
         self._detach(overlaid, changes)
         return prices
-
-    def _straighten(self, graph: GridGraph, path: Path | None) -> None:
-        if path is not None and self._straightens:
-            straighten(graph, path, self._counts_steps)
 
     def _detach(self, overlaid: OverlaidGraph, changes: Changes) -> None:
         """Release the user's arrays, and report any bad value that the search met in `extra`."""

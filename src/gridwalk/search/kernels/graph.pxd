@@ -58,6 +58,8 @@ cdef class GridGraph:
     cdef Graph graph
     # These keep alive the memory that `graph` points into.
     cdef object layers, runs, table, moves
+    # What `moves.open_share` has found, or None.
+    cdef object open_share
 
 cdef inline double paid_of(
     const Graph* graph, const double* layer, Index cell, int32_t direction

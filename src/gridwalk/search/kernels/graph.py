@@ -120,7 +120,7 @@ class GridGraph:
     def copy(self) -> GridGraph:
         twin: GridGraph = GridGraph.__new__(GridGraph)
         twin.graph, twin.layers, twin.runs = self.graph, self.layers, self.runs
-        twin.table, twin.moves = self.table, self.moves
+        twin.table, twin.moves, twin.open_share = self.table, self.moves, self.open_share
         return twin
 
     def reversed(self) -> GridGraph:

@@ -202,7 +202,7 @@ static void visit_long(const Graph *graph, Tile *tile, Visit *visit) {
     tile->costs = tile->memory;
     fetch(graph, tile, visit->costs, sizeof(double), HALO);
     if (visit->is_new) price_long_moves(graph, tile);
-    const uint64_t changed = sweep_long(graph, tile, visit, refresh(graph, tile, visit->costs, visit->is_new));
+    const uint64_t changed = sweep_long(graph, tile, visit, refresh(graph, tile, visit->costs, visit->is_new || visit->is_stale));
     for (int i = 0; i < AROUND; i++) visit->offers[i] = INFINITY;
     if (changed) write_back(graph, tile, visit->costs, visit->limit);
     /* If nothing has changed, the offers of the last visit still stand. */

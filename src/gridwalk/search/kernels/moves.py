@@ -47,6 +47,8 @@ _SAMPLES = declare(Index, 256)
 
 def open_share(grid: GridGraph) -> float:
     """Estimate the share of usable cells that allow every move. In a maze it is zero."""
+    if grid.open_share is not None:
+        return grid.open_share
     every: uint8_t = (1 << min(grid.graph.directions, cast(int32_t, FIRST_KNIGHT))) - 1
     some: Index = 0
     full: Index = 0
@@ -57,7 +59,8 @@ def open_share(grid: GridGraph) -> float:
             cast(uint64_t, index) * 2654435761 % cast(uint64_t, grid.graph.size)
         ]
         some, full = some + (moves != 0), full + (moves == every)
-    return cast(double, full) / max(some, 1)
+    grid.open_share = cast(double, full) / max(some, 1)
+    return grid.open_share
 
 
 def map_moves(
@@ -102,7 +105,7 @@ def map_moves(
                 _forbid_sides(address(graph), plane, start, stop, d)
             start = stop
             check_every(address(checked), start, 0)
-    grid.moves, grid.graph.moves = block, moves
+    grid.moves, grid.graph.moves, grid.open_share = block, moves, None
     grid.graph.cuts_corners = cut_corners != 0
     grid.graph.is_two_way = not bounded or max_climb == max_drop
 

@@ -41,6 +41,9 @@ cdef struct Slot:
 
 cdef class Sweeper:
     cdef Graph graph
+    # The graph whose prices the tiles hold, if they are kept for the next search.
+    cdef object priced
+    cdef bint keeps_prices
     cdef double* costs
     cdef Index across, down, tile_size
     cdef Block state_memory, slot_memory, tile_memory

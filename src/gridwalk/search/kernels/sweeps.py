@@ -74,6 +74,7 @@ from cython.cimports.gridwalk.search.kernels.tile import (
     tile_doubles,
 )
 from cython.cimports.gridwalk.search.kernels.workspace import Workspace
+from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY, fabs, isfinite
 from cython.cimports.libc.stdint import int32_t
 from cython.cimports.libc.stdlib import free
@@ -89,6 +90,8 @@ _LEAST_TILE_MEMORY = 2 << 20
 _FEWEST_TILES, _MOST_TILES = 16, 2048
 _BLOCKS_A_THREAD, _MOST_THREADS = 8, 255
 _ALIGNMENT = 64
+# This is far above any cost.
+_STALE = declare(double, 1e280)
 
 
 @final
@@ -196,13 +199,26 @@ class Sweeper:
             pointer[int32_t], data_of(space.targets, len(space.targets) * sizeof(int32_t))
         )
         self.wants_all = wanted > 1
-        self.heap.count = self.slot_count = self.visits_to_bound = 0
+        self.heap.count = self.visits_to_bound = 0
+        # Searches with a limit often follow each other over the same few blocks.
+        self.keeps_prices = limit < DBL_MAX and self.graph.overlay == NULL
+        if not self.keeps_prices or grid is not self.priced:
+            self.slot_count = 0
+        self.priced = grid if self.keeps_prices else None
         self.running = self.touched = self.rows = 0
         self.is_stopped = self.is_over_budget = False
         memset(self.blocks, 0, self.state_memory.size)
         index: Index
         for index in range(self.across * self.down):
             self.blocks[index].key, self.blocks[index].tile = INFINITY, NONE
+        first_source: Index = space.visited[0] if space.source_count else 0
+        for index in range(self.slot_count):
+            slot: pointer[Slot] = self.slots + index
+            self.blocks[slot.block].tile = index
+            # These are given up before any tile of this search, the farthest first.
+            across: Index = slot.tile.x + SIDE // 2 - first_source % self.graph.width
+            down: Index = slot.tile.y + SIDE // 2 - first_source // self.graph.width
+            slot.highest = -_STALE * (1.0 + across * across + down * down)
         checked: Index = 0
         for index in range(space.source_count):
             cell: Index = space.visited[index]
@@ -294,6 +310,7 @@ class Sweeper:
         state: pointer[BlockState] = self.blocks + block
         visit.costs, visit.limit = self.costs, self.limit
         visit.is_new, visit.has_sources = state.tile == NONE, state.has_sources
+        visit.is_stale = not state.is_touched
         index: Index
         if visit.is_new:
             oldest: Index = 0
@@ -301,7 +318,7 @@ class Sweeper:
                 if self.slots[index].highest < self.slots[oldest].highest:
                     oldest = index
             is_left: bint = self.slot_count > 0 and self.slots[oldest].highest < state.key
-            if is_left or self.slot_count == self.most_slots:
+            if (is_left and not self.keeps_prices) or self.slot_count == self.most_slots:
                 self.blocks[self.slots[oldest].block].tile = NONE
             else:
                 oldest = self.slot_count

@@ -49,6 +49,8 @@ typedef struct {
     double limit;
     /* The tile holds another block, and is to be filled; its block has sources not yet swept. */
     int is_new, has_sources;
+    /* The tile has this block's prices, but the costs of an earlier search. */
+    int is_stale;
     /* The front comes from the block's bottom or right. */
     int is_from_far_side;
     /* The results: the least cost that could improve each block around, the costs at the corners

@@ -15,7 +15,7 @@ cdef extern from "gridwalk/search/kernels/tile.h" nogil:
     ctypedef struct Visit:
         double* costs
         double limit
-        bint is_new, has_sources, is_from_far_side
+        bint is_new, is_stale, has_sources, is_from_far_side
         double offers[AROUND]
         double corners[4]
         Index rows

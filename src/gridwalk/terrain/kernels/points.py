@@ -4,7 +4,7 @@ The tuples are allocated by hand. Through `tuple.__new__`, a query on a game map
 as long again.
 """
 
-from cython import cast, cfunc, declare, inline, p_void, pointer, sizeof
+from cython import cast, cfunc, declare, double, inline, p_void, pointer, sizeof
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.cpython.tuple import PyTuple_New, PyTuple_SET_ITEM
 from cython.cimports.gridwalk.native.memory import data_of
@@ -21,11 +21,13 @@ _NUMBERS = declare(tuple, tuple(range(4096)))
 def as_points(route: object, width: uint32_t) -> tuple[Point, ...]:
     count: Index = len(route)
     cells = cast(pointer[uint32_t], data_of(route, count * sizeof(int32_t)))
+    # Multiplying is much quicker than dividing, and the half keeps it exact.
+    per_column: double = 1.0 / width
     point_type = Point
     points = PyTuple_New(count)
     index: Index
     for index in range(count):
-        y: uint32_t = cells[index] // width
+        y: uint32_t = cast(uint32_t, (cells[index] + 0.5) * per_column)
         point = new_pair(point_type, _number(cells[index] - y * width), _number(y))
         Py_INCREF(point)
         PyTuple_SET_ITEM(points, index, point)
