@@ -1,5 +1,6 @@
 """Numbers, times, lengths and lists, formatted for people."""
 
+import math
 from collections.abc import Collection
 from itertools import islice
 
@@ -63,7 +64,9 @@ def percent(part: float, whole: float) -> str:
     if not whole:
         return ""
     share = part / whole
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 - 1e-9 else share:.1%}"
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 - 1e-9 else f"{share:.1%}"
 
 
 def share_of(part: float, whole: float, noun: str) -> str:
@@ -73,6 +76,8 @@ def share_of(part: float, whole: float, noun: str) -> str:
 
 def level(value: float, unit: str) -> str:
     """A round cost such as an isochrone's, in its shortest form: 1 h, not 1 h 00 min."""
+    if value == math.inf:
+        return "any cost"
     seconds = value * SECONDS_IN.get(unit, 0)
     if 0 < seconds < _HUGE and seconds % 60 == 0:
         hours, minutes = divmod(round(seconds / 60), 60)

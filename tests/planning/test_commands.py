@@ -51,7 +51,10 @@ def test_zones(run, memory):
     line = f"field dem.tif --from 0,0 --cost distance --isochrones 100,1km --limit 1km {memory}"
     line += " --population people.tif --zones zones.geojson"
     text = run(line, *ALL)
-    assert "Within 100 m: 30 people (6.7%)" in text and "Not reached: 0 of 450 people" in text
+    assert (
+        "Within 100 m: 30 people (6.7%)" in text
+        and "Not reached within 1 km: 0 of 450 people" in text
+    )
     assert "West 200 15.0% 100.0% East 250 0.0% 100.0%" in text
     assert saved("zones").unit.tolist() == ["m"] * 4
     record = run(f"{line} --json")
@@ -126,6 +129,7 @@ def test_bad_arguments():
         ): "=B is missing",
         lambda: gw.allocate(ROUTER, CLINICS, PEOPLE, capacity=[1], limit=9): "each of the 2",
         lambda: gw.best_sites(ROUTER, PEOPLE, 1, limit=9, candidates=[]): "there is none",
+        lambda: gw.allocate(ROUTER, CLINICS, PEOPLE, capacity={0: 5, 1: 9}, limit=9): "each of",
         lambda: gw.best_sites(ROUTER, PEOPLE, 1.5, limit=9): "a whole number",
         lambda: gw.network(ROUTER, CLINICS, links="all"): "adjacent or tree",
         lambda: gw.referrals(TERRAIN, CLINICS, CLINICS): "expected a Router",
@@ -135,6 +139,17 @@ def test_bad_arguments():
     }.items():
         with pytest.raises(gw.InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize("load", [gw.Terrain, gw.Terrain.open])
+def test_referrals_are_straight(load):
+    router = gw.Router(load(friction=np.ones((60, 150))))
+    line = gw.referrals(router, (0, 0), (149, 59)).geometry[0]
+    assert line.hausdorff_distance(line.simplify(99)) < 1
+
+
+def test_siting_may_begin_with_no_sites():
+    assert gw.best_sites(ROUTER, PEOPLE, 1, limit=100, existing=[]).covered.tolist() == [50]
 
 
 def test_what_planning_leaves_out_gets_a_warning():

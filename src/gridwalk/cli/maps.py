@@ -311,15 +311,17 @@ def field_command(
     print(f"Reached {reached:,} of {humanize.pluralize(setting.grid.placement.whole.size, 'cell')}")
     print(f"Farthest is {setting.coordinates.format(farthest)}: {humanize.cost(cost, unit)}")
     if census:
-        _print_census(census, unit)
+        _print_census(census, unit, most)
 
 
-def _print_census(census: "Census", unit: str) -> None:
+def _print_census(census: "Census", unit: str, limit: float | None) -> None:
     totals = census.by_source.drop_duplicates(["source", "cost"]).groupby("cost").population.sum()
     for level, count in totals.items():
         print(f"Within {humanize.level(level, unit)}: {count:,.0f} people", end="")
         print(f" ({humanize.percent(count, census.everyone)})" if census.everyone else "")
-    print(f"Not reached: {humanize.share_of(census.unreached, census.everyone, 'people')}")
+    within = "" if limit is None else f" within {humanize.level(limit, unit)}"
+    unreached = humanize.share_of(census.unreached, census.everyone, "people")
+    print(f"Not reached{within}: {unreached}")
     if census.by_zone is not None:
         rows = []
         for _, zone in census.by_zone.drop_duplicates(["zone", "cost"]).groupby("zone", sort=False):

@@ -299,7 +299,9 @@ def run_referrals(
         found.table,
         lambda: referrals_scene(engine, found, origins, goals),
     )
-    print(f"With a route: {humanize.share_of(len(found.routes), origins.total, 'origins')}")
+    within = "" if limit is None else f" within {humanize.level(limit, unit)}"
+    count = humanize.share_of(len(found.routes), origins.total, "origins")
+    print(f"With a route{within}: {count}")
     rows = [
         (start, goal, humanize.short_cost(cost, unit), humanize.distance(length))
         if cost < math.inf

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -146,7 +146,9 @@ def read_capacities(layers: Sequence[object], grid: Grid) -> Floats:
 def _as_capacities(capacity: Any, places: PlaceSet, grid: Grid) -> Floats:
     try:
         values = np.asarray(capacity if np.isscalar(capacity) else list(capacity))
-        if values.dtype.kind not in "iufO" or values.shape not in ((), (places.total,)):
+        # A mapping would give its keys, and a set has no order.
+        is_numbers = values.dtype.kind in "iufO" and not isinstance(capacity, Mapping | Set)
+        if not is_numbers or values.shape not in ((), (places.total,)):
             raise TypeError
         capacities = np.full(places.total, values, np.float64)
     except (TypeError, ValueError):

@@ -74,6 +74,8 @@ def refer(engine: Engine, origins: PlaceSet, destinations: PlaceSet, limit: obje
         set_overall_progress(number, origins.total, "tracing routes")
         start = min(cells, key=tree.cost_at, default=None)
         path = None if start is None or tree.cost_at(start) == math.inf else tree.path(start)
+        if path is not None:
+            engine.straighten(path)
         routes.append(path and Route(engine.grid, engine.rules, path))
         names.append(path and destinations.name(owners[path[0][-1]]))
     columns = {

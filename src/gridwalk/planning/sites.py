@@ -26,6 +26,7 @@ from gridwalk.planning.searches import Searches, as_table, open_places, points_a
 from gridwalk.progress import set_overall_progress
 from gridwalk.routing.router import Router
 from gridwalk.search.engine import MemoryEngine
+from gridwalk.terrain.places import check_open, places_on
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -119,7 +120,9 @@ def choose_sites(
         people = searches.people(population)
         everyone, before = float(people.sum()), 0.0
         if existing is not None:
-            cells, _ = engine.reach(open_places(engine, existing, "existing").cells, True, most)
+            old = places_on(grid, existing, "existing", engine.rules.snap)
+            check_open(old, grid, needs_one=False)
+            cells, _ = engine.reach(old.cells, True, most)
             before = float(people[cells].sum())
             people[cells] = 0
         choice = _Choice(searches, options, people, most)
@@ -127,7 +130,7 @@ def choose_sites(
     if len(chosen) < count:
         warn(
             f"only {len(chosen):,} of {pluralize(count, 'site')} would gain anyone "
-            f"(all people within the {argument('limit')} of a candidate are covered)"
+            f"(nobody who is not yet covered lives within the {argument('limit')} of a candidate)"
         )
     groups = [choice.cells_of(np.array([site.candidate])) for site in chosen]
     ys, xs = np.divmod(np.array([cells[0] for cells in groups], np.int64), grid.placement.width)

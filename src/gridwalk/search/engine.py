@@ -97,6 +97,9 @@ class Engine(Protocol):
     ) -> Floats:
         """The cost of each goal, from one search."""
 
+    def straighten(self, path: Path) -> None:
+        """Make a path from a field as straight as those of `route` are, in place."""
+
     def field(
         self, query: FieldQuery, changes: Changes | None = None, executor: "Executor | None" = None
     ) -> PathTree: ...
@@ -249,9 +252,13 @@ class MemoryEngine:
         ends = (min(area, key=space.tree.cost_at, default=-1) for area in areas)
         paths = [path_to(self._graph(reverse), space, end, reverse) for end in ends]
         self._give_back(space)
-        for path in filter(None, paths) if self._straightens else ():
-            straighten(self._graph(False), path, self._counts_steps)
+        for path in filter(None, paths):
+            self.straighten(path)
         return paths
+
+    def straighten(self, path: Path) -> None:
+        if self._straightens:
+            straighten(self._graph(False), path, self._counts_steps)
 
     def costs_from(
         self, starts: Cells, goals: Cells, reverse: bool, limit: float = math.inf

@@ -79,6 +79,9 @@ class DiskEngine:
         _, costs = self._settle(query, np.array(goals, np.int64), np.arange(len(goals)), None)
         return costs
 
+    def straighten(self, path: Path) -> None:
+        self._straighten(path, self._layout, None)
+
     def visit(self, visit: Visit) -> Outcome:
         with self._visits:
             return make_visit(self.grid, self.rules, visit)
@@ -94,12 +97,14 @@ class DiskEngine:
             nearest = some[costs[some].argmin()]
             if costs[nearest] < math.inf:
                 paths[area] = forest.path(int(cells[nearest]))
-        if self.rules.straightens:
-            for path in filter(None, paths):
-                self._straighten(path, forest.layout, changes)
+        for path in filter(None, paths):
+            self._straighten(path, forest.layout, changes)
         return paths
 
     def _straighten(self, path: Path, layout: Layout, changes: Changes | None) -> None:
+        if not self.rules.straightens:
+            return
+
         @lru_cache(maxsize=1)
         def load(chunk: int) -> tuple[MemoryEngine, Changes | None]:
             window = layout.window(chunk)
