@@ -44,6 +44,11 @@ def all_masked(shape: tuple[int, int]) -> Array:
     return np.ma.MaskedArray(np.zeros(shape), True)
 
 
+def concatenate_ranges(firsts: Array | int, counts: Array) -> Array:
+    """`range(first, first + count)` for each first and count, one after another."""
+    return np.asarray(np.arange(counts.sum()) + (firsts - counts.cumsum() + counts).repeat(counts))
+
+
 def group_by(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct integer in rising order, with the indices at which it occurs."""
     order = np.argsort(keys, kind="stable")

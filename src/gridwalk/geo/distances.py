@@ -13,6 +13,7 @@ from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.errors import InputError, argument, quoted, warn
 from gridwalk.geo.crs import WGS84, convert, is_wgs84, map_system
 from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
 
 CellSize = tuple[float, float]
@@ -74,6 +75,11 @@ def measure_runs(cell_size: CellSize | None, placement: Placement) -> Floats:
     latitudes = convert(np.zeros_like(centres), centres, crs, crs.geodetic_crs)[1]
     west, east = convert(np.array([0, t.a]), np.zeros(2), crs, crs.geodetic_crs)[0] * unit
     return _runs_by_row(t, latitudes * unit, east - west, axes)
+
+
+def runs_in(runs: Floats, window: Window) -> Floats:
+    """The part of a table of runs that applies to a window. A single row applies everywhere."""
+    return runs[window.top : window.bottom] if len(runs) > 1 else runs
 
 
 def warn_of_missing_cell_size() -> None:

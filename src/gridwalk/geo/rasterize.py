@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 from rasterio import Affine, Env, features
 
-from gridwalk.arrays import Array, Floats, Mask, distinct_pairs, group_by
+from gridwalk.arrays import Array, Floats, Mask, concatenate_ranges, distinct_pairs
 from gridwalk.errors import WARNING_FILTERS_LOCK
 from gridwalk.geo.crs import convert_pairs, is_in_degrees, longitude_shifts
 from gridwalk.geo.placement import Bounds, Placement
@@ -81,9 +81,7 @@ class Shapes:
         xs, ys = sides.reshape(-1, 2).T
         is_drawn = np.zeros(len(xs), bool)
         ones = np.ones(self.count, np.uint8)
-        for _, some in group_by(ys // _BLOCK * self._whole.width + xs // _BLOCK):
-            block = Window(int(xs[some[0]]), int(ys[some[0]]), 1, 1).aligned(_BLOCK, _BLOCK)
-            block = block.overlap(self._whole) or block
+        for block, some in self._whole.squares_holding(xs, ys, _BLOCK):
             raster = self._rasterize_parts(np.unique(lines), block, ones)
             is_drawn[some] = raster[ys[some] - block.top, xs[some] - block.left]
         is_gap = ~is_drawn.reshape(-1, 2).any(axis=1)
@@ -244,7 +242,7 @@ def _cells_beside_corners(parts: Array, window: Window) -> tuple[Array, Array]:
     lasts = np.floor(ends[1] + _ON_CORNER).clip(0, window.width - 1).astype(np.int64)
     counts = (lasts - firsts + 1).clip(0)
     segments = segments.repeat(counts)
-    xs = np.arange(len(segments)) + (firsts - counts.cumsum() + counts).repeat(counts)
+    xs = concatenate_ranges(firsts, counts)
     slopes = steps[segments, 1] / steps[segments, 0]
     exact = starts[segments, 1] + (xs - starts[segments, 0]) * slopes
     ys = np.round(exact)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Floats
+from gridwalk.arrays import Array, Floats, concatenate_ranges
+from gridwalk.geo.distances import runs_in
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 
@@ -28,8 +29,7 @@ def ground_slope(heights: Array, runs: Floats) -> Floats:
             heights[known.slices].astype(float), np.nan
         )
         padded[np.isinf(padded)] = np.nan
-        strip_runs = runs[strip.top : strip.bottom] if len(runs) > 1 else runs
-        slopes[strip.slices] = _horn(padded, strip_runs, has_shear=len(runs) == 1)
+        slopes[strip.slices] = _horn(padded, runs_in(runs, strip), has_shear=len(runs) == 1)
     return slopes
 
 
@@ -72,7 +72,7 @@ def cut_into_pieces(xs: Array, ys: Array) -> Pieces:
     steps = np.diff([xs, ys])
     counts = np.abs(steps).max(axis=0, initial=1)
     moves = np.arange(len(counts)).repeat(counts)
-    numbers = np.arange(len(moves)) - (counts.cumsum() - counts)[moves]
+    numbers = concatenate_ranges(0, counts)
     offsets, parts = np.divmod(steps[:, moves] * numbers, counts[moves])
     one = np.append(np.add([xs[moves], ys[moves]], offsets), [xs[-1:], ys[-1:]], axis=1)
     other = one + np.pad(parts > 0, ((0, 0), (0, 1)))

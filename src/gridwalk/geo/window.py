@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Mask
+from gridwalk.arrays import Array, Mask, group_by
 
 
 class Window(NamedTuple):
@@ -24,6 +24,13 @@ class Window(NamedTuple):
         right = max(window.right for window in windows)
         bottom = max(window.bottom for window in windows)
         return Window(left, top, right - left, bottom - top)
+
+    @staticmethod
+    def from_slices(slices: tuple[slice, slice]) -> "Window":
+        rows, columns = slices
+        return Window(
+            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        )
 
     @staticmethod
     def around_mask(mask: Mask) -> "Window | None":
@@ -92,6 +99,12 @@ class Window(NamedTuple):
         for top in range(self.top, self.bottom, side):
             row = Window(self.left, top, self.width, min(side, self.bottom - top))
             yield from row.columns(side)
+
+    def squares_holding(self, xs: Array, ys: Array, side: int) -> Iterator[tuple["Window", Array]]:
+        """Each aligned square that holds any of these cells, clipped, with their indices."""
+        for _, some in group_by(ys // side * self.right + xs // side):
+            square = Window(int(xs[some[0]]), int(ys[some[0]]), 1, 1).aligned(side, side)
+            yield square.overlap(self) or square, some
 
     def strips(self, cells: int, block: int = 1) -> Iterator["Window"]:
         """Horizontal strips of about this many cells, cut only at multiples of `block` rows."""

@@ -313,10 +313,9 @@ def _from_mask(mask: Array, width: int, height: int) -> Cells:
         raise InputError(f"this mask has the shape {mask.shape} (expected {(height, width)})")
     cells = array(cell_typecode(width, height))
     # The mask is read in strips, so that a huge one does not keep Ctrl-C waiting.
-    rows = max(1, _CELLS_AT_ONCE // width)
-    for y in range(0, height, rows):
-        strip = np.ma.filled(mask[y : y + rows], False)
-        cells += to_cells(np.flatnonzero(strip) + y * width, cells.typecode)
+    for strip in Window(0, 0, width, height).strips(_CELLS_AT_ONCE):
+        chosen = np.flatnonzero(np.ma.filled(mask[strip.slices], False))
+        cells += to_cells(chosen + strip.top * width, cells.typecode)
     return cells
 
 

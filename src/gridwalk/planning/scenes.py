@@ -4,7 +4,7 @@ import numpy as np
 
 from gridwalk import humanize
 from gridwalk.arrays import Floats
-from gridwalk.io.places import PlaceSet, join_places
+from gridwalk.io.places import PlaceSet
 from gridwalk.pictures.scenes import Costs, Line, Map
 from gridwalk.planning.allocation import Allocation
 from gridwalk.planning.networks import Link
@@ -49,9 +49,6 @@ def allocation_scene(engine: Engine, found: Allocation, facilities: PlaceSet, li
 def sites_scene(engine: Engine, found: Siting, existing: PlaceSet | None, limit: float) -> Map:
     """The first band is what the existing sites cover, and the second what the new ones add."""
     grid, table, unit = engine.grid, found.table, engine.rules.shown_unit
-    everything = join_places(
-        "sites", [found.sites, *filter(None, [existing])], grid.placement.width
-    )
 
     def is_covered(places: PlaceSet | None) -> np.ndarray:
         if places is None:
@@ -59,7 +56,7 @@ def sites_scene(engine: Engine, found: Siting, existing: PlaceSet | None, limit:
         query = FieldQuery(places.cells, reverse=True, limit=as_limit(limit, False))
         return np.asarray(np.asarray(engine.field(query).costs()) < np.inf)
 
-    bands = np.where(is_covered(existing), 1, np.where(is_covered(everything), 2, np.inf))
+    bands = np.where(is_covered(existing), 1, np.where(is_covered(found.sites), 2, np.inf))
     within = humanize.level(limit, unit)
     names = [f"{number}: +{gain:,.0f}" for number, gain in enumerate(table.gain, 1)]
     added = f"{humanize.pluralize(len(table), 'new site')}: {table.gain.sum():,.0f} more people"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any, Self
 
 import numpy as np
@@ -68,14 +68,13 @@ class Searches:
         self.engine: Any = self.whole
         if self._threads > 1:
             self.engine = MemoryEngine(self.grid, self.whole.rules._replace(threads=1))
-        self._stack = ExitStack()
+        self._pool = ThreadPoolExecutor(self._threads)
 
     def __enter__(self) -> Self:
-        self._pool = self._stack.enter_context(ThreadPoolExecutor(self._threads))
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        self._stack.close()
+        self._pool.shutdown()
 
     def map(
         self,

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Floats, to_cells
+from gridwalk.arrays import Array, Floats, concatenate_ranges, to_cells
 from gridwalk.errors import InputError, argument, import_extra, quoted, warn
 from gridwalk.humanize import pluralize
 from gridwalk.io.inputs import Layer, Places
@@ -171,9 +171,7 @@ class _Choice:
         if not self._has_areas:
             return np.asarray(self._cells[firsts])
         sizes = self._firsts[members + 1] - firsts
-        return np.asarray(
-            self._cells[np.arange(sizes.sum()) + (firsts - sizes.cumsum() + sizes).repeat(sizes)]
-        )
+        return np.asarray(self._cells[concatenate_ranges(firsts, sizes)])
 
     def sites(self, count: int) -> Iterator[Site]:
         people = self._people

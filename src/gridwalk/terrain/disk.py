@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Mask, group_by
+from gridwalk.arrays import Array, Mask
 from gridwalk.errors import LimitError
+from gridwalk.geo.distances import runs_in
 from gridwalk.geo.window import Window
 from gridwalk.io import inputs
 from gridwalk.io.records import ReadOptions
@@ -77,7 +78,7 @@ class DiskGrid(Grid):
                 placement, self.cell_size, layers=layers, roads=roads, unclassed=unclassed
             )
             # Lengths of moves come from the whole grid, since a window's own could round otherwise.
-            part.runs = self.runs[window.top : window.bottom] if len(self.runs) > 1 else self.runs
+            part.runs = runs_in(self.runs, window)
             arrays = (layers.blocked, roads, unclassed, *layers.by_role().values())
             self._cache.put(window, part, sum(a.nbytes for a in arrays if a is not None))
         return part
@@ -109,11 +110,10 @@ class DiskGrid(Grid):
             values = np.zeros(len(cells), bool)
             side = min(self.window_side, _PAGE_SIDE)
             ys, xs = np.divmod(cells, self.placement.width)
-            pages = ys // side * self.placement.width + xs // side
-            for done, (_, some) in enumerate(group_by(pages)):
+            pages = self.placement.whole.squares_holding(xs, ys, side)
+            for done, (page, some) in enumerate(pages):
                 report(done, 0)
-                page = Window(int(xs[some[0]]), int(ys[some[0]]), 1, 1).aligned(side, side)
-                layers = self.load(page.overlap(self.placement.whole) or page).layers
+                layers = self.load(page).layers
                 found = np.asarray(getattr(layers, layer))
                 values = values.astype(np.result_type(values, found), copy=False)
                 values[some] = found[ys[some] - page.top, xs[some] - page.left]

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.errors import InputError, LimitError, argument, prefix_errors, quoted, warn, warn_once
-from gridwalk.geo.distances import as_cell_size, measure_runs, warn_of_missing_cell_size
+from gridwalk.geo.distances import as_cell_size, measure_runs, runs_in, warn_of_missing_cell_size
 from gridwalk.geo.placement import Placement
 from gridwalk.geo.relief import ground_slope
 from gridwalk.geo.warp import is_finer
@@ -258,7 +258,7 @@ class LayerReader:
         """The heights in a window, and its cells that are too steep."""
         around = window.grown(1).overlap(self.placement.whole) or window
         heights = self._rasters["heights"].read(around)
-        runs = self._runs[around.top : around.bottom] if len(self._runs) > 1 else self._runs
+        runs = runs_in(self._runs, around)
         inner = window.within(around).slices
         return heights[inner], ground_slope(heights, runs)[inner] > max_slope * _TOLERANCE
 

@@ -84,8 +84,4 @@ class _Painted:
     values: Array
 
     def __getitem__(self, slices: tuple[slice, slice]) -> Array:
-        rows, columns = slices
-        window = Window(
-            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        )
-        return np.asarray(self.values[self.zones.read(window)])
+        return np.asarray(self.values[self.zones.read(Window.from_slices(slices))])

@@ -96,10 +96,7 @@ class StoredLayer:
         return self._read(chunk, self.layout.to_local(cell, chunk), (1, 1)).item()
 
     def __getitem__(self, slices: tuple[slice, slice]) -> Array:
-        rows, columns = slices
-        window = Window(
-            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        )
+        window = Window.from_slices(slices)
         values = np.full(window.shape, self._fill, self.dtype)
         for chunk in self.layout.under(window):
             part = self.layout.core(chunk).overlap(window)
