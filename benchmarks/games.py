@@ -8,7 +8,7 @@ import numpy as np
 import gridwalk as gw
 from benchmarks import inputs
 from benchmarks.peers import engines
-from benchmarks.table import Peer, Row, each, quickest, race, seconds, versus
+from benchmarks.table import Peer, Row, each, growth, quickest, race, seconds, versus
 from tests import workloads
 
 TARGETS = {"the rooms": 100, "the game map": 20, "the noise": 4}
@@ -128,7 +128,20 @@ def parsing():
         )
 
 
+def crowds():
+    """What the next steps of many units add to the field that they come from."""
+    maps = [(name, walls) for name, walls, _ in inputs.moving_ai()]
+    for name, walls in [("a dungeon of 80 x 50", inputs.dungeons()[0][0]), *maps]:
+        goal, *units = workloads.open_points(walls, 1001, 1)
+        xs, ys = np.transpose(units)
+        field = partial(gw.Router(gw.Terrain(blocked=walls)).field, goal, reverse=True)
+        (alone, both), _ = race(field, lambda f=field, xs=xs, ys=ys: f().flow[ys, xs], turns=9)
+        work = f"the next step of 1,000 units on {name}, from `field.flow`"
+        yield growth(work, "the field", (both - alone, alone), 1)
+
+
 def rows():
+    yield from crowds()
     yield from fights()
     yield from parsing()
     for name, walls, pairs in inputs.moving_ai():

@@ -15,6 +15,7 @@ from tests import workloads
 
 # Many short turns, because a shared machine's speed changes within a second.
 TURNS, SECONDS_A_TURN, SECONDS_A_JOB = 25, 0.03, 2
+TARGETS = {"110 x 110 cave": 1.5, "160 x 41 hill": 2}
 
 
 def cave(text):
@@ -44,6 +45,7 @@ def jobs():
     """Each job's name, its work, and how many inputs that covers."""
     yield "110 x 110 cave", each(cave, texts := inputs.caves()), len(texts)
     yield "160 x 41 hill", each(hill, texts := inputs.hills()), len(texts)
+    yield "2000 x 2000 cave", partial(cave, workloads.cave(2000, 1)), 1
     hills = {"heights": workloads.relief(1000, 1), "cell_size": 30}
     rough = {"friction": workloads.friction(1000, 1)}
     yield "field of steps", partial(field, hills, neighbors=4, cost="steps", max_climb=3.5), 1
@@ -88,6 +90,8 @@ def rows():
 def compare(pattern, settings, remark):
     command = [sys.executable, "-m", __spec__.name, pattern]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    if not os.path.isdir(os.environ["GRIDWALK_RELEASE"]):
+        raise SystemExit("the release is not built, so both sides would be this checkout")
     released = os.environ | {"PYTHONPATH": os.environ["GRIDWALK_RELEASE"]}
     with (
         subprocess.Popen(command, **pipes, env=os.environ | settings) as ours,
@@ -106,7 +110,7 @@ def compare(pattern, settings, remark):
                 raise SystemExit(f"{name.strip()}: this checkout and the release disagree")
             now, then = map(statistics.median, times)
             ratio = float(statistics.median(times[1] / times[0]))
-            target = 1 if "guard" in name else None
+            target = 1 if "guard" in name else TARGETS.get(name.strip())
             yield Row(
                 name.strip() + remark, "the release", seconds(now), seconds(then), ratio, target
             )

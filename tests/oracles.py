@@ -262,19 +262,28 @@ def sparse_graph(price, is_open, cell_size):
 class Walks:
     """Dijkstra over cells and states. `rule` gives None, or a state, a cost and whether to stay."""
 
-    def __init__(self, tiles, rule, moves, links, starts, limit=math.inf):
-        self.starts, self.costs, self.edges = {(cell, 0) for cell in starts}, {}, {}
+    def __init__(self, tiles, rule, moves, links, starts, limit=math.inf, wrap=False, state=0):
+        self.starts, self.costs, self.edges = {(cell, state) for cell in starts}, {}, {}
         heap = [(0, node) for node in sorted(self.starts)]
         while heap:
             cost, node = heapq.heappop(heap)
             if node in self.costs or cost > limit:
                 continue
             self.costs[node], ((x, y), state) = cost, node
-            ways = [((links[x, y], state), 1)] if (x, y) in links else []
+            width, height = len(tiles[0]), len(tiles)
+            if isinstance(links, dict):
+                ways, exits = [((links[x, y], state), 1)] if (x, y) in links else [], []
+            else:
+                ways, exits = [], [(end, label) for start, end, label in links if start == (x, y)]
             for dx, dy in moves:
-                if 0 <= x + dx < len(tiles[0]) and 0 <= y + dy < len(tiles):
-                    if step := rule(state, tiles[y][x], (dx, dy), tiles[y + dy][x + dx]):
-                        ways.append((((x, y) if step[2] else (x + dx, y + dy), step[0]), step[1]))
+                is_inside = 0 <= x + dx < width and 0 <= y + dy < height
+                end = ((x + dx) % width, (y + dy) % height) if wrap or is_inside else None
+                exits.append((end, (dx, dy)))
+            for end, move in exits:
+                a, b = end or (x, y)
+                step = rule(state, tiles[y][x], move, tiles[b][a])
+                if step and (end or step[2]):
+                    ways.append((((x, y) if step[2] else end, step[0]), step[1]))
             self.edges[node] = dict(sorted(ways, key=lambda way: -way[1]))
             for other, price in ways:
                 heapq.heappush(heap, (cost + price, other))

@@ -24,11 +24,20 @@ def turning(facing: gw.Direction, here: str, move: gw.Direction, there: str) -> 
     return there != "#" and gw.Step(move, 1 if move == facing else 5)
 
 
+def keeping(count: int, here: str, move: gw.Direction, there: str) -> gw.Step[int] | None:
+    return gw.Step(count)
+
+
 def doubling(number: int) -> list[int]:
     return [number + 1, 2 * number]
 
 
 assert_type(gw.Walker("S.E", turning, state=gw.Direction.UP).route("S", "E").steps, int)
+assert_type(
+    gw.Walker("S.E", keeping, state=0).explore("S", state=1).route("E").states, tuple[int, ...]
+)
+assert_type(gw.AStar(doubling).explore([1], limit=5).path(10).nodes, tuple[int, ...])
+assert_type(gw.find(gw.tiles("S.E"), "SE")[0].step((1, 0)).neighbors(8)[0], gw.Point)
 assert_type(gw.AStar(doubling).best_path(1, 10).nodes, tuple[int, ...])
 
 
@@ -43,6 +52,10 @@ def mistakes() -> None:
     router.route(0, 0)  # type: ignore[arg-type]
     router.field(None)  # type: ignore[arg-type]
     router.field([("a", "b")])  # type: ignore[arg-type]
-    field["1,2"]  # type: ignore[index]
+    field[1]  # type: ignore[index]
     field.route(3)  # type: ignore[arg-type]
     gw.Routr(terrain)  # type: ignore[attr-defined]
+    gw.Router(terrain, cost="stpes")  # type: ignore[arg-type]
+    gw.Router(terrain, neighbors=6)  # type: ignore[arg-type]
+    gw.Router(terrain, charge="enter")  # type: ignore[arg-type]
+    gw.Walker("S.E", keeping, state=0).route("S", "E", state="none")  # type: ignore[arg-type]

@@ -27,6 +27,7 @@ __all__ = [
     "LimitError",
     "NoRouteError",
     "NodePath",
+    "NodeReach",
     "Point",
     "Reach",
     "Route",
@@ -39,14 +40,19 @@ __all__ = [
     "allocate",
     "best_sites",
     "corridor_mosaic",
+    "find",
     "network",
     "referrals",
+    "tiles",
 ]
 
 # These load on first use, so that a cave or an A* search does not wait for NumPy.
 _HOMES = {
     "AStar": "graphs.astar",
-    "NodePath": "graphs.astar",
+    "NodePath": "graphs.node_results",
+    "NodeReach": "graphs.node_results",
+    "find": "io.tile_maps",
+    "tiles": "io.tile_maps",
     "Reach": "graphs.walker.results",
     "Step": "graphs.walker.step",
     "Walk": "graphs.walker.results",
@@ -67,10 +73,12 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from gridwalk.graphs.astar import AStar, NodePath
+    from gridwalk.graphs.astar import AStar
+    from gridwalk.graphs.node_results import NodePath, NodeReach
     from gridwalk.graphs.walker.results import Reach, Walk
     from gridwalk.graphs.walker.step import Step
     from gridwalk.graphs.walker.walker import Walker
+    from gridwalk.io.tile_maps import find, tiles
     from gridwalk.planning.allocation import Allocation, allocate
     from gridwalk.planning.networks import corridor_mosaic, network
     from gridwalk.planning.referrals import referrals

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol, SupportsInt, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, SupportsInt, TypeAlias
 
 from gridwalk.errors import InputError, quoted
 
@@ -23,10 +23,13 @@ MOVES = (
 class Direction(StrEnum):
     """A heading on the grid. Up is towards smaller y.
 
+    A heading may also be given as an arrow (`^ v < >`), an initial (`U D L R`) or a compass point
+    (`N S W E`).
+
     Examples
     --------
-    >>> Direction("Up").dy
-    -1
+    >>> Direction("Up").dy, Direction("<").dx
+    (-1, -1)
     """
 
     UP = "up"
@@ -61,11 +64,23 @@ class Direction(StrEnum):
 
     @classmethod
     def _missing_(cls, value: object) -> Direction:
-        if isinstance(value, str) and value.upper() in cls.__members__:
-            return cls[value.upper()]
-        raise InputError(f"{quoted(value)} is not a heading (expected up, down, left or right)")
+        if isinstance(value, str) and value.lower() in _SPELLINGS:
+            return _SPELLINGS[value.lower()]
+        raise InputError(
+            f"{quoted(value)} is not a heading "
+            "(expected up, down, left or right, or one of ^ v < >, U D L R and N S W E)"
+        )
 
 
+_SPELLINGS = {
+    spelling: direction
+    for spellings in (list(Direction), "^v<>", "udlr", "nswe")
+    for spelling, direction in zip(spellings, Direction, strict=True)
+}
+_AROUND = {
+    4: ((0, -1), (-1, 0), (1, 0), (0, 1)),
+    8: ((-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)),
+}
 _RING = (Direction.UP, Direction.RIGHT, Direction.DOWN, Direction.LEFT)
 _CLOCKWISE = dict(zip(_RING, _RING[1:] + _RING[:1], strict=True))
 _OPPOSITE = dict(zip(_RING, _RING[2:] + _RING[:2], strict=True))
@@ -93,15 +108,15 @@ class Point(NamedTuple):
         """The point as an index into an array."""
         return self.y, self.x
 
-    def step(self, heading: Direction | str, n: int = 1) -> Point:
+    def step(self, heading: Direction | str | PointLike, n: int = 1) -> Point:
         """Move the point in a straight line.
 
         Parameters
         ----------
-        heading : Direction or str
-            Which way to go.
+        heading : Direction, str or (int, int)
+            Which way to go, or an offset (dx, dy).
         n : int, default 1
-            How many cells to go.
+            How many times to go that way.
 
         Returns
         -------
@@ -114,14 +129,42 @@ class Point(NamedTuple):
 
         Examples
         --------
-        >>> Point(0, 0).step("right")
-        Point(x=1, y=0)
+        >>> Point(0, 0).step("right"), Point(0, 0).step((1, 2), 3)
+        (Point(x=1, y=0), Point(x=3, y=6))
         """
-        direction = Direction(heading)
+        dx, dy = as_offset(heading)
         cells = _as_integer(n)
         if cells is None:
             raise InputError(f"cannot step {quoted(n)} cells (expected a whole number)")
-        return Point(self.x + cells * direction.dx, self.y + cells * direction.dy)
+        return Point(self.x + cells * dx, self.y + cells * dy)
+
+    def neighbors(self, count: Literal[4, 8] = 4) -> tuple[Point, ...]:
+        """List the points around this one, row by row. A point knows no grid, and so no edge.
+
+        Parameters
+        ----------
+        count : {4, 8}, default 4
+            With 8, the diagonal neighbours are included.
+
+        Returns
+        -------
+        tuple of Point
+
+        Raises
+        ------
+        InputError
+            For another count.
+
+        Examples
+        --------
+        >>> [tuple(point) for point in Point(1, 0).neighbors()]
+        [(1, -1), (0, 0), (2, 0), (1, 1)]
+        """
+        offsets = _AROUND.get(_as_integer(count) or 0)
+        if offsets is None:
+            raise InputError(f"count is {quoted(count)} (expected 4 or 8)")
+        x, y = self
+        return tuple([Point(x + dx, y + dy) for dx, dy in offsets])
 
 
 class Beam(NamedTuple):
@@ -179,7 +222,8 @@ def as_pair(point: Any) -> tuple[Any, Any]:
 def as_offset(move: Any) -> tuple[int, int]:
     """A heading, or two whole numbers, as a step in x and y."""
     if isinstance(move, str):
-        return Direction(move).dx, Direction(move).dy
+        direction = Direction(move)
+        return direction.dx, direction.dy
     dx, dy = map(_as_integer, as_pair(move))
     if dx is None or dy is None:
         raise InputError(f"{quoted(move)} is not a move (expected two whole numbers, dx and dy)")
@@ -217,3 +261,9 @@ def as_cell(point: PointLike, width: int, height: int) -> int:
 def is_cell(x: float, y: float, width: int, height: int) -> bool:
     """Whether these are the coordinates of a cell of the grid."""
     return x % 1 == y % 1 == 0 and 0 <= x < width and 0 <= y < height
+
+
+def is_inside(point: PointLike, width: int, height: int) -> bool:
+    """Whether a user's point is a cell of the grid. What is no point at all is an error."""
+    x, y = map(_as_integer, as_pair(point))
+    return x is not None and y is not None and is_cell(x, y, width, height)

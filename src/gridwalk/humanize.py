@@ -17,6 +17,10 @@ def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def were_reached(count: int, noun: str) -> str:
+    return f"{pluralize(count, noun)} {'was' if count == 1 else 'were'} reached"
+
+
 def between(count: int, noun: str, places: int) -> str:
     """Such as "5 links between 4 places"."""
     return f"{pluralize(count, noun)} between {pluralize(places, 'place')}"
@@ -51,6 +55,8 @@ def distance(length: float) -> str:
 def cost(value: float, unit: str) -> str:
     if unit in SECONDS_IN:
         return duration(value * SECONDS_IN[unit])
+    if unit == "cells":
+        return figure(round(value, 1), "cell" if value == 1 else unit, 7)
     return distance(value) if unit == "m" else figure(value, unit, 7)
 
 

@@ -86,7 +86,11 @@ def test_route_in_words_and_in_each_kind_of_coordinates(cli, geotiff, tmp_path):
 
 def test_no_route_and_an_assumed_cell_size(cli, write):
     status, out, error = cli("route", write("m.txt", MAZE), "--from", "0,0", "--to", "3,0")
-    assert (status, out, error) == (1, "", "gridwalk: no route from (0, 0) to (3, 0)\n")
+    assert (status, out, error) == (
+        1,
+        "",
+        "gridwalk: no route from (0, 0) to (3, 0): 4 cells were reached\n",
+    )
     status, _, error = cli("route", write("h.csv", "0,1"), "--from", "0,0", "--to", "1,0")
     assert (status, error.count("\n")) == (0, 1)
     assert "1 m is assumed" in error
@@ -228,7 +232,8 @@ def test_a_blocked_source_and_a_cut_corner_are_told_of(cli, write):
     status, _, error = cli("route", maze, "--from", "0,0", "--to", "1,1")
     assert (status, error) == (
         1,
-        "gridwalk: no route from (0, 0) to (1, 1), but --cut-corners would find one\n",
+        "gridwalk: no route from (0, 0) to (1, 1): 1 cell was reached, "
+        "and no move enters the goal; --cut-corners would find one\n",
     )
 
 

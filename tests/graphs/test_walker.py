@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
@@ -69,16 +69,21 @@ def test_random_tables_against_a_plain_dijkstra(seed, moves, costs, states, alph
         return cost if step[::2] == (state, False) else gw.Step(step[0], cost, step[2])
 
     links = dict(zip(pick(seed % 3), pick(seed % 3), strict=True))
-    walker = gw.Walker(tiles, rule, state=0, moves=moves, links=links)
-    for changes in dict.fromkeys(pick(2), alphabet[-1]), None:
+    if rng.random() < 0.5:
+        links = [(*pick(2), label) for label in rng.choice(["stairs", "lift"], 6).tolist()]
+    wrap = rng.random() < 0.3
+    walker = gw.Walker(tiles, rule, state=0, moves=moves, links=links, wrap=wrap)
+    for changes, first in (dict.fromkeys(pick(2), alphabet[-1]), seed % 5), (None, 0):
         changed = [
             [(changes or {}).get((x, y), tile) for x, tile in enumerate(row)]
             for y, row in enumerate(tiles)
         ]
         starts, goals, limit = pick(2), pick(2), [math.inf, math.inf, 4][seed % 3]
         where = [None, lambda state: state == 0][seed % 2]
-        plain = oracles.Walks(changed, table, moves, links, starts, limit)
-        reach = pickle.loads(pickle.dumps(walker.explore(starts, limit=limit, changes=changes)))
+        plain = oracles.Walks(changed, table, moves, links, starts, limit, wrap, first)
+        reach = pickle.loads(
+            pickle.dumps(walker.explore(starts, limit=limit, changes=changes, state=first))
+        )
         expected = np.full((height, width), np.inf)
         for ((x, y), _), cost in plain.costs.items():
             expected[y, x] = min(expected[y, x], cost)
@@ -104,17 +109,19 @@ def test_random_tables_against_a_plain_dijkstra(seed, moves, costs, states, alph
             continue
         for walk in (
             reach.route(goals, where),
-            walker.route(starts, goals, where=where, changes=changes),
+            walker.route(starts, goals, where=where, changes=changes, state=first),
         ):
             nodes = list(zip(walk.points, walk.states, strict=True))
             assert (nodes[0] in plain.starts, walk.points[-1] in goals) == (True, True)
             assert sum(plain.edges[a][b] for a, b in pairwise(nodes)) == least
+            running = accumulate((plain.edges[a][b] for a, b in pairwise(nodes)), initial=0)
+            assert walk.costs == pytest.approx(tuple(running), rel=1e-12)
             assert walk.cost == pytest.approx(least, rel=1e-12)
             assert type(walk.cost) is int or not isinstance(costs[0], int)
     assert max(asked.values(), default=1) == 1
 
     joined = np.zeros((width * height,) * 2)
-    everywhere = oracles.Walks(tiles, table, moves, links, list(np.ndindex(width, height)), 0)
+    everywhere = oracles.Walks(tiles, table, moves, links, list(np.ndindex(width, height)), 0, wrap)
     for ((x, y), state), ways in everywhere.edges.items():
         for (a, b), _ in ways if state == 0 else ():
             joined[y * width + x, b * width + a] = 1
@@ -159,9 +166,9 @@ def test_a_search_that_stops_early_leaves_nothing_behind():
 @pytest.mark.parametrize(
     "tiles",
     [
-        "\n    ab\n    c\n  ",
+        "\n    ab\n    c \n  ",
         "ab\r\nc \r\n",
-        ["ab", "c"],
+        ["ab", "c "],
         [["a", "b"], ["c", " "]],
         np.array([[b"a", b"c"], [b"b", b" "]]).T,
     ],
@@ -210,9 +217,9 @@ def test_a_rule_that_raises_keeps_its_cause_and_spoils_no_later_call():
 
 def test_limits(monkeypatch):
     asked = []
-    with pytest.raises(gw.LimitError, match="more than 10,000 states"):
+    with pytest.raises(gw.LimitError, match=r"more than 10,000 states.*AStar"):
         gw.Walker(workloads.digits(50, 1), lambda n, *_: asked.append(n) or gw.Step(n + 1), state=0)
-    assert len(asked) == 10_000
+    assert max(asked) == 9_999
     with pytest.raises(gw.LimitError, match="entries in a rule's table"):
         gw.Walker(np.arange(10_000).reshape(100, 100), lambda n, *_: gw.Step(n + 1), state=0)
     with pytest.raises(gw.LimitError, match="exactly"):
@@ -281,3 +288,90 @@ def test_fractions_in_one_call_leave_the_next_one_exact():
     reach = walker.explore("S", changes={(1, 0): "m", (0, 1): "n"})
     assert (repr(reach.cost("E")), reach.ways("E")) == (str(2**50 + 1), 1)
     assert repr(walker.route("S", "E", changes={(1, 0): "~"}).cost) == "1.0"
+
+
+def test_a_robot_turns_round_at_the_edge():
+    def robot(facing, here, move, there):
+        return move == facing or gw.Step(move, stay=True)
+
+    def forward_or_right(facing, here, move, there):
+        return move in (facing, facing.clockwise) and robot(facing, here, move, there)
+
+    walk = gw.Walker("E.S", forward_or_right, state=gw.Direction.RIGHT).route("S", "E")
+    assert (walk.points[:3], walk.costs) == (((2, 0),) * 3, (0, 1, 2, 3, 4))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda state, here, move, there: int(there),
+        lambda state, here, move, there: -1 if here == there else 2,
+        lambda n, here, move, there: gw.Step(n + 1, 0.5) if here == there else 2,
+    ],
+)
+def test_nothing_but_a_step_that_stays_counts_off_the_grid(rule):
+    walker = gw.Walker("S2", rule, state=0, moves=["right"])
+    assert (repr(walker), repr(walker.route("S", "2").cost)) == ("<Walker 2 x 1: 1 state>", "2")
+
+
+def test_tiles_from_changes_do_not_pile_up(monkeypatch):
+    def rule(state, here, move, there):
+        return gw.Step(there) if here < 100 else there < 100
+
+    walker = gw.Walker([[0, 1, 2]], rule, state=0)
+    monkeypatch.setenv("GRIDWALK_MAX_CELLS", "30")
+    for tile in range(100, 140):
+        assert walker.route((0, 0), (2, 0), changes={(1, 0): tile}).states == (0, tile, tile)
+
+
+def test_one_calls_state_is_not_asked_about_anothers_tiles():
+    def rule(state, here, move, there):
+        assert not (state == "ghost" and there == "!")
+        return True
+
+    walker = gw.Walker("S.E", rule)
+    assert walker.route("S", "E", state="ghost").states == ("ghost",) * 3
+    assert walker.route("S", "E", changes={(1, 0): "!"}).states == (None,) * 3
+
+
+def test_the_table_stays_small_over_many_changes():
+    walker = gw.Walker(np.zeros((3, 3), int), lambda n, *_: gw.Step((n + 1) % 50), state=0)
+    for tile in range(1, 300):
+        assert walker.explore((0, 0), changes={(1, 1): tile}).count == 9
+    assert walker._tabulator.table.entries < 25_000
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "where", "reason"),
+    [
+        ("S.#.E", is_floor, None, "2 cells were reached"),
+        ("S.E", lambda *move: move[3] == ".", None, "2 cells .*, and no move enters the goal"),
+        ("SE", is_floor, bool, "2 cells .*, but no goal in a state that passes `where`"),
+    ],
+)
+def test_no_route_says_why(text, rule, where, reason):
+    walker = gw.Walker(text, rule)
+    with pytest.raises(gw.NoRouteError, match=f"^no route to 'E': {reason}$"):
+        walker.route("S", "E", where=where)
+    with pytest.raises(gw.NoRouteError, match=f"^no route to 'E': {reason}$"):
+        walker.explore("S").route("E", where)
+
+
+def test_labelled_links_and_wrap_survive_pickling():
+    links = iter([((1, 0), (3, 0), "jump")])
+    walker = pickle.loads(pickle.dumps(gw.Walker("S.#.E#.", is_floor, links=links, wrap=True)))
+    assert walker.explore("S").costs.tolist() == [[0, 1, math.inf, 2, 3, math.inf, 1]]
+
+
+@pytest.mark.parametrize("links", [[((0, 0), (0, 0))], [((0, 0), (0, 0), [])], "ab", 3])
+def test_bad_links(links):
+    with pytest.raises(gw.InputError, match=r"^links.*a mapping from point to point"):
+        gw.Walker("a", is_floor, links=links)
+
+
+def test_digits_are_shaded_and_a_link_is_a_jump():
+    walker = gw.Walker("S19#57E", is_floor, links={(2, 0): (4, 0)})
+    scene = walker.route("S", "E")._scene()
+    np.testing.assert_array_equal(scene.landscape.surface, [[np.nan, 1, 9, np.nan, 5, 7, np.nan]])
+    assert scene.line.jumps == [2]
+    assert gw.Walker("1...2", is_floor).explore("1")._scene().landscape.surface is None

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.puzzles.kernels.climbs import find_climbs
 from tests import workloads
 from tests.oracles import fewest_steps, letter_height
 
@@ -84,3 +85,50 @@ def test_other_bounds_are_not_answered_from_the_last_search():
     assert [hill.climb(max_climb=bound).steps for bound in (25, 13, 25)] == [2, 4, 2]
     with pytest.raises(gw.InputError, match="max_climb is -1"):
         hill.climb(max_climb=-1)
+
+
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from([(64, 256), (65, 9), (9, 257), (17, 40), (8, 33), (63, 2)]),
+    st.sampled_from([None, 1, 2]),
+)
+def test_hills_around_the_bit_parallel_limits_agree_with_a_field(seed, shape, max_drop):
+    rng = np.random.default_rng(seed)
+    codes = rng.choice([0, 23, 24, 25], shape, p=[0.002, 0.2, 0.5, 0.298]).astype(np.uint8)
+    codes.ravel()[rng.choice(codes.size, 2, replace=False)] = 26, 27
+    hill = gw.Hill.parse(workloads.as_text(codes, "abcdefghijklmnopqrstuvwxyzSE"))
+    assert (find_climbs(hill._text, 1, 1) is None) == (shape in [(65, 9), (9, 257)])
+    bounds = {"max_climb": 24, "max_drop": max_drop}
+    field = gw.Router(hill.terrain, neighbors=4, cost="steps", **bounds).field("E", reverse=True)
+    best = min(gw.find(hill.heights == 0), key=field.__getitem__)
+    for search, start in (hill.climb, hill.start), (hill.best_climb, best):
+        if start not in field:
+            with pytest.raises(gw.NoRouteError, match="reached"):
+                search(**bounds)
+            continue
+        route = search(**bounds)
+        assert (route.start, route.goal) == (start, hill.end)
+        assert field.costs[route.ys, route.xs].tolist() == (route.cost - route.costs).tolist()
+        assert (abs(np.diff(route.xs)) + abs(np.diff(route.ys)) == 1).all()
+        rises = np.diff(hill.heights[route.ys, route.xs])
+        assert -(max_drop or 25) <= rises.min() <= rises.max() <= 24
+
+
+def test_a_hill_whose_fronts_do_not_fit_is_still_solved():
+    # Two winding paths lead away from the middle, so that the fronts are many and wide.
+    turns = ["z" + "m" * 253 + "z", "m" * 126 + "zmz" + "m" * 126]
+    rows = [turns[y // 2 % 2] if y % 2 else "z" * 127 + "m" + "z" * 127 for y in range(63)]
+    rows[0], rows[-1] = "z" * 127 + "E" + "z" * 127, "S" + rows[-1][1:]
+    hill = gw.Hill.parse("\n".join(rows))
+    assert find_climbs(hill._text, 0, 0) is None
+    with pytest.raises(gw.NoRouteError, match="from S to E: 1 cell was reached"):
+        hill.climb(max_climb=0, max_drop=0)
+
+
+def test_letters_are_places():
+    hill = gw.Hill.parse("aSbcE\nzzzza")
+    assert hill.climb("a", "c").start == (0, 0)
+    assert hill.climb(goal="c").steps == 2
+    assert gw.Router(hill.terrain, cost="steps").route("S", "E").steps == 3
+    assert ((4, 1) in hill, (5, 1) in hill) == (True, False)
+    assert hill.climb(goal="c").draw() == "a→→EE\nzzzza"

@@ -143,7 +143,8 @@ def route_command(
     .map, or a maze, hill or digits as .txt. Several are tiles, which are joined.
 
     A FILE of places is a vector file, a raster of numbered patches, or a table with x and y or lon
-    and lat. A selector after its name chooses a part, as in "sites.gpkg|layer=huts".
+    and lat. A selector after its name chooses a part, as in "sites.gpkg|layer=huts". On a map
+    that is drawn in characters, one character stands for all of its cells, as in --from S.
     """
     from gridwalk.cli.setting import Setting, check_outputs
     from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_array

@@ -14,7 +14,7 @@ from gridwalk.io.text import int_if_whole
 from gridwalk.search.kernels import costs
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-# A flag for places gives two numbers, or the name of a file.
+# A flag for places gives two numbers, the name of a file, or one character.
 Place = tuple[float, float] | str
 
 _COST_NAMES = [name for name, *_ in costs.rows()]
@@ -57,13 +57,18 @@ class FileOrStandardInput(FileName):
 
 
 class PointOrFile(Numbers, FileName):
-    """Two numbers, or else the name of a file of places."""
+    """Two numbers, or else the name of a file of places, or one character of the map."""
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         from gridwalk.io.inputs import names_file
 
         is_file = names_file(value) and not re.fullmatch(r"[-+.,\deE]+", value)
-        return value if is_file else super().convert(value, param, ctx)
+        return value if is_file or len(value) == 1 else super().convert(value, param, ctx)
+
+
+class PointOrCharacter(Numbers):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return value if len(value) == 1 else super().convert(value, param, ctx)
 
 
 POINT = Numbers("X,Y", 2)

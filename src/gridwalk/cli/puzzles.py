@@ -1,7 +1,8 @@
 """`gridwalk beam`, `gridwalk climb` and `gridwalk demo`."""
 
 import sys
-from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import click
 
@@ -17,7 +18,7 @@ from gridwalk.progress import show_progress
 from gridwalk.puzzles.beams.cave import Cave
 from gridwalk.puzzles.beams.trace import TRACE_SUFFIXES, beam_as_json, save_trace, trace_light
 
-_CLIMB_STARTS = {1: "S", 2: "the best start"}
+_POINT_OR_LETTER = options.PointOrCharacter("X,Y|LETTER", 2)
 _CLIMB_SUFFIXES = (".csv", ".json", ".png", ".gif")
 
 
@@ -102,13 +103,15 @@ def beam_command(
             print(f"  {_describe_beam(*entry)}")
 
 
-def _print_climbs(routes: "dict[int, gw.Route | None]") -> None:
+def _print_climbs(routes: "dict[int, gw.Route | None]", start: Any = "S", goal: Any = "E") -> None:
+    names = {1: start, 2: "the best start"}
     for part, route in routes.items():
         if route is None:
-            print(f"From {_CLIMB_STARTS[part]}: no route")
+            print(f"From {names[part]}: no route")
         else:
             steps = humanize.pluralize(route.steps, "step")
-            print(f"From {_CLIMB_STARTS[part]} at {tuple(route.start)}: {steps} to E")
+            where = f" at {tuple(route.start)}" if isinstance(names[part], str) else ""
+            print(f"From {names[part]}{where}: {steps} to {goal}")
 
 
 def _draw_climb(route: "gw.Route") -> None:
@@ -120,6 +123,8 @@ def _draw_climb(route: "gw.Route") -> None:
 
 @click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
 @click.argument("file", type=options.FILE_OR_STDIN)
+@click.option("--from", "start", type=_POINT_OR_LETTER, help="Where to start.  [default: S]")
+@click.option("--to", "goal", type=_POINT_OR_LETTER, help="Where to end.  [default: E]")
 @click.option(
     "--max-climb", type=float, default=1, metavar="N", help="Most up in a step.  [default: 1]"
 )
@@ -128,6 +133,8 @@ def _draw_climb(route: "gw.Route") -> None:
 @options.result_options(".png, .gif, .csv or .json")
 def climb_command(
     file: str,
+    start: Any,
+    goal: Any,
     max_climb: float,
     max_drop: float | None,
     part: int | None,
@@ -138,7 +145,7 @@ def climb_command(
     """Find the shortest climb over a hill of letters.
 
     Gives the fewest steps to E from S, and from the best cell at height a. FILE may be - for
-    standard input.
+    standard input. In --from and --to, a letter stands for all of its cells.
     """
     from gridwalk.routing.route import route_as_json
 
@@ -149,7 +156,10 @@ def climb_command(
     failures = []
     with show_progress("Climbing", enabled=not _is_being_typed(file)):
         hill = parse_file(file, gw.Hill.parse)
-        searches: dict[int, Callable[..., gw.Route]] = {1: hill.climb, 2: hill.best_climb}
+        searches = {
+            1: partial(hill.climb, start, goal),
+            2: partial(hill.climb, hill.heights == 0, goal) if goal else partial(hill.best_climb),
+        }
         for number in [part] if part else searches:
             try:
                 routes[number] = searches[number](max_climb=max_climb, max_drop=max_drop)
@@ -166,7 +176,7 @@ def climb_command(
         first, best = (route and route_as_json(route) for route in routes.values())
         output.print_json({"route": first, "best": best})
     elif not part:
-        _print_climbs(routes)
+        _print_climbs(routes, start or "S", goal or "E")
     elif shown:
         print(shown.steps)
     if failures:

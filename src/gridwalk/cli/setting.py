@@ -149,6 +149,8 @@ class Setting:
     def _read_place(self, flag: str, place: Place, keep_shared: bool, is_squared: bool) -> PlaceSet:
         if not isinstance(place, str):
             return self.coordinates.read_pair(place, flag)
+        if len(place) == 1 and (self.grid.letters is not None or not os.path.isfile(place)):
+            return places_on(self.grid, place, flag, keep_shared=keep_shared)
         given = inputs.classify_file(place, "places", self.coordinates.kind)
         if isinstance(given, inputs.TableFile):
             return self.coordinates.read_table(given, is_squared)
@@ -178,7 +180,7 @@ class Setting:
                     Router(self.terrain, **flags).route(starts, goals, via=via)
             except NoRouteError:
                 raise error from None
-            raise NoRouteError(f"{error}, but --cut-corners would find one") from None
+            raise NoRouteError(f"{error}; --cut-corners would find one") from None
 
 
 def _start_threads(count: int) -> Executor | None:

@@ -3,39 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from contextlib import suppress
+from typing import Any, Generic
 
 from gridwalk.errors import InputError, NoRouteError, quoted
-from gridwalk.graphs.kernels.best_first import search
-
-Node = TypeVar("Node")
-
-
-@dataclass(frozen=True)
-class NodePath(Generic[Node]):
-    """A cheapest path, from `AStar.best_path`.
-
-    Parameters
-    ----------
-    nodes : tuple
-        The nodes, both ends included.
-    cost : float
-        The total cost.
-
-    Examples
-    --------
-    >>> NodePath(("a", "b"), 2).steps
-    1
-    """
-
-    nodes: tuple[Node, ...]
-    cost: float
-
-    @property
-    def steps(self) -> int:
-        """The number of moves."""
-        return len(self.nodes) - 1
+from gridwalk.geometry import Point
+from gridwalk.graphs.kernels.best_first import Search
+from gridwalk.graphs.node_results import Node, NodePath, NodeReach
+from gridwalk.humanize import were_reached
 
 
 class AStar(Generic[Node]):
@@ -154,21 +129,66 @@ class AStar(Generic[Node]):
         >>> AStar(lambda n: [n + 3]).best_path(1, lambda n: n % 5 == 0).nodes
         (1, 4, 7, 10)
         """
-        found = search(
-            start,
-            goal,
-            goal if callable(goal) else None,
-            self._expand,
-            self._yields_costs,
-            self._distance,
-            self._heuristic,
-            self._identifier,
-            -1 if max_nodes is None else _as_count(max_nodes),
-        )
+        search = self._search(self._heuristic, max_nodes)
+        found = search.path(start, goal)
         if found is None:
             target = "a goal" if callable(goal) else quoted(goal)
-            raise NoRouteError(f"no route from {quoted(start)} to {target}")
+            reason = were_reached(search.reached, "node")
+            raise NoRouteError(f"no route from {quoted(start)} to {target}: {reason}")
         return NodePath(tuple(found[0]), found[1])
+
+    def explore(
+        self, starts: Iterable[Node], *, limit: float | None = None, max_nodes: int | None = None
+    ) -> NodeReach[Node]:
+        """Find the least cost of every node that can be reached. The heuristic is not used.
+
+        Parameters
+        ----------
+        starts : iterable of nodes
+            Where paths begin. One node is given as `[node]`.
+        limit : float, optional
+            The highest cost to reach. An endless graph needs this or `max_nodes`.
+        max_nodes : int, optional
+            The most nodes to expand.
+
+        Returns
+        -------
+        NodeReach
+
+        Raises
+        ------
+        InputError
+            If there is no start, or a cost is negative or NaN.
+        LimitError
+            If more than `max_nodes` nodes would be expanded.
+
+        Examples
+        --------
+        >>> from gridwalk import Point
+        >>> len(AStar(Point.neighbors).explore([Point(0, 0)], limit=10))
+        221
+        """
+        # A point and a name are iterable too, but not as nodes.
+        is_one_node = isinstance(starts, Point) or (isinstance(starts, str) and len(starts) > 1)
+        nodes = [] if is_one_node or not isinstance(starts, Iterable) else list(starts)
+        if not nodes:
+            raise InputError(f"starts is {quoted(starts)} (expected nodes, such as [start])")
+        tree, ties = self._search(None, max_nodes).explore(nodes, _as_limit(limit))
+        return NodeReach(tree, ties, self._identifier)
+
+    def _search(self, heuristic: Any, max_nodes: Any) -> Any:
+        most = -1 if max_nodes is None else _as_count(max_nodes)
+        return Search(
+            self._expand, self._yields_costs, self._distance, heuristic, self._identifier, most
+        )
+
+
+def _as_limit(limit: Any) -> Any:
+    """The limit stays the number that it is, so that it is exact for exact costs."""
+    with suppress(TypeError, ValueError):
+        if limit is None or limit >= 0:
+            return limit
+    raise InputError(f"limit is {quoted(limit)} (expected a number, 0 or more)")
 
 
 def _as_count(max_nodes: Any) -> int:

@@ -55,6 +55,8 @@ class RasterSource(Protocol):
     holds_walls: bool
     # Some formats imply a cell size in metres, though they have no transform.
     cell_size: float | None
+    # If the file is drawn in characters, these are their code points.
+    letters: Array | None
     # The parts of `placement` for which there is a file or an array.
     footprint: list[Window]
 
@@ -107,6 +109,7 @@ class SingleRaster:
         self.placement = _placement_of(first)
         self.footprint = [self.placement.whole]
         self.cell_size = first.cell_size
+        self.letters = first.letters
         self._meaning = _meaning_of(first)
         self.holds_walls = role == "heights" and first.walls is not None
         self.files += first.other_files
@@ -271,6 +274,7 @@ class Mosaic:
         self.files = tuple(file for tile in tiles for file in tile.files)
         self.holds_walls = first.holds_walls
         self.cell_size: float | None = None
+        self.letters: Array | None = None
         self._budget = budget
         self._tiles = [
             AlignedRaster(

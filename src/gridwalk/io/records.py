@@ -52,6 +52,8 @@ class Raster(NamedTuple):
     is_depth: bool = False
     # If the file is a maze, these are its walls.
     walls: Mask | None = None
+    # If the file is drawn in characters, these are their code points. They are never cropped.
+    letters: Array | None = None
     cell_size: float | None = None
     # The other files that were read: sidecars, and the sources of a VRT.
     other_files: tuple[str, ...] = ()

@@ -7,11 +7,12 @@ read only where the file shows which.
 import codecs
 import io
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, TypeVar
 
-from gridwalk.errors import InputError, LimitError, prefix_errors, quoted
+from gridwalk.errors import InputError, LimitError, prefix_errors, quoted, warn
 from gridwalk.io.files import open_input
 from gridwalk.limits import Budget, max_cells, too_many_cells
 
@@ -170,6 +171,12 @@ def split_lines(text: object) -> list[str]:
     if not isinstance(text, str):
         raise InputError(f"cannot parse {type(text).__name__} (expected text; `read` opens files)")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def warn_if_file_name(text: str, advice: str) -> None:
+    """Any line is a grid of one row, so a file's name in place of its text would go unnoticed."""
+    if "\n" not in text and os.path.isfile(text):
+        warn(f"{quoted(text)} names a file, but is read as one row of tiles ({advice})")
 
 
 class StoredNumber(str):

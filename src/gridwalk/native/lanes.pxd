@@ -10,3 +10,4 @@ cdef extern from "gridwalk/native/lanes.h" nogil:
     Lanes plus(Lanes a, Lanes b) noexcept
     Lanes lesser(Lanes a, Lanes b) noexcept
     Lanes greater(Lanes a, Lanes b) noexcept
+    int lowest_bit(unsigned int bits) noexcept

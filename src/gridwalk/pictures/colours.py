@@ -37,8 +37,6 @@ CLASSES = ((126, 184, 214), COST[0])
 UNSERVED = ((254, 232, 160), (250, 164, 80), (214, 72, 48), (140, 24, 64))
 CORRIDOR = COST[:4]
 
-HEIGHT = "height in m"
-
 
 def ramp(stops: tuple[Colour, ...], shares: Array) -> Array:
     """The colour of each share from 0 to 1. NaN counts as 0."""
@@ -114,4 +112,4 @@ def scale_over(values: Array, name: str, stops: tuple[Colour, ...]) -> Scale:
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
     scale = make_scale(low, high, "")._replace(unit=name, stops=stops)
-    return scale._replace(is_logarithmic=name != HEIGHT and 0 < 30 * low < high)
+    return scale._replace(is_logarithmic=stops != LAND and 0 < 30 * low < high)

@@ -10,7 +10,6 @@ from PIL import Image
 
 from gridwalk.errors import InputError, quoted
 from gridwalk.pictures import colours, page
-from gridwalk.pictures.colours import HEIGHT
 from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, cropped, fit_picture
 from gridwalk.pictures.marks import Marks, mark_ends
 from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ready_to_draw, ticks_of
@@ -37,7 +36,7 @@ class _Drawing:
         self.pixels = colours.as_bytes((self.layer or self.ground).colour)
         self.scale = (self.layer or self.ground).scale
         # A route's profile shows the heights, so their colour scale is left out.
-        if self.scale and self.scale.unit == HEIGHT and scene.line:
+        if self.scale and self.scale.stops == colours.LAND and scene.line:
             self.scale = None
         if scene.costs and scene.costs.classes:
             self.scale = None
@@ -70,14 +69,15 @@ class _Drawing:
         marks.scale_bar()
         self.contours = None
         # On a handful of cells, contours would only cross a route or the tiles' letters.
-        is_marked = self.scene.line or self.scene.landscape.letters is not None
+        letters = self.scene.landscape.letters
+        is_marked = self.scene.line or letters is not None
         has_large_cells = self.fit.columns > 12 * self.fit.width
         costs = self.scene.costs
         is_travel = costs and costs.is_travel and not costs.classes
         if self.layer and is_travel and not (is_marked and has_large_cells):
             self.contours = marks.contours(self.layer.values, ticks_of(self.layer.scale))
-        if self.scene.landscape.letters is not None:
-            marks.letters(self.scene.landscape.letters, self.pixels, self.scene.line)
+        if letters is not None:
+            marks.letters(letters, self.pixels, self.scene.line)
         for key in self.keys:
             marks.key(*key)
 
@@ -152,7 +152,7 @@ def animation(scene: Map) -> bytes:
     last = sheet.image()
     spread_count = SPREAD_FRAMES if layer else 0
     count = SPREAD_FRAMES + _ROUTE_FRAMES if route else spread_count
-    xs, ys = np.array(route.get_data() if route else ((), ()))
+    parts = [(part, np.array(part.get_data())) for part in route or ()]
     under = colours.as_bytes(drawing.ground.grey())
 
     def frame(number: int) -> Image.Image:
@@ -161,9 +161,9 @@ def animation(scene: Map) -> bytes:
             drawing.image.set_data(np.where(is_reached[..., np.newaxis], drawing.pixels, under))
         if drawing.contours:
             drawing.contours.set_visible(number >= spread_count)
-        if route:
+        for part, (xs, ys) in parts:
             shown = round(len(xs) * max(number - spread_count, 0) / (count - spread_count))
-            route.set_data(xs[:shown], ys[:shown])
+            part.set_data(xs[:shown], ys[:shown])
         return sheet.image()
 
     frames: Iterator[Image.Image] = map(frame, range(1, count + 1))

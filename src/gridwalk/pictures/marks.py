@@ -29,6 +29,7 @@ ROUTE, START, GOAL = map(as_floats, (colours.ROUTE, colours.START, colours.GOAL)
 _MOST_NAMES = 60
 _LONGEST_NAME = 32
 _SMALLEST_LETTERED_CELL = 16
+_ARC_POINTS = 24
 # Where a name may stand: on its place, if that is an area, or on one of its sides.
 _NAME_SIDES = (
     ((0, 0), "center", "center"),
@@ -147,19 +148,23 @@ class Marks:
         edge = INK if colour == colours.NO_DATA else None
         self.keys.append(Patch(facecolor=as_floats(colour), edgecolor=edge, label=label))
 
-    def route(self, line: Line) -> Line2D:
-        xs, ys = self._centres(line.xs, line.ys).T
+    def route(self, line: Line) -> list[Line2D]:
+        """Draw a route, and return its lines. They all have a vertex, or NaN, for each moment."""
+        points = self._centres(line.xs, line.ys)
+        xs, ys = points.T
         width = float(np.clip(self._fit.columns / self._fit.width * 0.4, 2.6, 6))
-        shown = round(line.share * len(xs))
+        walked = points[: round(line.share * len(xs))]
+        flown = np.full_like(walked, np.nan)
+        for step in reversed(line.jumps):
+            arc = self._arc(points[step], points[step + 1])
+            walked = np.insert(walked, step + 1, np.full_like(arc, np.nan), axis=0)
+            flown = np.insert(flown, step + 1, arc, axis=0)
         style: dict[str, Any] = {"solid_joinstyle": "round", "solid_capstyle": "round", "zorder": 4}
-        [drawn] = self.ax.plot(
-            xs[:shown],
-            ys[:shown],
-            color=ROUTE,
-            linewidth=width,
-            path_effects=_halo(width + 2.4),
-            **style,
-        )
+        style |= {"color": ROUTE, "linewidth": width, "path_effects": _halo(width + 2.4)}
+        drawn = self.ax.plot(*walked.T, **style)
+        if line.jumps:
+            style |= {"linewidth": 2.4, "path_effects": _halo(4.4), "dashes": (2, 2)}
+            drawn += self.ax.plot(*flown.T, clip_on=False, **style)
         mark_ends(self.ax, xs, ys, [step for step, _ in line.stops[1:-1]], 2.3 * (width + 4))
         for step, label in line.stops:
             # An unnamed stop's label is its position, which the axes already show.
@@ -167,12 +172,24 @@ class Marks:
                 self._name(xs[step], ys[step], label)
         return drawn
 
+    def _arc(self, start: Array, end: Array) -> Array:
+        """A parabola between two cells, which bends towards the middle of the map."""
+        along = np.linspace(0, 1, _ARC_POINTS)[:, np.newaxis]
+        length = math.dist(start, end)
+        aside = (end - start)[::-1] * (1, -1) / length
+        middle = self._to_map.transform([self._fit.width / 2, self._fit.height / 2])
+        if aside @ (middle - start) < 0:
+            aside = -aside
+        rise = min(length / 4, 0.45 * min(self._fit.width, self._fit.height))
+        arc: Array = start + (end - start) * along + aside * rise * 4 * along * (1 - along)
+        return arc
+
     def letters(self, letters: Array, pixels: Bytes, route: Line | None) -> None:
         """Write each open tile except plain floor, in a colour that stands out from `pixels`."""
         size = self._fit.columns / self._fit.width
         if size < _SMALLEST_LETTERED_CELL:
             return
-        texts = letters.astype(str)
+        texts = np.vectorize(printable)(letters.astype(str))
         is_shown = ~self._landscape.blocked & ~np.isin(texts, (".", " "))
         if route is not None:
             # The markers at its ends would half cover these.

@@ -130,7 +130,7 @@ class Page:
         """Returns the axes, and the positions of the route's points on them."""
         ax = self._axes(LEFT + 8, self._used + 18, self._inner - 8, PROFILE - 44)
         heights = profile.heights.astype(np.float64).clip(-1e100, 1e100)
-        along = make_scale(0, min(profile.distances[-1], 1e100), "m")
+        along = make_scale(0, min(profile.distances[-1], 1e100), profile.unit)
         distances = profile.distances.clip(max=1e100) / along.factor
         spare = max(0.08 * np.ptp(heights), 1e-6 * np.abs(heights).max()) or 1
         ax.set(
@@ -145,9 +145,10 @@ class Page:
         ax.grid(axis="y", color=as_floats(colours.FAINT))
         ax.spines[["left", "top", "right"]].set_visible(False)
         ax.tick_params(axis="y", length=0)
-        for axis, count, unit in (ax.xaxis, 6, along.unit), (ax.yaxis, 4, "m"):
-            axis.set_major_locator(ticker.MaxNLocator(count, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(f"{{x:,.7g}} {unit}")
+        in_cells = profile.unit == "cells"
+        for axis, count, unit in (ax.xaxis, 6, along.unit), (ax.yaxis, 4, "" if in_cells else "m"):
+            axis.set_major_locator(ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=in_cells))
+            axis.set_major_formatter(f"{{x:,.7g}} {unit}".strip())
         self.skip(PROFILE)
         return ax, distances, heights
 
@@ -180,7 +181,9 @@ def ticks_of(scale: Scale) -> list[float]:
     low, high = scale.low / scale.factor, scale.high / scale.factor
     count = 10 if max(abs(low), abs(high)) < 1e5 else 4
     locator = ticker.MaxNLocator(
-        count, steps=[1, 2, 5, 10], integer=scale.unit in ("steps", "tiles")
+        count,
+        steps=[1, 2, 5, 10],
+        integer=scale.unit in ("steps", "tiles", "tile", "cells", "height"),
     )
     return [tick * scale.factor for tick in locator.tick_values(low, high) if low <= tick <= high]
 

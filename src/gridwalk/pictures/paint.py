@@ -7,7 +7,7 @@ import numpy as np
 from gridwalk import humanize
 from gridwalk.arrays import Array
 from gridwalk.pictures import colours
-from gridwalk.pictures.colours import HEIGHT, Scale, make_scale, scale_over
+from gridwalk.pictures.colours import Scale, make_scale, scale_over
 from gridwalk.pictures.framing import SPARSE_SHARE, WIDEST_CORRIDOR, Fit
 from gridwalk.pictures.scenes import Costs, Landscape, Light
 
@@ -83,7 +83,7 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     scale = None
     heights = None if landscape.heights is None else fit.mean(landscape.heights)
     if landscape.heights is not None and heights is not None:
-        scale = scale_over(heights, HEIGHT, colours.LAND)
+        scale = scale_over(heights, landscape.height_name, colours.LAND)
         level = scale.shares(heights)
         ys, xs = fit.middles(landscape.heights)
         sun = _hillshade(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
@@ -132,6 +132,11 @@ class CostLayer(NamedTuple):
 
 def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
     values = fit.mean(costs.values)
+    return _tint(values, scale_of_costs(costs, values), painted, fit)
+
+
+def scale_of_costs(costs: Costs, values: Array) -> Scale:
+    """`values` are the costs as they are shown."""
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     # A few cells behind cliffs can cost more than all others together, and would flatten the scale.
     low = min(float(known.min()), 0)
@@ -151,8 +156,7 @@ def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
         scale = make_scale(0, float(known.max()), costs.unit)._replace(stops=colours.CORRIDOR)
         if not costs.prefix:
             scale = scale_over(values, costs.unit, colours.UNSERVED)
-    scale = scale._replace(unit=costs.prefix + scale.unit)
-    return _tint(values, scale, painted, fit)
+    return scale._replace(unit=costs.prefix + scale.unit)
 
 
 def paint_corridor(costs: Array, painted: Painted, fit: Fit) -> CostLayer:

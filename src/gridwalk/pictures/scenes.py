@@ -55,14 +55,17 @@ class Landscape(NamedTuple):
     letters: Array | None = None
     # The cells that are blocked only because some layer has no value there.
     no_data: Array | None = None
+    height_name: str = "height in m"
 
 
 class Profile(NamedTuple):
-    # Metres from the start.
+    # These are measured from the start.
     distances: Array
     heights: Array
     # The index of each of the route's cells. Any other points lie within long moves.
     cells: Array
+    # This is "m", or "cells", in which case the heights have no unit.
+    unit: str = "m"
 
 
 class Line(NamedTuple):
@@ -73,6 +76,8 @@ class Line(NamedTuple):
     stops: tuple[tuple[int, str], ...] = ()
     # The share of the line that is drawn. Its ends are always marked.
     share: float = 1
+    # The steps that go through a link, and not over the ground.
+    jumps: Sequence[int] = ()
 
 
 class Costs(NamedTuple):

@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, NamedTuple, TextIO
@@ -13,9 +14,9 @@ from gridwalk.arrays import Array
 from gridwalk.geo.window import ceil_divide
 from gridwalk.geometry import TILES
 from gridwalk.pictures import colours
-from gridwalk.pictures.colours import Scale
+from gridwalk.pictures.colours import Scale, scale_over
 from gridwalk.pictures.framing import Fit, cropped, fit_within
-from gridwalk.pictures.paint import paint_costs, paint_landscape, paint_light
+from gridwalk.pictures.paint import paint_costs, paint_landscape, paint_light, scale_of_costs
 from gridwalk.pictures.scenes import STEPS, Light, Map, lit_sides
 
 # Arrows are in the order of STEPS. Beams are in the order none, horizontal, vertical, both.
@@ -42,6 +43,9 @@ class Screen(NamedTuple):
         unicode = b"?" not in glyphs.encode(encoding, "replace")
         columns, lines = shutil.get_terminal_size((80, 47))
         return cls(columns, lines, stream.isatty() and wants_colour, unicode)
+
+
+_PLAIN = Screen(sys.maxsize, sys.maxsize, colour=False, unicode=True)
 
 
 class _Glyph(NamedTuple):
@@ -79,14 +83,21 @@ def cave_text(screen: Screen, light: Light) -> str:
         if light.start is not None:
             canvas.mark(*light.start.point, "S", colours.ROUTE)
         return _render(screen, canvas.rows())
-    wide = 2 * width <= screen.columns
+    return _render(screen, _cave_rows(screen, light, wide=2 * width <= screen.columns))
+
+
+def plain_cave(light: Light) -> str:
+    return _render(_PLAIN, _cave_rows(_PLAIN, light, wide=False))
+
+
+def _cave_rows(screen: Screen, light: Light, wide: bool) -> list[list[_Glyph]]:
     glyphs = [_tile_glyphs(screen, tile, bits, wide) for tile in TILES for bits in range(16)]
     rows = [[glyphs[code] for code in row] for row in (light.tiles * 16 + light.headings).tolist()]
     if light.start is not None and light.tiles[light.start.point.yx] == 0:
         (x, y), heading = light.start
         arrow = _arrow(screen, heading.dx, heading.dy)
         rows[y][x] = [_Glyph(arrow, colours.BEAM, colours.ROCK), *rows[y][x][1:]]
-    return _render(screen, ([glyph for tile in row for glyph in tile] for row in rows))
+    return [[glyph for tile in row for glyph in tile] for row in rows]
 
 
 def _tile_glyphs(screen: Screen, tile: str, headings: int, wide: bool) -> list[_Glyph]:
@@ -130,6 +141,52 @@ def hill_text(screen: Screen, scene: Map) -> str:
     rows[line.ys[0]][line.xs[0]] = rows[line.ys[0]][line.xs[0]]._replace(paper=colours.START)
     rows[line.ys[-1]][line.xs[-1]] = _Glyph("E" + gap, colours.PAPER, colours.GOAL)
     return _render(screen, rows)
+
+
+def plain_map(scene: Map) -> str:
+    """The whole map with one character for each cell, and no colour."""
+    land, _, line, costs, spots, *_ = scene
+    if land.letters is not None:
+        cells = _one_character_each(land.letters)
+    else:
+        ground = land.heights if land.surface is None else land.surface
+        values = np.ma.filled((land.blocked if ground is None else ground).astype(float), np.nan)
+        cells = _shades(_PLAIN, scale_over(values, "", colours.LAND).shares(values))
+    if costs is not None:
+        shares = scale_of_costs(costs, costs.values).shares(costs.values)
+        rest = " " if land.letters is None else cells
+        cells = np.where(costs.values < np.inf, _shades(_PLAIN, 0.26 + 0.74 * shares), rest)
+    if land.letters is None:
+        cells[land.blocked] = "#"
+    if spots is not None and len(spots.xs) <= cells.shape[1]:
+        cells[spots.ys, spots.xs] = "S"
+    if line is not None:
+        steps = list(zip(np.diff(line.xs), np.diff(line.ys), strict=True))
+        if land.letters is not None and land.heights is not None and set(steps) <= set(STEPS):
+            # As in `hill_text`, arrows show the way, since a letter could not mark its ends.
+            cells[line.ys, line.xs] = [*(_arrow(_PLAIN, *step) for step in steps), "E"]
+        else:
+            cells[line.ys, line.xs] = "*"
+            cells[line.ys[-1], line.xs[-1]] = "G"
+            cells[line.ys[0], line.xs[0]] = "S"
+    return "\n".join(map("".join, cells.tolist()))
+
+
+def _one_character_each(tiles: Array) -> Array:
+    """Tiles as printable characters. A longer number, or a control character, becomes "?"."""
+    distinct, numbers = np.unique(tiles, return_inverse=True)
+    texts = map(str, distinct.tolist())
+    shown = [text if len(text) == 1 and text.isprintable() else "?" for text in texts]
+    characters: Array = np.array(shown)[numbers]
+    return characters
+
+
+def _shades(screen: Screen, level: Array) -> Array:
+    """A character for each level from 0 to 1. NaN counts as 0."""
+    shades = np.array(list(_SHADES if screen.unicode else _ASCII_SHADES))
+    indices = (np.nan_to_num(level) * len(shades)).astype(int).clip(0, len(shades) - 1)
+    characters: Array = shades[indices]
+    return characters
 
 
 def map_text(screen: Screen, scene: Map) -> str:
@@ -178,11 +235,10 @@ class _Canvas:
     """Pixels, each with a colour, and with a letter for screens that have no colours."""
 
     def __init__(self, screen: Screen, fit: Fit, colour: Array, level: Array) -> None:
-        shades = np.array(list(_SHADES if screen.unicode else _ASCII_SHADES))
         self.screen = screen
         self.fit = fit
         self.colour = colour
-        self.letters = shades[(level * len(shades)).astype(int).clip(0, len(shades) - 1)]
+        self.letters = _shades(screen, level)
 
     def mark(self, xs: Any, ys: Any, letter: str, colour: colours.Colour) -> None:
         width, height, columns, rows = self.fit

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from copy import copy
+import math
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +14,21 @@ from numpy.typing import NDArray
 from gridwalk import pictures
 from gridwalk.errors import NoRouteError
 from gridwalk.geo.placement import Placement
-from gridwalk.geometry import Point, point_of
+from gridwalk.geometry import Point, PointLike, is_inside, point_of
 from gridwalk.io.builtin.letters import HillText, parse_hill
 from gridwalk.io.files import FilePath, as_path
 from gridwalk.io.inputs import Places
 from gridwalk.io.text import parse_file
 from gridwalk.pictures.scenes import Line
-from gridwalk.puzzles.kernels.lowest import cheapest_lowest
-from gridwalk.routing.field import Field
+from gridwalk.puzzles.kernels.climbs import find_climbs
+from gridwalk.routing.queries import explain_failure
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
-from gridwalk.terrain.grid import MemoryGrid, grid_of
-from gridwalk.terrain.layers import Layers
+from gridwalk.search.engine import FieldQuery, MemoryEngine
+from gridwalk.search.rules import Rules, check_rules
+from gridwalk.search.strategies import Path
+from gridwalk.terrain.grid import MemoryGrid
+from gridwalk.terrain.layers import Layers, build_layers
 from gridwalk.terrain.scenes import scene_of
 from gridwalk.terrain.terrain import Terrain, from_grid
 
@@ -39,22 +45,25 @@ class Hill:
     (26, 25)
     """
 
-    __slots__ = ("_heights", "_last_search", "_levels", "_public_terrain", "_terrain", "_text")
+    __slots__ = ("_climbs", "_grid", "_heights", "_terrain", "_text")
 
     def __init__(self, text: HillText | None = None) -> None:
         if not isinstance(text, HillText):
             raise TypeError("a Hill comes from Hill.parse(text) or Hill.read(path)")
         self._text = text
-        shape = text.height, text.width
-        self._levels = np.ndarray(shape, np.int8, text.levels)
+        levels, letters, width, height, _, _ = text
+        shape = height, width
         # Every letter is a valid height, so the layers need no checks and no copy.
-        layers = Layers(self._levels, None, None, np.zeros(shape, bool))
-        grid = MemoryGrid(Placement(text.width, text.height), (1.0, 1.0), layers=layers)
-        self._terrain = from_grid(grid, Terrain)
-        self._public_terrain: Terrain | None = None
+        self._grid = MemoryGrid(
+            Placement(width, height),
+            (1.0, 1.0),
+            letters=np.ndarray(shape, np.uint8, letters),
+            layers=Layers(np.ndarray(shape, np.int8, levels), None, None, np.zeros(shape, bool)),
+        )
+        self._terrain: Terrain | None = None
         self._heights: NDArray[np.int64] | None = None
-        # The bounds and the field of the latest search backwards from E, which answers both parts.
-        self._last_search: tuple[Any, Any, Field] | None = None
+        # The rules of the latest search from E, and the paths from S and from the best start.
+        self._climbs: tuple[Rules, Sequence[Path | None]] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[HillText]]:
         return type(self), (self._text,)
@@ -126,7 +135,7 @@ class Hill:
     def heights(self) -> NDArray[np.int64]:
         """The heights from 0 to 25, indexed [y, x]."""
         if self._heights is None:
-            heights = self._levels.astype(np.int64)
+            heights = np.array(self._grid.layers.heights, np.int64)
             heights.flags.writeable = False
             self._heights = heights
         return self._heights.view()
@@ -134,9 +143,14 @@ class Hill:
     @property
     def terrain(self) -> Terrain:
         """The same ground, with cells of 1 m."""
-        if self._public_terrain is None:
-            self._public_terrain = Terrain(self._levels, cell_size=1)
-        return self._public_terrain
+        if self._terrain is None:
+            layers = build_layers({"heights": np.asarray(self._grid.layers.heights)}, {})
+            self._terrain = from_grid(replace(self._grid, layers=layers), Terrain)
+        return self._terrain
+
+    def __contains__(self, point: PointLike) -> bool:
+        """Whether `point` is on the hill."""
+        return is_inside(point, self._text.width, self._text.height)
 
     def climb(
         self,
@@ -151,7 +165,7 @@ class Hill:
         Parameters
         ----------
         start, goal : places, optional
-            By default, S and E.
+            By default, S and E. A letter stands for all the cells that show it, so "a" is not S.
         max_climb : float or None, default 1
             The most that one step may go up. None is no bound.
         max_drop : float, optional
@@ -174,7 +188,8 @@ class Hill:
         2
         """
         if start is None and goal is None:
-            return self._way_up(self._search_from_end(max_climb, max_drop), self._text.start, "S")
+            rules, (path, _) = self._climbs_to_end(max_climb, max_drop)
+            return self._as_route(path, rules, "S")
         router = self._router(max_climb, max_drop)
         return router.route(
             self.start if start is None else start, self.end if goal is None else goal
@@ -204,9 +219,8 @@ class Hill:
         >>> Hill.parse("SzaE").best_climb(max_climb=25).start
         Point(x=2, y=0)
         """
-        field = self._search_from_end(max_climb, max_drop)
-        best = cheapest_lowest(self._text.levels, field.costs)
-        return self._way_up(field, best, "any cell at height a")
+        rules, (_, path) = self._climbs_to_end(max_climb, max_drop)
+        return self._as_route(path, rules, "any cell at height a")
 
     def __repr__(self) -> str:
         size = f"{self._text.width} x {self._text.height}"
@@ -216,26 +230,32 @@ class Hill:
         xs, ys = np.transpose([self.start, self.end])
         ends = Line(xs, ys, share=0)
         title = f"{self._text.width} x {self._text.height} cells"
-        return pictures.render(scene_of(grid_of(self._terrain), title, line=ends))
+        return pictures.render(scene_of(self._grid, title, line=ends))
 
     def _router(self, max_climb: Any, max_drop: Any) -> Router:
-        return Router(
-            self._terrain, neighbors=4, cost="steps", max_climb=max_climb, max_drop=max_drop
-        )
+        terrain = from_grid(self._grid, Terrain)
+        return Router(terrain, neighbors=4, cost="steps", max_climb=max_climb, max_drop=max_drop)
 
-    def _search_from_end(self, max_climb: Any, max_drop: Any) -> Field:
-        known = self._last_search
-        # The bounds are compared by identity with their copies. A number is its own copy, so it
-        # matches. An array, which may have changed since, never does.
-        if known is None or known[0] is not max_climb or known[1] is not max_drop:
-            y, x = divmod(self._text.end, self._text.width)
-            field = self._router(max_climb, max_drop).field((x, y), reverse=True)
-            self._last_search = known = copy(max_climb), copy(max_drop), field
-        return known[2]
+    def _climbs_to_end(self, max_climb: Any, max_drop: Any) -> tuple[Rules, Sequence[Path | None]]:
+        rules = check_rules(4, "steps", max_climb, max_drop)
+        known = self._climbs
+        if known is None or known[0] is not rules:
+            paths = find_climbs(self._text, rules.climb, rules.drop) or self._search_back(rules)
+            self._climbs = known = rules, paths
+        return known
 
-    def _way_up(self, field: Field, start: int, name: str) -> Route:
-        y, x = divmod(start, self._text.width)
-        try:
-            return field.route((x, y))
-        except NoRouteError:
-            raise NoRouteError(f"no route from {name} to E") from None
+    def _search_back(self, rules: Rules) -> list[Path | None]:
+        """What `find_climbs` gives, for a hill of any size."""
+        query = FieldQuery(array("i", [self._text.end]), reverse=True)
+        tree = MemoryEngine(self._grid, rules).field(query)
+        lowest = np.flatnonzero(self._grid.layers.heights == 0)
+        starts = self._text.start, int(lowest[np.take(tree.costs(), lowest).argmin()])
+        return [tree.path(cell) if tree.cost_at(cell) < math.inf else None for cell in starts]
+
+    def _as_route(self, path: Path | None, rules: Rules, origin: str) -> Route:
+        if path is not None:
+            return Route(self._grid, rules, path)
+        starts = [self._text.start] if origin == "S" else np.flatnonzero(self.heights == 0)
+        ends = array("i", starts), array("i", [self._text.end])
+        reason = explain_failure(MemoryEngine(self._grid, rules), *ends, None)
+        raise NoRouteError(f"no route from {origin} to E: {reason}")

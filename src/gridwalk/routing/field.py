@@ -13,7 +13,7 @@ from gridwalk import humanize, pictures
 from gridwalk.arrays import Floats
 from gridwalk.errors import NoRouteError
 from gridwalk.geo.window import Window
-from gridwalk.geometry import Point, PointLike, as_cell, point_of
+from gridwalk.geometry import Point, PointLike, as_cell, is_inside, point_of
 from gridwalk.io.data_arrays import as_data_array
 from gridwalk.io.files import FilePath
 from gridwalk.io.inputs import Layer
@@ -24,14 +24,16 @@ from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.scenes import Costs, Map, Spots
 from gridwalk.routing import access
 from gridwalk.routing.route import Route
-from gridwalk.search.engine import FieldQuery, PathTree
+from gridwalk.search.engine import FieldQuery, MemoryTree, PathTree, SparseTree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid, require_in_memory
-from gridwalk.terrain.places import warn_of_shared_cells
+from gridwalk.terrain.places import places_on, warn_of_shared_cells
 from gridwalk.terrain.population import Population, as_population
 from gridwalk.terrain.scenes import (
+    as_text,
     check_is_picture,
     lines_of,
+    picture_unit,
     read_outline,
     save_picture,
     scene_of,
@@ -71,7 +73,7 @@ class Field:
     ([[0.0, 1.0, 1.0, 0.0]], [[0, 0, 1, 1]])
     """
 
-    __slots__ = ("_extent", "_files", "_grid", "_query", "_rules", "_sources", "_tree")
+    __slots__ = ("_extent", "_files", "_flow", "_grid", "_query", "_rules", "_sources", "_tree")
 
     def __init__(
         self,
@@ -90,6 +92,7 @@ class Field:
         # The files that the query's places came from, which saving must not overwrite.
         self._files = files
         self._extent: Extent | None = None
+        self._flow: NDArray[np.int8] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Field, (self._grid, self._rules, self._sources, self._query, self._tree, self._files)
@@ -108,22 +111,44 @@ class Field:
         return self._tree.nearest().__array__()
 
     @property
+    def flow(self) -> NDArray[np.int8]:
+        """Each cell's step (dx, dy) towards its source, indexed [y, x]: a flow field.
+
+        It follows `route`, and is (0, 0) at a source and where out of reach.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> Router(Terrain.parse(".E.")).field("E", reverse=True).flow.tolist()
+        [[[1, 0], [0, 0], [-1, 0]]]
+        """
+        if self._flow is None:
+            require_in_memory(self._grid, "flow")
+            assert isinstance(self._tree, MemoryTree | SparseTree)
+            self._flow = self._tree.flow()
+        return self._flow.view()
+
+    @property
     def unit(self) -> str:
         """The cost's unit, as for `Route.unit`."""
         return self._rules.unit
 
-    def __getitem__(self, point: PointLike) -> float:
-        """The cost at `point`, or inf. Raises InputError for a point outside the grid."""
-        placement = self._grid.placement
-        return self._tree.cost_at(as_cell(point, placement.width, placement.height))
+    def __contains__(self, point: PointLike) -> bool:
+        """Whether `point` is inside the grid, and within reach."""
+        width, height, _, _ = self._grid.placement
+        return is_inside(point, width, height) and self[point] < math.inf
 
-    def route(self, point: PointLike) -> Route:
+    def __getitem__(self, point: PointLike | str) -> float:
+        """The cost at `point`, or inf. Raises InputError for a point outside the grid."""
+        return self._tree.cost_at(self._cell(point))
+
+    def route(self, point: PointLike | str) -> Route:
         """Trace the route from the nearest source to a point. In a reverse field it leads back.
 
         Parameters
         ----------
-        point : (int, int)
-            The cell's column and row.
+        point : (int, int) or str
+            The cell's column and row. A character of the map stands for the cheapest of its cells.
 
         Returns
         -------
@@ -142,10 +167,9 @@ class Field:
         >>> Router(Terrain.parse("...")).field((0, 0), reverse=True).route((2, 0))
         <Route (2, 0) to (0, 0): 2 steps, cost 2 m>
         """
-        placement = self._grid.placement
-        cell = as_cell(point, placement.width, placement.height)
+        cell = self._cell(point)
         if self._tree.cost_at(cell) == math.inf:
-            where = tuple(point_of(cell, placement.width))
+            where = tuple(point_of(cell, self._grid.placement.width))
             raise NoRouteError(
                 f"no route {'from' if self._query.reverse else 'to'} {where} in this field"
             )
@@ -344,6 +368,33 @@ class Field:
         """
         return pictures.plot(ax, self._scene(title, outline, levels), title)
 
+    def draw(self) -> str:
+        """Draw the costs as shades in plain text, with one character for each cell.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        InputError
+            If the terrain is from `Terrain.open`.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> print(Router(Terrain.parse("A.....#.")).field("A").draw())
+        S░▒▒▓▓#.
+        """
+        require_in_memory(self._grid, "draw")
+        return as_text(field_scene(self), self._grid)
+
+    def _cell(self, point: Any) -> int:
+        placement = self._grid.placement
+        if type(point) is str and len(point) == 1:
+            return min(places_on(self._grid, point, "point").cells, key=self._tree.cost_at)
+        return as_cell(point, placement.width, placement.height)
+
     def _scene(self, title: object, outline: object, levels: object) -> Map:
         # A shared scale may go beyond this field's limit.
         bands = () if levels is None else access.as_levels(levels, math.inf)
@@ -399,7 +450,7 @@ def field_scene(field: Field, levels: Sequence[float] = ()) -> Map:
         quantity = "Time"
     title = f"{quantity} {'to' if field._query.reverse else 'from'} {origin}"
     values: Any = field._tree.costs()
-    costs = Costs(values, unit, levels)
+    costs = Costs(values, picture_unit(unit, grid), levels)
     return scene_of(
         grid, title, field_extent(field).window, costs=costs, spots=spots_of(sources, grid)
     )

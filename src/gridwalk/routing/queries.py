@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -11,13 +11,14 @@ import numpy as np
 
 from gridwalk.arrays import EMPTY_CELLS, Array, Cells, Floats, Mask, to_cells
 from gridwalk.errors import InputError, NoRouteError, prefix_errors, quoted
-from gridwalk.geometry import as_cell, point_of
+from gridwalk.geometry import MOVES, as_cell, is_cell, point_of
+from gridwalk.humanize import were_reached
 from gridwalk.io.inputs import classify
 from gridwalk.io.places import PlaceSet
 from gridwalk.io.rasters import in_grid_order
 from gridwalk.native.interrupts import report
 from gridwalk.routing.route import Stop
-from gridwalk.search.engine import Engine, FieldQuery
+from gridwalk.search.engine import Engine, FieldQuery, MemoryEngine
 from gridwalk.search.rules import Changes, bad_extra_error
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import Grid
@@ -28,6 +29,7 @@ _KERNEL_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
 _BOOL = np.dtype(bool)
 # Before the whole map is searched, open cells are tried within this many cells of a blocked goal.
 _NEARBY = 8
+_FEW_GOALS = 100
 _PAIRS_AT_ONCE = 1 << 20
 
 
@@ -129,14 +131,29 @@ def as_stops(via: PlaceSet, grid: Grid) -> list[PlaceSet]:
     return stops
 
 
-def no_route_error(starts: PlaceSet, goals: PlaceSet, width: int) -> NoRouteError:
-    return NoRouteError(
-        f"no route from {starts.describe(width, 'starts')} to {goals.describe(width, 'goals')}"
+def explain_failure(
+    engine: MemoryEngine, starts: Cells, goals: Cells, changes: Changes | None
+) -> str:
+    """How far a search got that found no route."""
+    costs = np.asarray(engine.field(FieldQuery(starts), changes).costs())
+    reached = int(np.count_nonzero(costs < math.inf))
+    width, height, _, _ = engine.grid.placement
+    prices = (
+        engine.price_moves([goal + dy * width + dx, goal], changes)[0]
+        for goal in goals
+        for dx, dy in MOVES[: engine.rules.neighbors]
+        if is_cell(goal % width + dx, goal // width + dy, width, height)
     )
+    is_shut = len(goals) <= _FEW_GOALS and not any(price < math.inf for price in prices)
+    return were_reached(reached, "cell") + ", and no move enters the goal" * is_shut
 
 
 def find_journey(
-    engine: Engine, places: Sequence[PlaceSet], changes: Changes | None, closest: bool
+    engine: Engine,
+    places: Sequence[PlaceSet],
+    changes: Changes | None,
+    closest: bool,
+    no_route_error: Callable[[PlaceSet, PlaceSet, Changes | None], NoRouteError],
 ) -> tuple[Path, tuple[Stop, ...]]:
     """Join a leg between each two places. With `closest`, the last ends as near as it can."""
     width = engine.grid.placement.width
@@ -149,7 +166,7 @@ def find_journey(
             leg = engine.route(starts.cells, goals.cells, changes)
         if leg is None:
             if not closest or goals is not places[-1]:
-                raise no_route_error(starts, goals, width)
+                raise no_route_error(starts, goals, changes)
             leg = _closest_path(engine, starts.cells, goals.cells, changes)
             goals = PlaceSet(goals.origin, leg[0][-1:], 1)
         leg_cells, leg_costs = leg

@@ -24,11 +24,13 @@ from gridwalk.pictures.scenes import Costs, Line, Map, Profile
 from gridwalk.search.engine import FieldQuery, MemoryEngine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
-from gridwalk.terrain.grid import Grid, MemoryGrid
+from gridwalk.terrain.grid import Grid, MemoryGrid, require_in_memory
 from gridwalk.terrain.kernels.points import as_points
 from gridwalk.terrain.kernels.sight import cells_between
 from gridwalk.terrain.scenes import (
+    as_text,
     check_is_picture,
+    picture_unit,
     read_outline,
     save_picture,
     scene_of,
@@ -246,6 +248,28 @@ class Route:
         scene = with_title(route_scene(self), title, read_outline(outline, self._grid))
         return pictures.plot(ax, scene, title)
 
+    def draw(self) -> str:
+        r"""Draw the ground and the route as plain text, with one character for each cell.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        InputError
+            If the terrain is from `Terrain.open`.
+
+        Examples
+        --------
+        >>> from gridwalk import Router, Terrain
+        >>> print(Router(Terrain.parse("A#B\n...")).route("A", "B").draw())
+        S#G
+        ***
+        """
+        require_in_memory(self._grid, "draw")
+        return as_text(scene_of(self._grid, line=Line(self.xs, self.ys)), self._grid)
+
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
         is_step_count = unit == "steps" and self.cost == self.steps
@@ -264,7 +288,7 @@ class Route:
             # The route's own cost may include a starting cost, so it cannot serve as the limit.
             [cost] = engine.costs_from(self._cells[:1], self._cells[-1:], False)
             tree = engine.field(FieldQuery(self._cells[:1], limit=cost * (1 + 1e-9)))
-            return Costs(np.asarray(tree.costs()), self._rules.shown_unit)
+            return Costs(np.asarray(tree.costs()), picture_unit(self._rules.shown_unit, self._grid))
         return None
 
     def _coordinate(self, part: np.ufunc) -> NDArray[np.intp]:
@@ -284,13 +308,15 @@ class Route:
         return tracks.Track(self._grid.placement, xs, ys, listed, costs, totals, self._stops)
 
     def _title(self) -> str:
-        unit = self._rules.shown_unit
-        cost, length = humanize.cost(self.cost, unit), humanize.distance(self.length)
+        unit = picture_unit(self._rules.shown_unit, self._grid)
+        length_unit = picture_unit("m", self._grid)
+        cost, length = humanize.cost(self.cost, unit), humanize.cost(self.length, length_unit)
         facts = [cost]
         if unit != "steps" and cost != length:
             facts = [cost if unit in humanize.SECONDS_IN else f"cost {cost}", f"{length} long"]
         if self._grid.has_heights:
-            facts.append(f"{humanize.metres(self.ascent)} up, {humanize.metres(self.descent)} down")
+            height = "{:,.0f}".format if self._grid.is_tile_map else humanize.metres
+            facts.append(f"{height(self.ascent)} up, {height(self.descent)} down")
         ends = route_labels(self)
         return f"{ends[0]} to {ends[-1]}: {', '.join(facts)}"
 
@@ -316,7 +342,7 @@ def route_scene(route: Route, is_animated: bool = False) -> Map:
         if route._rules.follows_pieces:
             cells = np.append(0, cut_into_pieces(xs, ys).counts).cumsum()
         heights = np.append(float(heights[0]), rises).cumsum()
-        profile = Profile(np.append(0, runs).cumsum(), heights, cells)
+        profile = Profile(np.append(0, runs).cumsum(), heights, cells, picture_unit("m", grid))
     scene = scene_of(grid, route._title(), line=Line(xs, ys, profile, route._stops))
     return scene._replace(costs=route._spreading_costs()) if is_animated else scene
 

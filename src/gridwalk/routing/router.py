@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Generator, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwalk.arrays import Cells, Floats
-from gridwalk.errors import InputError, argument, quoted
+from gridwalk.errors import InputError, NoRouteError, argument, quoted
 from gridwalk.geo.distances import warn_of_missing_cell_size
 from gridwalk.io.inputs import Extra, Places
 from gridwalk.io.places import PlaceSet, plain_cell
 from gridwalk.routing import queries
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
-from gridwalk.search.costs import CostFunction
+from gridwalk.search.costs import CostFunction, CostName
 from gridwalk.search.engine import Engine, FieldQuery, MemoryEngine
 from gridwalk.search.rules import Changes, Rules, as_limit, check_rules
 from gridwalk.terrain.disk import DiskGrid
@@ -76,14 +76,14 @@ class Router:
     7
     """
 
-    __slots__ = ("_engine", "_rules_with_changes")
+    __slots__ = ("_engine", "_has_failed", "_rules_with_changes")
 
     def __init__(
         self,
         terrain: Terrain,
         *,
-        neighbors: int = 8,
-        cost: str | CostFunction | None = None,
+        neighbors: Literal[4, 8, 16, 32] = 8,
+        cost: CostName | CostFunction | None = None,
         max_climb: float | None = None,
         max_drop: float | None = None,
         max_slope: float | None = None,
@@ -91,7 +91,7 @@ class Router:
         unit: str | None = None,
         threads: int = 1,
         snap: float | None = None,
-        charge: str = "mean",
+        charge: Literal["mean", "entered"] = "mean",
     ) -> None:
         if not isinstance(terrain, Terrain):
             raise InputError(f"terrain is {quoted(terrain)} (expected a Terrain)")
@@ -118,6 +118,7 @@ class Router:
 
             assert isinstance(grid, DiskGrid)
             self._engine = DiskEngine(grid, rules)
+        self._has_failed = False
         self._rules_with_changes: dict[bool, Rules] = {}
 
     def route(
@@ -135,7 +136,7 @@ class Router:
         Parameters
         ----------
         start, goal : places
-            A point, several points, a boolean mask, or features.
+            A point, several points, a boolean mask, features, or a character of the map.
         via : places, optional
             Points to pass through, in order.
         extra : mapping or array, optional
@@ -175,7 +176,7 @@ class Router:
             path = engine.route(starts, goals, changes)
             if path is None:
                 ends = PlaceSet("start", starts, 1), PlaceSet("goal", goals, 1)
-                raise queries.no_route_error(*ends, grid.placement.width)
+                raise self._no_route_error(*ends, changes)
             rules = self._rules_under(changes) if has_changes else engine.rules
             return Route(grid, rules, path, (), files)
         snap = engine.rules.snap
@@ -187,7 +188,9 @@ class Router:
         if has_changes:
             own_cells = sum((some.cells for some in places[1:]), places[0].cells)
             changes, files = queries.read_changes(extra, avoid, own_cells, grid)
-        path, labelled_stops = queries.find_journey(engine, places, changes, bool(closest))
+        path, labelled_stops = queries.find_journey(
+            engine, places, changes, bool(closest), self._no_route_error
+        )
         files += tuple(file for some in places for file in some.files)
         return Route(grid, self._rules_under(changes), path, labelled_stops, files)
 
@@ -223,7 +226,7 @@ class Router:
         back = self._engine.field(FieldQuery(goals.cells, reverse=True)).costs()
         costs: Floats = np.add(there, back)
         if costs.min() == math.inf:
-            raise queries.no_route_error(starts, goals, costs.shape[1])
+            raise self._no_route_error(starts, goals, None)
         costs.flags.writeable = False
         return costs
 
@@ -243,7 +246,7 @@ class Router:
         Parameters
         ----------
         sources : places
-            A point, several points, a boolean mask, or features.
+            A point, several points, a boolean mask, features, or a character of the map.
         reverse : bool, default False
             Find the cost from every cell to its nearest source instead.
         limit : float, optional
@@ -378,6 +381,19 @@ class Router:
         rules = self._engine.rules
         terrain = from_grid(self._engine.grid, Terrain)
         return f"<Router by {rules.cost.name}, {rules.neighbors} neighbours, on {terrain!r}>"
+
+    def _no_route_error(
+        self, starts: PlaceSet, goals: PlaceSet, changes: Changes | None
+    ) -> NoRouteError:
+        """Only the first failure is explained. That takes a search, and a game's must be quick."""
+        engine = self._engine
+        width = engine.grid.placement.width
+        ends = f"from {starts.describe(width, 'starts')} to {goals.describe(width, 'goals')}"
+        if self._has_failed or not isinstance(engine, MemoryEngine):
+            return NoRouteError(f"no route {ends}")
+        self._has_failed = True
+        reason = queries.explain_failure(engine, starts.cells, goals.cells, changes)
+        return NoRouteError(f"no route {ends}: {reason}")
 
     def _open_cell(self, place: object) -> Cells | None:
         """The cell of a plain point that is open, on a grid in memory. Otherwise None."""

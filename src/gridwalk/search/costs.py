@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,17 @@ from gridwalk.errors import InputError, OutOfMemoryError, quoted
 from gridwalk.search.kernels.costs import rows
 from gridwalk.search.kernels.graph import GridGraph
 
+CostName: TypeAlias = Literal[
+    "steps",
+    "distance",
+    "tobler",
+    "tobler-offpath",
+    "naismith",
+    "irmischer-clarke",
+    "herzog",
+    "llobera-sluckin",
+    "wheeled",
+]
 CostFunction: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 _NO_CODE = -1
 _CELLS_AT_ONCE = 1 << 18

@@ -4,6 +4,7 @@
 """
 
 import math
+import weakref
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -151,13 +152,13 @@ class MemoryEngine:
             and self.grid.layers.blocked.size > _SMALL_GRID_CELLS
         ):
             return self._limited_field(query)
-        return MemoryTree(self.grid, self.rules, query, self.grow_tree(query, changes))
+        return MemoryTree(self.grid, self.rules, query, self.grow_tree(query, changes), self)
 
     def _limited_field(self, query: FieldQuery) -> PathTree:
         """A field that reaches little of the grid keeps only those cells."""
         space = self._spread(query.sources, query.reverse, query.limit, query.initial)
         if most_reached(space) * _SPARSE_SHARE > self.grid.layers.blocked.size:
-            return MemoryTree(self.grid, self.rules, query, space.tree)
+            return MemoryTree(self.grid, self.rules, query, space.tree, self)
         cells, costs = map(np.asarray, take_reached(space))
         self._give_back(space)
         return SparseTree(self.grid, self.rules, query, cells, costs)
@@ -357,11 +358,19 @@ def _take(spares: list[Spare]) -> Spare | None:
 
 
 class MemoryTree:
-    """A `PathTree` in memory. It keeps no engine, so that a field holds only its own data."""
+    """A `PathTree` in memory. It keeps no engine alive, so a field holds only its own data."""
 
-    __slots__ = ("_grid", "_nearest", "_query", "_rules", "_tree", "cost_at")
+    __slots__ = ("_engine", "_grid", "_nearest", "_query", "_rules", "_tree", "cost_at")
 
-    def __init__(self, grid: MemoryGrid, rules: Rules, query: FieldQuery, tree: Tree) -> None:
+    def __init__(
+        self,
+        grid: MemoryGrid,
+        rules: Rules,
+        query: FieldQuery,
+        tree: Tree,
+        engine: MemoryEngine | None = None,
+    ) -> None:
+        self._engine = engine and weakref.ref(engine)
         self._grid = grid
         self._rules = rules
         self._query = query
@@ -385,6 +394,9 @@ class MemoryTree:
             self._nearest = self._completed().nearest(query.sources, query.initial, owners)
         return np.ndarray(self._grid.layers.blocked.shape, np.int32, self._nearest)
 
+    def flow(self) -> Array:
+        return np.ndarray((*self._grid.layers.blocked.shape, 2), np.int8, self._completed().flow())
+
     def windows(self) -> Iterable[Window]:
         return self._grid.placement.whole.strips(_CELLS_AT_ONCE)
 
@@ -392,7 +404,8 @@ class MemoryTree:
         """Most fields are wanted only for their costs, so predecessors are found on first use."""
         if not self._tree.has_predecessors:
             with _PREDECESSORS_LOCK:
-                MemoryEngine(self._grid, self._rules).complete(self._tree, self._query.reverse)
+                engine = (self._engine and self._engine()) or MemoryEngine(self._grid, self._rules)
+                engine.complete(self._tree, self._query.reverse)
         return self._tree
 
 
@@ -421,6 +434,9 @@ class SparseTree:
 
     def nearest(self) -> Array:
         return self._dense.nearest()
+
+    def flow(self) -> Array:
+        return self._dense.flow()
 
     def windows(self) -> Iterable[Window]:
         return self._dense.windows()

@@ -95,13 +95,13 @@ def _check(
     cost: Any,
     max_climb: Any,
     max_drop: Any,
-    max_slope: Any,
-    cut_corners: Any,
-    unit: Any,
-    has_friction: bool,
-    threads: Any,
-    snap: Any,
-    charge: Any,
+    max_slope: Any = None,
+    cut_corners: Any = False,
+    unit: Any = None,
+    has_friction: bool = False,
+    threads: Any = 1,
+    snap: Any = None,
+    charge: Any = "mean",
 ) -> Rules:
     if not isinstance(neighbors, _NUMBERS) or neighbors not in (4, 8, 16, 32):
         raise InputError(

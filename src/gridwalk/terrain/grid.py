@@ -45,6 +45,8 @@ class Grid(ABC):
     # Whether friction and toll come from a table of speeds.
     has_speeds: bool = False
     budget: Budget | None = None
+    # If the map was drawn in characters, these are their code points.
+    letters: Array | None = None
 
     @property
     @abstractmethod
@@ -83,6 +85,13 @@ class Grid(ABC):
     @property
     def has_metres(self) -> bool:
         return self.cell_size is not None or self.placement.transform is not None
+
+    @property
+    def is_tile_map(self) -> bool:
+        """Whether this is a maze or a puzzle's hill, whose pictures count cells and not metres."""
+        if self.letters is None:
+            return not self.has_metres and not self.has_heights
+        return self.placement.transform is None and self.cell_size in (None, (1, 1))
 
     @property
     def result_placement(self) -> Placement:

@@ -1,11 +1,12 @@
 """Places on a terrain: snapping them to open cells, and reporting those that are passed over."""
 
 import math
+import os
 
 import numpy as np
 
-from gridwalk.arrays import Array
-from gridwalk.errors import InputError, argument, warn
+from gridwalk.arrays import Array, to_cells
+from gridwalk.errors import InputError, UnknownNameError, argument, warn
 from gridwalk.geo.window import Window
 from gridwalk.geometry import point_of
 from gridwalk.humanize import MOST_LISTED, short_list
@@ -31,6 +32,8 @@ def places_on(
 
     Without `keep_shared`, a cell that several features share may be listed for only the first.
     """
+    if isinstance(places, str) and len(places) == 1:
+        places = _cells_with(places, grid, name) or places
     if not isinstance(places, PlaceSet):
         given = inputs.classify(places, name, "places")
         is_blocked = None if keep_shared else grid.blocked_at
@@ -42,6 +45,22 @@ def places_on(
     for index in np.flatnonzero(is_point & grid.blocked_at(cells)).tolist():
         cells[index] = min(nearest_open(cells[index], grid, snap), default=cells[index])
     return places._replace(cells=cells)
+
+
+def _cells_with(letter: str, grid: Grid, name: str) -> PlaceSet | None:
+    """Each cell that has a character, row by row. None if the character names a file instead."""
+    cells = np.flatnonzero(False if grid.letters is None else grid.letters == ord(letter))
+    if len(cells):
+        return PlaceSet(name, to_cells(cells), len(cells))
+    if os.path.isfile(letter):
+        return None
+    if grid.letters is None:
+        raise UnknownNameError(
+            f"{name} is {letter!r}, but this map is not drawn in characters "
+            "(expected a point, points or a file that exists)",
+            letter,
+        )
+    raise UnknownNameError(f"{name}: no cell has the tile {letter!r}", letter)
 
 
 def nearest_open(cell: int, grid: Grid, metres: float) -> list[int]:

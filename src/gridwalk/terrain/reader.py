@@ -77,7 +77,24 @@ def read_grid(
         raise type(error)(
             f"{error}; {memory} searches it in chunks, and {argument('bounds')} reads a part"
         ) from None
-    return MemoryGrid(**reader.grid_fields(), layers=layers, roads=roads, unclassed=unclassed)
+    grid = MemoryGrid(**reader.grid_fields(), layers=layers, roads=roads, unclassed=unclassed)
+    if reader.cell_size is None and reader.placement.transform is None:
+        warn_if_heights_look_like_walls(grid)
+    return grid
+
+
+def warn_if_heights_look_like_walls(grid: MemoryGrid) -> None:
+    """A maze of 0 and 1 that is given as the heights would be crossed as if it had no walls."""
+    heights = grid.layers.heights
+    if heights is None or grid.layers.walls is not None or min(heights.shape) < 2:
+        return
+    # The first row nearly always settles it.
+    if all(((part == 0) | (part == 1)).all() for part in (heights[0], heights)):
+        if heights.any() and not heights.all():
+            warn(
+                "the heights are only 0 and 1, and block nothing (if these are walls, give them as "
+                f"{argument('blocked', 'blocked=')}; if not, give {argument('cell_size')})"
+            )
 
 
 class LayerReader:
@@ -100,6 +117,7 @@ class LayerReader:
         self.cell_size = None if cell_size is None else as_cell_size(cell_size)
         self.issued_warnings: set[str] = set()
         self.files: list[str] = []
+        self._letters: Array | None = None
         self._options = options
         self._rasters: dict[str, AlignedRaster] = {}
         self._wall_rasters: list[AlignedRaster] = []
@@ -144,6 +162,8 @@ class LayerReader:
                 self._rasters[role] = raster
             if role == "heights" and source.cell_size and whole.transform is None:
                 self.cell_size = self.cell_size or as_cell_size(source.cell_size)
+            if self._letters is None and source.letters is not None and source.placement == whole:
+                self._letters = source.letters[crop.slices]
             self.files += source.files
         if options.z_scale is not None and "heights" not in self._rasters:
             raise InputError(f"{argument('z_scale')} is given, but there are no heights to scale")
@@ -186,6 +206,7 @@ class LayerReader:
             "cell_size": self.cell_size,
             "files": tuple(map(os.path.abspath, self.files)),
             "nodata": self._options.nodata,
+            "letters": self._letters,
             "has_speeds": self._model is not None,
         }
 

@@ -16,6 +16,7 @@ from gridwalk.io.places import PlaceSet
 from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.framing import View
 from gridwalk.pictures.scenes import Frame, Landscape, Map, Spots
+from gridwalk.pictures.terminal import plain_map
 from gridwalk.terrain.disk import DiskGrid
 from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.layers import Layers, build_layers
@@ -53,6 +54,19 @@ def scene_of(grid: Grid, title: str = "", subject: Window | None = None, **marks
     return view.place(Map(landscape, title, costs=costs, **marks))
 
 
+def as_text(scene: Map, grid: Grid) -> str:
+    """A whole map with one character for each cell. A map of characters keeps its own."""
+    if grid.letters is not None:
+        letters = grid.letters.astype(np.uint32).view("U1")
+        scene = scene._replace(landscape=scene.landscape._replace(letters=letters))
+    return plain_map(scene)
+
+
+def picture_unit(unit: str, grid: Grid) -> str:
+    """What pictures call a unit. The metres of a maze are only its cells."""
+    return "cells" if unit == "m" and grid.is_tile_map else unit
+
+
 def _no_data(grid: MemoryGrid) -> Mask:
     """The cells outside the study area. Infinite friction, or a speed of zero, is a wall."""
     layers = grid.layers
@@ -75,13 +89,15 @@ def _landscape(
     middle_row = window.top + window.height // 2 if len(grid.runs) > 1 else 0
     cell_width, _, cell_height = grid.runs[middle_row, :3]
     _, _, transform, crs = grid.placement
-    frame = Frame(has_metres=grid.has_metres)
+    frame = Frame(has_metres=grid.has_metres and not grid.is_tile_map)
     if transform is not None:
         kind = "degrees" if is_in_degrees(crs) else "map"
         frame = Frame(transform, kind, crs and name_of(crs), has_metres=True)
     plain = Landscape(
         layers.blocked, layers.heights, cell_width, cell_height, frame, roads=roads, no_data=no_data
     )
+    if grid.is_tile_map:
+        plain = plain._replace(height_name="height")
     if grid.has_speeds:
         name = "km/h on the flat"
         return plain._replace(surface=layers.friction, surface_name=name, flat_speed=FLAT_SPEED)

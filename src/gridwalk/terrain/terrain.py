@@ -26,7 +26,14 @@ from gridwalk.terrain.disk import open_grid
 from gridwalk.terrain.grid import Grid, MemoryGrid, require_in_memory
 from gridwalk.terrain.layers import build_layers, copy_walls, friction_by_character
 from gridwalk.terrain.overlays import count_routes, read_layer
-from gridwalk.terrain.reader import ROLES, LayerReader, classify_layers, options_of, read_grid
+from gridwalk.terrain.reader import (
+    ROLES,
+    LayerReader,
+    classify_layers,
+    options_of,
+    read_grid,
+    warn_if_heights_look_like_walls,
+)
 from gridwalk.terrain.scenes import scene_of
 
 if TYPE_CHECKING:
@@ -110,6 +117,8 @@ class Terrain:
         height, width = copies.blocked.shape
         size = None if cell_size is None else as_cell_size(cell_size)
         self._grid = MemoryGrid(Placement(width, height), size, layers=copies)
+        if size is None:
+            warn_if_heights_look_like_walls(self._grid)
 
     @classmethod
     def read(
@@ -259,6 +268,8 @@ class Terrain:
     ) -> Self:
         """Make a terrain from a maze that is drawn in characters.
 
+        As a place on this terrain, one character stands for all of its cells.
+
         Parameters
         ----------
         text : str
@@ -289,7 +300,7 @@ class Terrain:
         if friction is not None:
             owned["friction"] = friction_by_character(codes, friction)
         placement = Placement(codes.shape[1], len(codes))
-        return from_grid(MemoryGrid(placement, layers=build_layers({}, owned)), cls)
+        return from_grid(MemoryGrid(placement, letters=codes, layers=build_layers({}, owned)), cls)
 
     def replace(
         self,

@@ -14,6 +14,7 @@ from cython import (
     address,
     bint,
     cast,
+    ccall,
     cclass,
     cfunc,
     declare,
@@ -36,6 +37,9 @@ from cython.cimports.libc.stdlib import free
 
 from gridwalk.errors import InputError, LimitError, quoted
 
+# Sums of floats that differ by no more than this factor count as equal.
+_ROUNDING = 1 + 1e-12
+
 Slot = struct(
     estimate=double,
     cost=double,
@@ -52,55 +56,177 @@ class Way:
     """One path to a node: its last node, its cost, and the path before."""
 
     node: object
+    key: object
     cost: object
     remaining: object
     previous: pointer[PyObject]
     beaten: bint
 
 
-def search(
-    start: object,
-    goal: object,
-    is_goal: object,
-    expand: object,
-    yields_costs: bint,
-    distance: object,
-    heuristic: object,
-    identifier: object,
-    max_nodes: Index,
-) -> tuple | None:
-    """The nodes and cost of a cheapest path. With `yields_costs`, `expand` gives both."""
-    queue: Queue = Queue()
+@final
+@cclass
+class Queue:
+    """A binary heap of ways. It keeps them all alive, so `Way.previous` needs no reference."""
+
+    ways: list
+    slots: pointer[Slot]
+    count: Index
+    capacity: Index
+
+    def __init__(self) -> None:
+        self.ways = []
+
+    def __dealloc__(self) -> None:
+        free(self.slots)
+
+    @cfunc
+    def push(
+        self, node: object, key: object, cost: object, remaining: object, previous: Way | None
+    ) -> Way:
+        way: Way = Way.__new__(Way)
+        way.node, way.key, way.cost, way.remaining = node, key, cost, remaining
+        if previous is not None:
+            way.previous = cast(pointer[PyObject], previous)
+        slot = declare(Slot)
+        slot.index, slot.rounded = len(self.ways), False
+        slot.estimate = _nearest_double(_estimate(way), address(slot))
+        slot.cost = _nearest_double(cost, address(slot))
+        self.ways.append(way)
+        if self.count == self.capacity:
+            resize(address(self.slots), (2 * self.count + 64) * sizeof(Slot))
+            self.capacity = 2 * self.count + 64
+        self.count += 1
+        self._lift(self.count - 1, slot)
+        return way
+
+    @cfunc
+    def pop(self) -> Way:
+        slots: pointer[Slot] = self.slots
+        first: Index = slots[0].index
+        self.count -= 1
+        hole: Index = 0
+        child: Index = 1
+        while child < self.count:
+            child += self._before(slots + child + 1, slots + child)
+            slots[hole] = slots[child]
+            hole, child = child, 2 * child + 1
+        self._lift(hole, slots[self.count])
+        return self.ways[first]
+
+    @cfunc
+    @exceptval(-1, check=False)
+    def _lift(self, hole: Index, slot: Slot) -> int32_t:
+        while hole and self._before(address(slot), self.slots + (hole - 1) // 2):
+            self.slots[hole] = self.slots[(hole - 1) // 2]
+            hole = (hole - 1) // 2
+        self.slots[hole] = slot
+        return 0
+
+    @cfunc
+    @inline
+    @exceptval(-1, check=False)
+    def _before(self, a: pointer[Slot], b: pointer[Slot]) -> int32_t:
+        if a.estimate != b.estimate:
+            return a.estimate < b.estimate
+        if a.rounded or b.rounded:
+            mine, theirs = _estimate(self.ways[a.index]), _estimate(self.ways[b.index])
+            if mine != theirs:
+                return bool(mine < theirs)
+        return a.cost > b.cost if a.cost != b.cost else a.index < b.index
+
+
+@final
+@cclass
+class Search:
+    """One search. With `yields_costs`, `expand` gives each neighbour together with its cost."""
+
+    expand: object
+    yields_costs: bint
+    distance: object
+    heuristic: object
+    identifier: object
+    max_nodes: Index
+    expanded: Index
+    goal: object
+    limit: object
+    queue: Queue
     # The cheapest known way to each node, by its key.
-    best: dict = {}
-    goal_key = None if is_goal is not None else _key(goal, identifier)
-    remaining = _ask(heuristic, start, goal)
-    best[_key(start, identifier)] = queue.push(start, 0, remaining, None)
-    expanded: Index = 0
-    way: Way
-    known: Way
-    while queue.count:
-        way = queue.pop()
-        if way.beaten:
-            continue
+    best: dict
+    # By key, the cost and the origin's key of other ways that were as cheap; or None.
+    ties: dict
+
+    def __init__(
+        self,
+        expand: object,
+        yields_costs: bint,
+        distance: object,
+        heuristic: object,
+        identifier: object,
+        max_nodes: Index,
+    ) -> None:
+        self.expand, self.yields_costs, self.distance = expand, yields_costs, distance
+        self.heuristic, self.identifier, self.max_nodes = heuristic, identifier, max_nodes
+        self.queue, self.best = Queue(), {}
+
+    @property
+    def reached(self) -> int:
+        return len(self.best)
+
+    def path(self, start: object, goal: object) -> tuple | None:
+        """The nodes and the cost of a cheapest path to a node, or to one that passes a test."""
+        is_test: bint = callable(goal)
+        goal_key = None if is_test else key_of(goal, self.identifier)
+        self.goal = goal
+        self._start_at(start)
+        while self.queue.count:
+            way: Way = self.queue.pop()
+            if not way.beaten:
+                if goal(way.node) if is_test else self.best.get(goal_key) is way:
+                    return _unwind(way), way.cost
+                self._expand(way)
+        return None
+
+    def explore(self, starts: list, limit: object) -> tuple:
+        """The tree and the ties, as `NodeReach` keeps them."""
+        self.limit, self.ties = limit, {}
+        tree: dict = {}
+        for start in starts:
+            self._start_at(start)
+        while self.queue.count:
+            way: Way = self.queue.pop()
+            if not way.beaten:
+                if way.previous == NULL:
+                    tree[way.key] = way.cost, way.node
+                else:
+                    tree[way.key] = way.cost, way.node, cast(Way, way.previous).key
+                self._expand(way)
+        return tree, self.ties
+
+    @cfunc
+    def _start_at(self, node: object) -> None:
+        key = key_of(node, self.identifier)
+        if key not in self.best:
+            self.best[key] = self.queue.push(
+                node, key, 0, _ask(self.heuristic, node, self.goal), None
+            )
+
+    @cfunc
+    def _expand(self, way: Way) -> None:
+        if self.expanded == self.max_nodes:
+            what = "no path" if self.ties is None else "the search does not end"
+            raise LimitError(f"{what} within the limit of {self.max_nodes:,} nodes (max_nodes)")
+        self.expanded += 1
         node = way.node
-        if is_goal is not None:
-            if is_goal(node):
-                return _unwind(way), way.cost
-        elif best.get(goal_key) is way:
-            return _unwind(way), way.cost
-        if expanded == max_nodes:
-            raise LimitError(f"no path within the limit of {max_nodes:,} nodes (max_nodes)")
-        expanded += 1
-        neighbours = expand(node)
+        neighbours = self.expand(node)
         if neighbours is None:
             raise InputError(f"the neighbours of {quoted(node)} are None (expected an iterable)")
+        known: Way
         for neighbour in neighbours:
             PyErr_CheckSignals()
-            if yields_costs:
+            if self.yields_costs:
                 neighbour, step = _split_edge(neighbour, node)
             else:
-                step = 1 if distance is None else distance(node, neighbour)
+                step = 1 if self.distance is None else self.distance(node, neighbour)
             if type(step) is not int and type(step) is not float:
                 step = _plain_number(step, "the cost of a move from", node)
             if not step >= 0:
@@ -109,29 +235,43 @@ def search(
                     "(expected zero or more)"
                 )
             cost = way.cost + step
-            key = neighbour if identifier is None else identifier(neighbour)
+            key = neighbour if self.identifier is None else self.identifier(neighbour)
             try:
-                known = best.get(key)
+                known = self.best.get(key)
             except TypeError:
                 raise _unhashable(key) from None
             if known is None:
                 if type(cost) is float and cast(double, cost) == INFINITY:
                     continue
-                remaining = _ask(heuristic, neighbour, goal)
+                if self.limit is not None and not is_tie(cost, self.limit):
+                    continue
+                remaining = _ask(self.heuristic, neighbour, self.goal)
             elif cost < known.cost:
                 known.beaten, remaining = True, known.remaining
+                self._note_tie(key, known.cost, cost, cast(Way, known.previous))
             else:
+                self._note_tie(key, cost, known.cost, way)
                 continue
-            best[key] = queue.push(neighbour, cost, remaining, way)
-    return None
+            self.best[key] = self.queue.push(neighbour, key, cost, remaining, way)
+
+    @cfunc
+    @inline
+    def _note_tie(self, key: object, cost: object, least: object, origin: Way) -> None:
+        if self.ties is not None and is_tie(cost, least):
+            self.ties.setdefault(key, []).append((cost, origin.key))
+
+
+@ccall
+def is_tie(cost: object, least: object) -> bint:
+    """Whether a cost is no more than `least`, but for the rounding of floats."""
+    return cost <= least or (type(cost) is float and cost / _ROUNDING <= least)
 
 
 def _unhashable(key: object) -> InputError:
     return InputError(f"{quoted(key)} is not hashable (give an identifier that returns a key)")
 
 
-@cfunc
-def _key(node: object, identifier: object) -> object:
+def key_of(node: object, identifier: object) -> object:
     key = node if identifier is None else identifier(node)
     try:
         hash(key)
@@ -214,73 +354,3 @@ def _mixed_sum(cost: object, remaining: double) -> object:
     if type(cost) is int and cost < 2**50 and remaining < 2.0**50:
         return cost + remaining
     return cost + int(remaining)
-
-
-@final
-@cclass
-class Queue:
-    """A binary heap of ways. It keeps them all alive, so `Way.previous` needs no reference."""
-
-    ways: list
-    slots: pointer[Slot]
-    count: Index
-    capacity: Index
-
-    def __init__(self) -> None:
-        self.ways = []
-
-    def __dealloc__(self) -> None:
-        free(self.slots)
-
-    @cfunc
-    def push(self, node: object, cost: object, remaining: object, previous: Way | None) -> Way:
-        way: Way = Way.__new__(Way)
-        way.node, way.cost, way.remaining = node, cost, remaining
-        if previous is not None:
-            way.previous = cast(pointer[PyObject], previous)
-        slot = declare(Slot)
-        slot.index, slot.rounded = len(self.ways), False
-        slot.estimate = _nearest_double(_estimate(way), address(slot))
-        slot.cost = _nearest_double(cost, address(slot))
-        self.ways.append(way)
-        if self.count == self.capacity:
-            resize(address(self.slots), (2 * self.count + 64) * sizeof(Slot))
-            self.capacity = 2 * self.count + 64
-        self.count += 1
-        self._lift(self.count - 1, slot)
-        return way
-
-    @cfunc
-    def pop(self) -> Way:
-        slots: pointer[Slot] = self.slots
-        first: Index = slots[0].index
-        self.count -= 1
-        hole: Index = 0
-        child: Index = 1
-        while child < self.count:
-            child += self._before(slots + child + 1, slots + child)
-            slots[hole] = slots[child]
-            hole, child = child, 2 * child + 1
-        self._lift(hole, slots[self.count])
-        return self.ways[first]
-
-    @cfunc
-    @exceptval(-1, check=False)
-    def _lift(self, hole: Index, slot: Slot) -> int32_t:
-        while hole and self._before(address(slot), self.slots + (hole - 1) // 2):
-            self.slots[hole] = self.slots[(hole - 1) // 2]
-            hole = (hole - 1) // 2
-        self.slots[hole] = slot
-        return 0
-
-    @cfunc
-    @inline
-    @exceptval(-1, check=False)
-    def _before(self, a: pointer[Slot], b: pointer[Slot]) -> int32_t:
-        if a.estimate != b.estimate:
-            return a.estimate < b.estimate
-        if a.rounded or b.rounded:
-            mine, theirs = _estimate(self.ways[a.index]), _estimate(self.ways[b.index])
-            if mine != theirs:
-                return bool(mine < theirs)
-        return a.cost > b.cost if a.cost != b.cost else a.index < b.index

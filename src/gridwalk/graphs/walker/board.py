@@ -1,10 +1,11 @@
 """A walker's grid: its tiles, its moves and its links.
 
 A move's *kind* is the tile that it leaves, its direction, and the tile that it enters. The user's
-rule sees nothing else, so it is asked only once about each kind.
+rule sees nothing else, so it is asked only once about each kind. A link is a move from one given
+cell to another, with its label as the direction. A move that wraps around an edge is stored as one.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -15,28 +16,38 @@ from gridwalk.errors import InputError, prefix_errors, quoted
 from gridwalk.geometry import as_cell, as_offset
 from gridwalk.graphs.walker.kernels.kinds import number_kinds
 from gridwalk.io.places import as_cells
-from gridwalk.io.text import split_lines
-from gridwalk.limits import check_size
 
 Tile = str | int
-# The tile here, the number of the move, and the tile there.
-Kind = tuple[Tile, int, Tile]
+# The tile here, the number of the move, and the tile there, which is None off the grid.
+Kind = tuple[Tile, int, Tile | None]
+# This is the move's number for a link that is not put to the rule.
+PLAIN_LINK = -1
 # A rule's table may have this many entries: one for each state and each kind.
 MAX_ENTRIES = 5_000_000
 _MAX_CACHED_TILES = 64
-_EXPECTED = "(expected text, or a grid of single characters or of integers)"
+
+
+class Links(NamedTuple):
+    """The cells and the move's number of each link, in the order of their starts."""
+
+    starts: Array
+    ends: Array
+    moves: Array
 
 
 class Board(NamedTuple):
     tiles: Array
-    # Each move as it was given, as (dx, dy), and as the difference of its cells' numbers.
+    # What the rule is given as the move: the moves as the user gave them, then the links' labels.
     moves: tuple[Any, ...]
+    # Each move as (dx, dy), and as the difference of its cells' numbers.
     steps: tuple[tuple[int, int], ...]
     offsets: Array
-    # For each cell and move, its kind's index in `kinds` plus 1, or 0 if it would leave the grid.
+    wraps: bool
+    # For each cell and move, and then for each link: its kind's index in `kinds` plus 1. It is 0
+    # for a move that wraps around, since a link stands in for that.
     kind_at: Array
     kinds: tuple[Kind, ...]
-    links: Array | None
+    links: Links
     # A cache of the cells that hold each tile.
     known_cells: dict[str, Cells]
 
@@ -88,36 +99,48 @@ class Board(NamedTuple):
 
     def kinds_under(self, changes: Mapping[int, Tile]) -> dict[int, Kind]:
         """The kinds of the moves into and out of changed cells, by their indices in `kind_at`."""
-        height, width = self.tiles.shape
         tile_at = self.tiles.item
+        kinds: dict[int, Kind] = {}
+        for index, start, move, end in self.moves_around(changes):
+            there = None if end is None else changes.get(end, tile_at(end))
+            kinds[index] = changes.get(start, tile_at(start)), move, there
+        return kinds
+
+    def moves_around(self, cells: Iterable[int]) -> Iterator[tuple[int, int, int, int | None]]:
+        """The index in `kind_at`, start, number and end of each move into or out of some cells."""
+        height, width = self.tiles.shape
         count = len(self.steps)
-        kinds = {}
-        for cell, tile in changes.items():
+        for cell in cells:
             y, x = divmod(cell, width)
             for move, (dx, dy) in enumerate(self.steps):
                 if 0 <= x + dx < width and 0 <= y + dy < height:
-                    other = cell + dy * width + dx
-                    kinds[cell * count + move] = tile, move, changes.get(other, tile_at(other))
+                    yield cell * count + move, cell, move, cell + dy * width + dx
+                elif not self.wraps:
+                    yield cell * count + move, cell, move, None
                 if 0 <= x - dx < width and 0 <= y - dy < height:
                     other = cell - dy * width - dx
-                    kinds[other * count + move] = changes.get(other, tile_at(other)), move, tile
-        return kinds
-
-    def patched(self, patches: Mapping[int, int]) -> "Board":
-        if not patches:
-            return self
-        kind_at = self.kind_at.copy()
-        kind_at.put(list(patches), list(patches.values()))
-        return self._replace(kind_at=kind_at)
+                    yield other * count + move, other, move, cell
+        starts, ends, moves = self.links
+        if len(starts) and (listed := list(cells)):
+            for link in np.flatnonzero(np.isin(starts, listed) | np.isin(ends, listed)).tolist():
+                index = self.tiles.size * count + link
+                yield index, starts.item(link), moves.item(link), ends.item(link)
 
 
-def make_board(tiles: Array, moves: Any, links: Any) -> Board:
+def make_board(tiles: Array, moves: Any, links: Any, wraps: bool) -> Board:
     if isinstance(moves, str) or not isinstance(moves, Iterable):
         raise InputError(f"moves is {quoted(moves)} (expected Directions or (dx, dy) offsets)")
     given = tuple(moves)
     height, width = tiles.shape
     with prefix_errors("moves"):
         steps = tuple(map(as_offset, given))
+    with prefix_errors("links"):
+        rows, labels = _read_links(links, len(steps), width, height)
+    if wraps:
+        rows += _wrapping_moves(steps, width, height)
+    rows.sort()
+    all_links = Links(*np.array(rows, np.int32).reshape(-1, 3).T.copy())
+
     tile_of: Callable[[int], Tile]
     if tiles.dtype.kind == "U":
         tile_of = chr
@@ -126,82 +149,66 @@ def make_board(tiles: Array, moves: Any, links: Any) -> Board:
         distinct, indices = np.unique(tiles, return_inverse=True)
         tile_of = distinct.item
         codes = indices.astype(np.uint32).reshape(tiles.shape)
-    memory, pairs = number_kinds(codes, steps, MAX_ENTRIES)
-    kind_at = np.ndarray((tiles.size, len(steps)), np.int32, memory)
-    kinds = [(tile_of(here), move, tile_of(there)) for here, move, there in pairs]
+    memory, coded = number_kinds(codes, steps, wraps, rows, MAX_ENTRIES)
+    kinds = tuple(
+        (tile_of(here), move, None if there is None else tile_of(there))
+        for here, move, there in coded
+    )
     offsets = [dy * width + dx if abs(dx) < width and abs(dy) < height else 0 for dx, dy in steps]
-    targets = _as_links(links, width, height)
     return Board(
-        tiles, given, steps, np.array(offsets, np.intp), kind_at, tuple(kinds), targets, {}
+        tiles,
+        (*given, *labels),
+        steps,
+        np.array(offsets, np.intp),
+        wraps,
+        np.frombuffer(memory, np.int32),
+        kinds,
+        all_links,
+        {},
     )
 
 
-def _as_links(links: Any, width: int, height: int) -> Array | None:
-    if links is not None and not isinstance(links, Mapping):
-        raise InputError(f"links is {quoted(links)} (expected a mapping from point to point)")
-    if not links:
-        return None
-    targets = np.full(width * height, -1, np.int32)
-    with prefix_errors("links"):
-        for start, end in links.items():
-            targets[as_cell(start, width, height)] = as_cell(end, width, height)
-    return targets
+def _read_links(
+    links: Any, first_label: int, width: int, height: int
+) -> tuple[list[tuple[int, int, int]], list[Any]]:
+    """The start, end and move's number of each link, and the distinct labels."""
+    if isinstance(links, Mapping):
+        pairs = [[as_cell(point, width, height) for point in pair] for pair in links.items()]
+        return [(start, end, PLAIN_LINK) for start, end in pairs], []
+    rows = []
+    # The type is part of the key, so that the rule is never given 1 in place of True.
+    numbers: dict[tuple[type, Any], int] = {}
+    for link in links:
+        try:
+            start, end, label = link
+            move = numbers.setdefault((type(label), label), first_label + len(numbers))
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{quoted(link)} is not a link (expected a start, an end and a hashable label; "
+                "or a mapping from point to point in place of the list)"
+            ) from None
+        rows.append((as_cell(start, width, height), as_cell(end, width, height), move))
+    return rows, [label for _, label in numbers]
 
 
-def as_tiles(tiles: Any) -> Array:
-    """Text, nested lists or an array as a read-only array of characters or integers."""
-    if isinstance(tiles, str):
-        grid = _from_rows(_rows_of(tiles))
-    elif isinstance(tiles, list | tuple) and all(isinstance(row, str) for row in tiles):
-        grid = _from_rows([row.rstrip("\r\n") for row in tiles])
-    else:
-        grid = _from_values(tiles)
-    grid.flags.writeable = False
-    return grid
+def copy_links(links: Any) -> Any:
+    """The argument `links`, in a form that can be read again."""
+    if isinstance(links, Mapping):
+        return dict(links)
+    if isinstance(links, str) or not isinstance(links, Iterable | None):
+        raise InputError(
+            f"links is {quoted(links)} (expected a mapping from point to point, "
+            "or a list of (start, end, label))"
+        )
+    return [] if links is None else list(links)
 
 
-def _rows_of(text: str) -> list[str]:
-    lines = split_lines(text)
-    filled = [number for number, line in enumerate(lines) if line and not line.isspace()]
-    indent = min([len(lines[n]) - len(lines[n].lstrip()) for n in filled], default=0)
-    return [line[indent:] for line in lines[filled[0] : filled[-1] + 1]] if filled else []
-
-
-def _from_rows(rows: list[str]) -> Array:
-    width = max(map(len, rows), default=0)
-    if not width:
-        raise InputError(f"tiles is empty {_EXPECTED}")
-    check_size(width, len(rows))
-    return np.array([row.ljust(width) for row in rows]).view("U1").reshape(len(rows), width)
-
-
-def _from_values(tiles: Any) -> Array:
-    try:
-        grid = np.array(tiles, order="C")
-    except ValueError:
-        raise InputError(f"tiles has rows of different lengths {_EXPECTED}") from None
-    if grid.ndim != 2 or not grid.size:
-        what = f"has the shape {grid.shape}" if grid.ndim else f"is {quoted(tiles)}"
-        raise InputError(f"tiles {what} {_EXPECTED}")
-    check_size(grid.shape[1], len(grid))
-    if np.ma.is_masked(tiles):
-        raise InputError(f"tiles has masked cells {_EXPECTED}")
-    if grid.dtype.kind == "O" or (grid.dtype.kind == "U" and not isinstance(tiles, np.ndarray)):
-        # NumPy would turn numbers among characters into text.
-        values = np.array(tiles, object)
-        if len({isinstance(value, str) for value in values.flat}) > 1:
-            raise InputError(f"tiles mixes characters with other values {_EXPECTED}")
-        grid = np.array(values.tolist())
-    if grid.dtype.kind in "SU":
-        wrong = np.char.str_len(grid) != 1
-        if wrong.any():
-            y, x = np.argwhere(wrong)[0]
-            raise InputError(f"tiles at ({x}, {y}) is {quoted(grid[y, x].item())} {_EXPECTED}")
-        if grid.dtype.kind == "S":
-            grid = np.char.decode(grid, "latin-1")
-        return grid.astype("U1")
-    if grid.dtype.kind not in "biu" or grid.ndim != 2:
-        raise InputError(f"tiles holds {grid.dtype} {_EXPECTED}")
-    return grid.astype(
-        np.uint8 if grid.dtype.kind == "b" else grid.dtype.newbyteorder("="), copy=False
-    )
+def _wrapping_moves(
+    steps: Iterable[tuple[int, int]], width: int, height: int
+) -> Iterator[tuple[int, int, int]]:
+    """The start, end and number of each move that leaves the grid and comes in opposite."""
+    for move, (dx, dy) in enumerate(steps):
+        at_sides = [x for x in range(width) if not 0 <= x + dx < width]
+        for y in range(height):
+            for x in at_sides if 0 <= y + dy < height else range(width):
+                yield y * width + x, (y + dy) % height * width + (x + dx) % width, move

@@ -6,7 +6,7 @@ import math
 from array import array
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,17 @@ from gridwalk.errors import InputError, LimitError, NoRouteError, quoted
 from gridwalk.geometry import Point
 from gridwalk.graphs.walker.board import Board, Tile
 from gridwalk.graphs.walker.kernels.best_walks import Visits
+from gridwalk.graphs.walker.step import State
 from gridwalk.graphs.walker.table import Table
-from gridwalk.humanize import pluralize
+from gridwalk.humanize import pluralize, were_reached
 from gridwalk.io.files import FilePath, check_target, save_bytes
 from gridwalk.io.inputs import Places
 from gridwalk.pictures import PICTURE_SUFFIXES
 from gridwalk.pictures.scenes import Costs, Landscape, Line, Map
+from gridwalk.pictures.terminal import plain_map
 from gridwalk.terrain.kernels.points import as_points
 
-Where = Callable[[Any], object]
+Where = Callable[[State], object]
 
 
 class Problem(NamedTuple):
@@ -34,6 +36,8 @@ class Problem(NamedTuple):
     table: Table
     changes: dict[int, Tile]
     patches: dict[int, int]
+    # The number of the state at the start.
+    state: int
 
     def cells(self, places: Any, name: str) -> Cells:
         return self.board.cells(places, self.changes, name)
@@ -60,29 +64,50 @@ class Problem(NamedTuple):
             )
         return int(cost) if self.table.is_integer else cost
 
-    def walk(self, nodes: list[tuple[int, int, float]], goal: object) -> Walk:
-        if not nodes:
-            raise NoRouteError(
-                f"no route to {quoted(goal) if isinstance(goal, str | tuple) else 'any goal'}"
-            )
-        return Walk(self, nodes)
+    def no_route_error(self, goal: Any, where: Any, reached: int) -> NoRouteError:
+        goals = set(self.cells(goal, "goal"))
+        reason = were_reached(reached, "cell")
+        if not any(
+            self.table.moves_on(self.patches.get(index, self.board.kind_at[index]))
+            for index, _, _, end in self.board.moves_around(goals)
+            if end in goals
+        ):
+            reason += ", and no move enters the goal"
+        elif where is not None:
+            reason += ", but no goal in a state that passes `where`"
+        target = quoted(goal) if isinstance(goal, str | tuple) else "any goal"
+        return NoRouteError(f"no route to {target}: {reason}")
 
     def landscape(self) -> Landscape:
-        """Tiles that no move enters are drawn as walls."""
-        table = self.table
-        tiles = self.board.tiles.astype(object if self.changes else self.board.tiles.dtype)
+        """Tiles that no move enters are drawn as walls, and numbers as shades."""
+        board = self.board
+        tiles = board.tiles.astype(object if self.changes else board.tiles.dtype)
         tiles.put(list(self.changes), list(self.changes.values()))
-        outcomes = np.frombuffer(table.outcomes, np.int32).reshape(-1, table.kinds)
-        is_passable = ((outcomes >= 0) & (outcomes % 2 == 0)).any(axis=0)
-        cells, moves = np.nonzero(is_passable[self.board.patched(self.patches).kind_at])
+        kind_at = board.kind_at.copy()
+        kind_at.put(list(self.patches), list(self.patches.values()))
+        ends = np.append(np.add.outer(np.arange(tiles.size), board.offsets), board.links.ends)
         distinct, numbers = np.unique(tiles, return_inverse=True)
-        entered = numbers.take(cells + self.board.offsets[moves])
+        entered = numbers.take(ends[self.table.moves_on(slice(None))[kind_at]])
         is_wall = np.bincount(entered, minlength=len(distinct)) == 0
         is_wall &= (np.bincount(numbers.ravel()) > 1) & np.logical_not(is_wall.all())
-        return Landscape(is_wall[numbers], letters=tiles)
+        landscape = Landscape(is_wall[numbers], letters=tiles)
+        values = np.array([_as_number(tile) for tile in distinct.tolist()])
+        is_number = ~np.isnan(values) & ~is_wall
+        # A few digits in a maze are marks, and not ground.
+        is_ground = 2 * is_number[numbers].sum() > (~landscape.blocked).sum()
+        if is_ground and is_number.sum() > 1:
+            surface = np.where(is_number, values, np.nan)[numbers]
+            return landscape._replace(surface=surface, surface_name="tile")
+        return landscape
 
 
-class Walk:
+def _as_number(tile: Tile) -> float:
+    if isinstance(tile, str):
+        return int(tile) if tile.isdecimal() else math.nan
+    return float(min(max(tile, -1e300), 1e300))
+
+
+class Walk(Generic[State]):
     """A cheapest walk, from `Walker.route` or `Reach.route`.
 
     Examples
@@ -92,11 +117,12 @@ class Walk:
     <Walk (0, 0) to (2, 0): 2 steps, cost 2>
     """
 
-    __slots__ = ("_cost", "_points", "_problem", "_states")
+    __slots__ = ("_costs", "_points", "_problem", "_states")
 
     def __init__(self, problem: Problem, nodes: list[tuple[int, int, float]]) -> None:
         self._problem = problem
-        self._cost = problem.exact(nodes[-1][2])
+        number = type(problem.exact(nodes[-1][2]))
+        self._costs = tuple([number(cost) for _, _, cost in nodes])
         width = problem.board.tiles.shape[1]
         self._points = as_points(array("i", [cell for cell, _, _ in nodes]), width)
         self._states = tuple([problem.table.states[state] for _, state, _ in nodes])
@@ -107,7 +133,7 @@ class Walk:
         return self._points
 
     @property
-    def states(self) -> tuple[Any, ...]:
+    def states(self) -> tuple[State, ...]:
         """The state at each point."""
         return self._states
 
@@ -119,7 +145,28 @@ class Walk:
     @property
     def cost(self) -> float:
         """The total cost. It is an int if the rule's costs are integers."""
-        return self._cost
+        return self._costs[-1]
+
+    @property
+    def costs(self) -> tuple[float, ...]:
+        """The running cost at each point. The last is `cost`."""
+        return self._costs
+
+    def draw(self) -> str:
+        r"""Draw the tiles and the walk as plain text, with one character for each cell.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> print(Walker("A.#\n#.B", lambda *move: move[3] != "#").route("A", "B").draw())
+        S*#
+        #*G
+        """
+        return plain_map(self._scene())
 
     def save(self, path: FilePath) -> None:
         """Save a picture.
@@ -152,14 +199,17 @@ class Walk:
 
     def _title(self) -> str:
         start, goal = tuple(self._points[0]), tuple(self._points[-1])
-        return f"{start} to {goal}: {pluralize(self.steps, 'step')}, cost {self._cost:,}"
+        return f"{start} to {goal}: {pluralize(self.steps, 'step')}, cost {self.cost:,}"
 
     def _scene(self) -> Map:
         xs, ys = np.transpose(self._points)
-        return Map(self._problem.landscape(), self._title(), Line(xs, ys))
+        moves = {(0, 0), *self._problem.board.steps}
+        offsets = zip(np.diff(xs).tolist(), np.diff(ys).tolist(), strict=True)
+        jumps = [step for step, offset in enumerate(offsets) if offset not in moves]
+        return Map(self._problem.landscape(), self._title(), Line(xs, ys, jumps=jumps))
 
 
-class Reach:
+class Reach(Generic[State]):
     r"""Everything that a walker can reach, from `Walker.explore`.
 
     Examples
@@ -200,7 +250,7 @@ class Reach:
         """How many cells are reached."""
         return int(np.count_nonzero(self.mask))
 
-    def cost(self, goal: Places | str, where: Where | None = None) -> float:
+    def cost(self, goal: Places | str, where: Where[State] | None = None) -> float:
         r"""Find the least cost to a goal.
 
         Parameters
@@ -234,7 +284,7 @@ class Reach:
             least = self._ends(goal, where)[0]
         return least if least == math.inf else self._problem.exact(least)
 
-    def route(self, goal: Places | str, where: Where | None = None) -> Walk:
+    def route(self, goal: Places | str, where: Where[State] | None = None) -> Walk[State]:
         r"""Trace a walk with the least cost to a goal.
 
         Parameters
@@ -263,9 +313,11 @@ class Reach:
         2
         """
         _, ends = self._ends(goal, where)
-        return self._problem.walk(self._visits.trace(ends[0]) if ends else [], goal)
+        if not ends:
+            raise self._problem.no_route_error(goal, where, self.count)
+        return Walk(self._problem, self._visits.trace(ends[0]))
 
-    def ways(self, goal: Places | str, where: Where | None = None) -> int:
+    def ways(self, goal: Places | str, where: Where[State] | None = None) -> int:
         r"""Count the walks with the least cost. Walks differ in their points or their states.
 
         Parameters
@@ -298,7 +350,7 @@ class Reach:
             )
         return ways
 
-    def on_best(self, goal: Places | str, where: Where | None = None) -> Mask:
+    def on_best(self, goal: Places | str, where: Where[State] | None = None) -> Mask:
         r"""Find the cells that lie on any walk with the least cost.
 
         Parameters
@@ -326,6 +378,21 @@ class Reach:
         """
         cells = self._visits.cells_on_best(self._ends(goal, where)[1])
         return np.ndarray(self._problem.board.tiles.shape, bool, cells)
+
+    def draw(self) -> str:
+        r"""Draw the costs as shades in plain text, with one character for each cell.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from gridwalk import Walker
+        >>> print(Walker("S...#.#", lambda *move: move[3] != "#").explore("S").draw())
+        ░▒▓▓#.#
+        """
+        return plain_map(self._scene())
 
     def save(self, path: FilePath) -> None:
         r"""Save a picture.

@@ -1,9 +1,21 @@
 """What a rule returns to change the walker's state."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    # With the default, an annotation may name `Step` or `Walker` without a state.
+    State = TypeVar("State", default=Any)
+    NextState = TypeVar("NextState", default=Any, covariant=True)
+else:
+    from typing import TypeVar
+
+    State = TypeVar("State")
+    NextState = TypeVar("NextState", covariant=True)
 
 
-class Step(NamedTuple):
+class Step(NamedTuple, Generic[NextState]):
     """An allowed move that changes the walker's state. A `Walker`'s rule returns it.
 
     Parameters
@@ -21,6 +33,6 @@ class Step(NamedTuple):
     Step(state='has key', cost=2, stay=False)
     """
 
-    state: Any
+    state: NextState
     cost: float = 1
     stay: bool = False

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from threading import RLock
-from typing import Any
+from types import EllipsisType
+from typing import Any, Generic, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridwalk.geometry import Direction
-from gridwalk.graphs.walker.board import Tile, as_tiles, make_board
+from gridwalk.geometry import Direction, PointLike
+from gridwalk.graphs.walker.board import Tile, copy_links, make_board
 from gridwalk.graphs.walker.kernels.best_walks import Visits
 from gridwalk.graphs.walker.kernels.graph import StateGraph
 from gridwalk.graphs.walker.kernels.search import Searcher
-from gridwalk.graphs.walker.results import Problem, Reach, Walk, Where
-from gridwalk.graphs.walker.table import Rule, Table, Tabulator
+from gridwalk.graphs.walker.results import Problem, Reach, Walk
+from gridwalk.graphs.walker.step import State, Step
+from gridwalk.graphs.walker.table import Table, Tabulator
 from gridwalk.humanize import pluralize
 from gridwalk.io.inputs import Places
+from gridwalk.io.tile_maps import as_tiles
 from gridwalk.search.rules import as_bound, as_limit
 
+Rule = Callable[[State, Any, Any, Any], Step[State] | SupportsFloat | None]
 
-class Walker:
+
+class Walker(Generic[State]):
     r"""A search on a grid of tiles, under a rule of your own.
 
     Parameters
@@ -33,13 +38,18 @@ class Walker:
     rule : callable
         `rule(state, here, move, there)` returns False or None to forbid the move, True or a
         cost to allow it, or a `Step` into another state. It must be pure, since it is called
-        only once for each combination.
+        only once for each combination. For a move off the grid, `there` is `here`, and only a
+        `Step` that stays counts.
     state : hashable, optional
         The state at the start.
     moves : iterable, optional
         Directions or (dx, dy) offsets. By default, the four directions.
-    links : mapping, optional
-        From a point to another. Each is a one-way move of cost 1, which bypasses the rule.
+    links : mapping or iterable, optional
+        One-way moves between any two cells. In a mapping from point to point, each costs 1 and
+        bypasses the rule. As `(start, end, label)`, each is put to the rule, with its label as
+        the move.
+    wrap : bool, default False
+        Let a move off one edge come in at the opposite one.
 
     Raises
     ------
@@ -54,31 +64,32 @@ class Walker:
     3
     """
 
-    __slots__ = ("_board", "_builder", "_changed", "_given", "_grown", "_lock", "_plain", "_spare")
+    __slots__ = ("_board", "_given", "_graphs", "_lock", "_plain", "_spare", "_tabulator")
 
     def __init__(
         self,
         tiles: str | ArrayLike,
-        rule: Rule,
+        rule: Rule[State],
         *,
-        state: Hashable = None,
+        state: State = None,  # type: ignore[assignment]
         moves: Iterable[Direction | tuple[int, int]] = tuple(Direction),
-        links: Mapping[Any, Any] | None = None,
+        links: Mapping[Any, Any] | Iterable[tuple[PointLike, PointLike, Any]] | None = None,
+        wrap: bool = False,
     ) -> None:
-        self._board = board = make_board(as_tiles(tiles), moves, links)
-        self._given: tuple[Rule, dict[str, Any]] = (
-            rule,
-            {"state": state, "moves": board.moves, "links": dict(links or {})},
-        )
-        self._builder = Tabulator(rule, state, board)
+        grid = as_tiles(tiles)
+        if grid.dtype == bool:
+            grid = grid.astype(np.uint8)
+        grid.flags.writeable = False
+        links = copy_links(links)
+        self._board = board = make_board(grid, moves, links, bool(wrap))
+        options = {"moves": board.moves[: len(board.steps)], "links": links, "wrap": board.wraps}
+        self._given: tuple[Any, dict[str, Any]] = rule, {"state": state, **options}
+        self._tabulator = Tabulator(rule, state, board)
         self._lock = RLock()
-        table = self._builder.learn(board.kinds)
-        # This table and graph are for the tiles as they are.
+        table = self._tabulator.plain
         self._plain = table, StateGraph(board, table)
-        # This table also has the kinds of move that all changes so far have brought.
-        self._grown = table
-        # The graphs for the grown table, by whether a call's costs are integers.
-        self._changed = {table.is_integer: self._plain}
+        # The graphs for the tabulator's current table, by whether a call's costs are integers.
+        self._graphs = {table.is_integer: self._plain}
         self._spare: list[Searcher] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -95,9 +106,10 @@ class Walker:
         start: Places | str,
         goal: Places | str,
         *,
-        where: Where | None = None,
+        where: Callable[[State], object] | None = None,
         changes: Mapping[Any, Tile] | None = None,
-    ) -> Walk:
+        state: State | EllipsisType = ...,
+    ) -> Walk[State]:
         """Find the cheapest walk from any start to any goal.
 
         Parameters
@@ -108,6 +120,8 @@ class Walker:
             A test that the state at the goal must pass.
         changes : mapping, optional
             Other tiles for some points, for this call only.
+        state : hashable, optional
+            The state at the start, in place of the walker's own.
 
         Returns
         -------
@@ -126,11 +140,14 @@ class Walker:
         >>> walker.route("S", "E", changes={(1, 0): "."}).steps
         2
         """
-        problem, searcher = self._prepare(changes)
+        problem, searcher = self._prepare(changes, state)
         starts, goals = problem.starts(start), problem.cells(goal, "goal")
-        nodes = searcher.route(starts, goals, problem.test(where), problem.patches)
+        nodes = searcher.route(starts, problem.state, goals, problem.test(where), problem.patches)
+        reached = 0 if nodes else searcher.cells_reached()
         self._spare.append(searcher)
-        return problem.walk(nodes, goal)
+        if not nodes:
+            raise problem.no_route_error(goal, where, reached)
+        return Walk(problem, nodes)
 
     def explore(
         self,
@@ -138,7 +155,8 @@ class Walker:
         *,
         limit: float | None = None,
         changes: Mapping[Any, Tile] | None = None,
-    ) -> Reach:
+        state: State | EllipsisType = ...,
+    ) -> Reach[State]:
         """Find everything that can be reached from any start.
 
         Parameters
@@ -149,6 +167,8 @@ class Walker:
             The highest cost to reach.
         changes : mapping, optional
             Other tiles for some points, for this call only.
+        state : hashable, optional
+            The state at the start, in place of the walker's own.
 
         Returns
         -------
@@ -164,12 +184,13 @@ class Walker:
         >>> Walker("S.#.", lambda state, here, move, there: there != "#").explore("S").count
         2
         """
-        problem, searcher = self._prepare(changes)
+        problem, searcher = self._prepare(changes, state)
         most = math.inf
         if limit is not None:
             # Integer costs have no rounding to allow for.
             most = as_bound(limit, "limit") if problem.table.is_integer else as_limit(limit, False)
-        visits, ties, highest = searcher.explore(problem.starts(start), problem.patches, most)
+        starts = problem.starts(start)
+        visits, ties, highest = searcher.explore(starts, problem.state, problem.patches, most)
         self._spare.append(searcher)
         problem.exact(highest)
         figures = self._board.tiles.size, problem.table.state_bits, problem.table.tolerance
@@ -195,28 +216,30 @@ class Walker:
         states = self._plain[0].states
         return f"<Walker {width} x {height}: {pluralize(len(states), 'state')}>"
 
-    def _prepare(self, changes: Any) -> tuple[Problem, Searcher]:
+    def _prepare(self, changes: Any, state: Any) -> tuple[Problem, Searcher]:
         tiles = {} if changes is None else self._board.read_changes(changes)
         kinds = self._board.kinds_under(tiles)
+        tabulator = self._tabulator
+        if state is ...:
+            state = tabulator.plain.states[0]
         with self._lock:
-            numbers = self._builder.kinds
-            if new := dict.fromkeys(kind for kind in kinds.values() if kind not in numbers):
-                self._grown = self._builder.learn(new)
-                self._changed = {}
-            patches = {place: numbers[kind] for place, kind in kinds.items()}
-            table, graph = self._graph_for(patches) if tiles else self._plain
+            tabulator.extend(kinds.values(), state)
+            start = tabulator.state_numbers[state]
+            patches = {index: tabulator.kind_numbers[kind] for index, kind in kinds.items()}
+            table, graph = self._graph_for(patches, start) if tiles or start else self._plain
             spare = self._spare.pop() if self._spare else None
         searcher = spare if spare is not None and spare.source is graph else Searcher(graph)
-        return Problem(self._board, table, tiles, patches), searcher
+        return Problem(self._board, table, tiles, patches, start), searcher
 
-    def _graph_for(self, patches: dict[int, int]) -> tuple[Table, StateGraph]:
-        """The graph for a call with changes. Its costs stay ints if only other calls had floats."""
-        plain, table = self._plain[0], self._grown
+    def _graph_for(self, patches: dict[int, int], start: int) -> tuple[Table, StateGraph]:
+        """The graph for a call with additions. Costs stay ints if only other calls had floats."""
+        plain, table = self._plain[0], self._tabulator.table
         is_integer = table.is_integer or (
             plain.is_integer
-            and table.is_integer_under([*range(plain.kinds), *set(patches.values())])
+            and table.is_integer_under([*range(plain.kinds), *set(patches.values())], start)
         )
-        if is_integer not in self._changed:
+        known = self._graphs.get(is_integer)
+        if known is None or known[0].outcomes is not table.outcomes:
             table = table._replace(is_integer=is_integer)
-            self._changed[is_integer] = table, StateGraph(self._board, table)
-        return self._changed[is_integer]
+            known = self._graphs[is_integer] = table, StateGraph(self._board, table)
+        return known

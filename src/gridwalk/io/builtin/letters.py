@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gridwalk.errors import InputError
 from gridwalk.geometry import TILES
-from gridwalk.io.kernels.tidy import encode_tidy
+from gridwalk.io.kernels.tidy import encode_tidy, spell_hill
 from gridwalk.io.text import split_lines
 from gridwalk.limits import check_size
 
@@ -99,9 +99,10 @@ _HILL = Alphabet(ascii_lowercase + "SE", "height", "a to z, S or E")
 
 
 class HillText(NamedTuple):
-    """Heights from 0 to 25, and the numbers of the marked cells."""
+    """Heights from 0 to 25, their letters, and the numbers of the marked cells."""
 
     levels: bytes
+    letters: bytes
     width: int
     height: int
     start: int
@@ -115,9 +116,8 @@ def parse_cave(text: str) -> LetterGrid:
 def parse_hill(text: str) -> HillText:
     grid = _parse(text, _HILL, _CAVE, "a cave: try `gridwalk beam`, or Cave in Python")
     start, end = _find_marker(text, grid, "S"), _find_marker(text, grid, "E")
-    levels = bytearray(grid.codes)
-    levels[start], levels[end] = 0, 25
-    return HillText(bytes(levels), grid.width, grid.height, start, end)
+    levels, letters = spell_hill(grid.codes, start, end)
+    return HillText(levels, letters, grid.width, grid.height, start, end)
 
 
 def _parse(text: str, alphabet: Alphabet, other: Alphabet, advice: str) -> LetterGrid:

@@ -13,7 +13,15 @@ from gridwalk.geo.window import Window
 from gridwalk.io.builtin import letters
 from gridwalk.io.builtin.letters import Alphabet, Row
 from gridwalk.io.records import OpenFile, Raster, ReadOptions
-from gridwalk.io.text import as_lines, join_grid, parse_count, read_chunks, read_lines, split_lines
+from gridwalk.io.text import (
+    as_lines,
+    join_grid,
+    parse_count,
+    read_chunks,
+    read_lines,
+    split_lines,
+    warn_if_file_name,
+)
 from gridwalk.limits import check_size
 
 _OPEN_GROUND = ".GS"
@@ -35,13 +43,16 @@ def read_txt(file: OpenFile, options: ReadOptions, window: Window | None) -> Ras
         return read_numbers(_without_comments(as_lines(chunks)), file, options.budget)
     text = join_grid(chunks, options.budget)
     if "#" in text:
-        walls = are_among(parse_maze(text, "#"), "#")
-        return Raster(walls, walls=walls)
+        maze = parse_maze(text, "#")
+        walls = are_among(maze, "#")
+        return Raster(walls, walls=walls, letters=maze)
     if text.lstrip()[:1].isdigit():
-        codes, width, height = letters.parse_letters(text, _DIGITS)
-    else:
-        codes, width, height, _, _ = letters.parse_hill(text)
-    return Raster(np.frombuffer(codes, np.uint8).reshape(height, width), cell_size=1.0)
+        digit_codes, width, height = letters.parse_letters(text, _DIGITS)
+        values = np.frombuffer(digit_codes, np.uint8).reshape(height, width)
+        return Raster(values, cell_size=1.0, letters=values + np.uint8(ord("0")))
+    hill = letters.parse_hill(text)
+    levels, codes = (np.ndarray((hill.height, hill.width), np.uint8, part) for part in hill[:2])
+    return Raster(levels, cell_size=1.0, letters=codes)
 
 
 def read_moving_ai(file: OpenFile, options: ReadOptions, window: Window | None) -> Raster:
@@ -106,6 +117,7 @@ def parse_maze(text: str, walls: str) -> Array:
     if codes is not None:
         return codes
     rows = _rows(split_lines(text), walls)
+    warn_if_file_name(text, "Terrain.read opens files")
     width = len(rows[0].cells)
     for row in rows:
         letters.check_width(row, width, f"as in line {rows[0].line}")

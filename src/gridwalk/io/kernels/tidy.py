@@ -8,7 +8,7 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringA
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.libc.stdint import uint8_t
-from cython.cimports.libc.string import memchr, memmove, memset
+from cython.cimports.libc.string import memchr, memcpy, memset
 
 _STRAY = declare(uint8_t, 0xFF)
 
@@ -23,22 +23,38 @@ def encode_tidy(text: str, width: Index, runs: list) -> bytes | None:
     height: Index = (length + 1) // (width + 1)
     if length > height * (width + 1) or not text.isascii():
         return None
-    result = PyBytes_FromStringAndSize(NULL, length)
-    letters = cast(pointer[uint8_t], PyUnicode_AsUTF8(text))
+    result = PyBytes_FromStringAndSize(NULL, width * height)
     codes = cast(pointer[uint8_t], PyBytes_AS_STRING(result))
-    memset(codes, _STRAY, length)
+    source = cast(pointer[uint8_t], PyUnicode_AsUTF8(text))
+    joined = PyBytes_FromStringAndSize(NULL, width * height)
+    letters = cast(pointer[uint8_t], PyBytes_AS_STRING(joined))
     index: Index
+    for index in range(height):
+        end: Index = index * (width + 1) + width
+        if end < length and source[end] != ord("\n"):
+            return None
+        memcpy(letters + index * width, source + end - width, width)
+    memset(codes, _STRAY, width * height)
     first: uint8_t
     count: uint8_t
     first_code: uint8_t
     for first, count, first_code in runs:
-        for index in range(length):
+        for index in range(width * height):
             place: uint8_t = letters[index] - first
             code: uint8_t = place + first_code
             codes[index] &= code if place < count else 0xFF
-    for index in range(height):
-        end: Index = index * (width + 1) + width
-        if end < length and letters[end] != ord("\n"):
-            return None
-        memmove(codes + index * width, codes + end - width, width)
-    return None if memchr(codes, _STRAY, width * height) else result[: width * height]
+    return None if memchr(codes, _STRAY, width * height) else result
+
+
+def spell_hill(codes: bytes, start: Index, end: Index) -> tuple[bytes, bytes]:
+    """A hill's levels and its letters, from the codes of those letters."""
+    size: Index = len(codes)
+    result = PyBytes_FromStringAndSize(codes, size), PyBytes_FromStringAndSize(NULL, size)
+    levels = cast(pointer[uint8_t], PyBytes_AS_STRING(result[0]))
+    letters = cast(pointer[uint8_t], PyBytes_AS_STRING(result[1]))
+    index: Index
+    for index in range(size):
+        letters[index] = levels[index] + ord("a")
+    levels[start], letters[start] = 0, ord("S")
+    levels[end], letters[end] = 25, ord("E")
+    return result

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from gridwalk.errors import InputError, quoted
-from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point, is_cell
+from gridwalk.geometry import TILES, Beam, Direction, PointLike, as_point, is_cell, is_inside
 from gridwalk.io.builtin.letters import LetterGrid, parse_cave
 from gridwalk.io.files import FilePath, as_path
 from gridwalk.io.text import parse_file
 from gridwalk.puzzles.beams.entries import HEADINGS, as_codes, count_entries, entry_at, entry_index
 from gridwalk.puzzles.beams.kernels.flood import count_lit
+from gridwalk.puzzles.beams.kernels.nested import first_highest
 from gridwalk.puzzles.beams.kernels.optics import Optics
 from gridwalk.puzzles.beams.trace import Trace
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 # A cave this small is solved for all entries in under a millisecond, which makes `best` free.
 _SMALL_CAVE = 200 * 200
@@ -37,7 +42,7 @@ class Cave:
     (8, 8)
     """
 
-    __slots__ = ("_counts", "_grid", "_optics")
+    __slots__ = ("_counts", "_grid", "_optics", "_tiles")
 
     def __init__(self, grid: LetterGrid | None = None) -> None:
         if not isinstance(grid, LetterGrid):
@@ -45,6 +50,7 @@ class Cave:
         self._grid = grid
         self._optics = Optics(*grid)
         self._counts: array[int] | None = None
+        self._tiles: NDArray[np.str_] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[LetterGrid]]:
         return type(self), (self._grid,)
@@ -110,6 +116,19 @@ class Cave:
     def height(self) -> int:
         """The number of rows."""
         return self._grid.height
+
+    @property
+    def tiles(self) -> NDArray[np.str_]:
+        """The characters, indexed [y, x]."""
+        if self._tiles is None:
+            from gridwalk.puzzles.beams.light import characters
+
+            self._tiles = characters(self._grid)
+        return self._tiles.view()
+
+    def __contains__(self, point: PointLike) -> bool:
+        """Whether `point` is inside the cave."""
+        return is_inside(point, self.width, self.height)
 
     def __getitem__(self, point: PointLike) -> str:
         """The character of the tile at `point`. Raises InputError for one outside the cave."""
@@ -256,7 +275,7 @@ class Cave:
         """
         if starts is None:
             counts = self._entry_counts()
-            number = counts.index(max(counts))
+            number = first_highest(counts)
             return Trace(self._grid, entry_at(number, self.width, self.height), counts[number])
         survey = self.survey(starts)
         if not survey:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Bytes
+from gridwalk.arrays import Array, Bytes
 from gridwalk.geo.window import ceil_divide
-from gridwalk.geometry import Beam
+from gridwalk.geometry import TILES, Beam, Point
 from gridwalk.io.builtin.letters import LetterGrid
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Light
-from gridwalk.puzzles.beams.entries import as_codes
+from gridwalk.puzzles.beams.entries import HEADINGS, as_codes
 from gridwalk.puzzles.beams.kernels import flood
 from gridwalk.puzzles.beams.kernels.optics import Optics
 from gridwalk.puzzles.beams.kernels.spread import Spread
@@ -20,6 +20,19 @@ _ALL_STEPS = 2**62
 
 def _as_array(memory: Any, grid: LetterGrid) -> Bytes:
     return np.frombuffer(memory, np.uint8).reshape(grid.height, grid.width)
+
+
+def characters(grid: LetterGrid) -> Array:
+    tiles: Array = np.array(list(TILES))[_as_array(grid.codes, grid)]
+    tiles.flags.writeable = False
+    return tiles
+
+
+def beams_in(light: Light) -> Iterator[Beam]:
+    for bit, heading in enumerate(HEADINGS):
+        ys, xs = np.nonzero(light.headings >> bit & 1)
+        for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+            yield Beam(Point(x, y), heading)
 
 
 def darkness(grid: LetterGrid) -> Light:

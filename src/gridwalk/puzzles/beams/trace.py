@@ -34,13 +34,14 @@ class Trace:
     <Trace from (0, 0) heading right: 3 tiles lit>
     """
 
-    __slots__ = ("_count", "_grid", "_mask", "_start")
+    __slots__ = ("_beams", "_count", "_grid", "_mask", "_start")
 
     def __init__(self, grid: LetterGrid, start: Beam, count: int) -> None:
         self._grid = grid
         self._start = start
         self._count = count
         self._mask: NDArray[np.bool_] | None = None
+        self._beams: frozenset[Beam] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[LetterGrid, Beam, int]]:
         return Trace, (self._grid, self._start, self._count)
@@ -63,6 +64,33 @@ class Trace:
             mask.flags.writeable = False
             self._mask = mask
         return self._mask.view()
+
+    @property
+    def beams(self) -> frozenset[Beam]:
+        """Every beam that the light passes through: each lit tile, with each heading into it."""
+        if self._beams is None:
+            from gridwalk.puzzles.beams.light import beams_in
+
+            self._beams = frozenset(beams_in(trace_light(self)))
+        return self._beams
+
+    def draw(self) -> str:
+        r"""Draw the cave and its light as plain text, with one character for each tile.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from gridwalk import Cave
+        >>> print(Cave.parse("..|.\n....").trace().draw())
+        →─┃·
+        ··│·
+        """
+        from gridwalk.pictures.terminal import plain_cave
+
+        return plain_cave(trace_light(self))
 
     def save(self, path: FilePath) -> None:
         """Save the trace, in the format of the file's suffix.

@@ -24,10 +24,17 @@ from cython import (
     struct,
 )
 from cython.cimports.gridwalk.native.interrupts import check_every
+from cython.cimports.gridwalk.native.lanes import lowest_bit
 from cython.cimports.gridwalk.native.memory import Block, allocate, resize
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.builds import chosen
-from cython.cimports.gridwalk.search.kernels.graph import Graph, GridGraph, cost_of, moves_at
+from cython.cimports.gridwalk.search.kernels.graph import (
+    FIRST_KNIGHT,
+    Graph,
+    GridGraph,
+    cost_of,
+    moves_at,
+)
 from cython.cimports.gridwalk.search.kernels.tile import BLOCK_CELLS, SIDE, Tile, tile_doubles
 from cython.cimports.gridwalk.search.kernels.tree import (
     PREDECESSOR,
@@ -50,9 +57,67 @@ Link = struct(cell=int32_t, towards_end=int32_t, direction=int32_t)
 
 def find_predecessors(grid: GridGraph, tree: Tree) -> None:
     """Give every cell of a finished tree its predecessor."""
-    if not grid.fits_tiles or _find_by_tiles(address(grid.graph), tree):
-        _find_breadth_first(address(grid.graph), tree)
+    graph: pointer[Graph] = address(grid.graph)
+    has_layers: bint = graph.friction or graph.toll or graph.overlay or graph.needs_slope
+    if graph.is_two_way and not (
+        has_layers or graph.runs_by_row or graph.directions > FIRST_KNIGHT
+    ):
+        gave_up = _find_on_even_ground(graph[0], tree)
+    else:
+        gave_up = not grid.fits_tiles or _find_by_tiles(graph, tree)
+    if gave_up:
+        _find_breadth_first(graph, tree)
     tree.has_predecessors = True
+
+
+@cfunc
+def _find_on_even_ground(graph: Graph, tree: Tree) -> bint:
+    """As on a game map, a move's price follows from its direction. Returns true if it gave up."""
+    costs: pointer[double] = tree.costs
+    marks: pointer[uint8_t] = tree.marks
+    # For a run of cells, bit d is set if the reverse of move d would be tight. These are doubles,
+    # and moves that are not allowed are tested too, so that the compiler vectorises the loop.
+    flags = declare(double[BLOCK_CELLS])
+    first: Index = 0
+    checked: Index = 0
+    x: Index
+    d: int32_t
+    with nogil:
+        while first < graph.size:
+            count: Index = min(graph.size - first, cast(Index, BLOCK_CELLS))
+            here: pointer[double] = costs + first
+            if graph.width < first < graph.size - graph.width - count:
+                for x in range(count):
+                    flags[x] = 0
+                    for d in range(FIRST_KNIGHT):
+                        flags[x] += _flag_if_tight(address(graph), here + x, d)
+            else:
+                for x in range(count):
+                    flags[x] = 0
+                    for d in range(graph.directions):
+                        if here[x] < INFINITY and graph.moves[first + x] >> d & 1:
+                            flags[x] += _flag_if_tight(address(graph), here + x, d)
+            for x in range(count):
+                mark: uint8_t = SOURCE if marks[first + x] & PREDECESSOR == SOURCE else 0
+                if not mark and here[x] < INFINITY:
+                    tight: uint32_t = cast(int32_t, flags[x]) & graph.moves[first + x]
+                    if not tight or here[x + graph.offsets[lowest_bit(tight)]] >= here[x]:
+                        return True
+                    mark = (lowest_bit(tight) ^ 1) + 1
+                marks[first + x] = mark
+            first += count
+            check_every(address(checked), first, graph.size)
+    return False
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def _flag_if_tight(graph: pointer[Graph], cost: pointer[double], d: int32_t) -> double:
+    total: double = cost[graph.offsets[d]] + graph.least[d]
+    flag: double = 1 << d
+    return flag if total <= cost[0] + _ROUNDING * fabs(cost[0]) else 0
 
 
 @cfunc

@@ -161,23 +161,29 @@ static void visit_block(const Graph *graph, Tile *tile, Visit *visit) {
 /* A cell is reached by the first move whose price accounts for its cost. `directions` gets that
    plus 1 for each cell of the block, row by row, or 0. A tight move between cells of one cost is a
    plateau, on which such a choice could go round in a circle. */
-ALWAYS_INLINE int choose_predecessors(const Graph *graph, const Tile *tile, uint8_t *directions, int is_long) {
+ALWAYS_INLINE int choose_predecessors(const Graph *graph, const Tile *tile, uint8_t *directions, int count) {
+    const int is_long = count > FIRST_KNIGHT;
     Lanes plateau = all(0), none = all(0);
+    double cheapest = INFINITY;
+    for (int d = 0; d < count; d++) cheapest = graph->least[d] < cheapest ? graph->least[d] : cheapest;
     for (int r = 0; r < SIDE; r++) {
         for (int j = 0; j < SPAN; j++) {
             const int place = is_long ? IN_SQUARE(j * LANES, r) : AT(r, j);
-            Lanes cost = load(tile->costs + place), best = all(INFINITY), incoming = none, level = none;
+            Lanes cost = load(tile->costs + place), best = all(INFINITY), incoming = none;
             double numbers[LANES];
-            for (int d = 0; d < graph->directions; d++) {
+            /* A plateau needs a move that is free, or that is lost in the rounding of this cost. */
+            const int may_be_level = as_bits(less(cost, all(INFINITY))) & ~as_bits(less(cost, plus(cost, all(cheapest / 4))));
+            for (int d = 0; d < count; d++) {
                 const int start = place - (is_long ? graph->dy[d] * SQUARE_SIDE + graph->dx[d] : STEP[d]);
                 Lanes from = load(tile->costs + start);
                 Lanes total = plus(from, load(tile->prices[d] + (is_long ? r * PRICE_PITCH + j * LANES : start)));
-                total = lesser(total, all(INFINITY));
                 incoming = where(less(total, best), all(d + 1), incoming);
                 best = lesser(total, best);
-                level = either(level, where(either(less(from, cost), less(cost, total)), none, less(from, all(INFINITY))));
+                if (may_be_level) {
+                    Lanes is_slack = either(less(from, cost), less(cost, lesser(total, all(INFINITY))));
+                    plateau = either(plateau, where(is_slack, none, less(from, all(INFINITY))));
+                }
             }
-            plateau = either(plateau, level);
             store(numbers, where(less(cost, all(INFINITY)), incoming, none));
             for (int lane = 0; lane < LANES; lane++)
                 directions[r * SIDE + (is_long ? j * LANES + lane : lane * SPAN + j)] = (uint8_t)numbers[lane];
@@ -189,12 +195,14 @@ ALWAYS_INLINE int choose_predecessors(const Graph *graph, const Tile *tile, uint
 static int find_predecessors(const Graph *graph, Tile *tile, const double *costs, uint8_t *directions) {
     if (graph->directions <= FIRST_KNIGHT) {
         fill(graph, tile, costs);
-        return choose_predecessors(graph, tile, directions, 0);
+        /* A constant lets the compiler unroll the loop over directions. */
+        if (graph->directions == FIRST_KNIGHT) return choose_predecessors(graph, tile, directions, FIRST_KNIGHT);
+        return choose_predecessors(graph, tile, directions, FIRST_DIAGONAL);
     }
     price_long_moves(graph, tile);
     tile->costs = tile->memory;
     copy_square(graph, tile, tile->costs, costs, OF_DOUBLES, INFINITY);
-    return choose_predecessors(graph, tile, directions, 1);
+    return choose_predecessors(graph, tile, directions, graph->directions);
 }
 
 #if defined(__AVX2__)

@@ -31,7 +31,7 @@ from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.gridwalk.search.kernels.graph import MOST_DIRECTIONS
 from cython.cimports.gridwalk.search.kernels.tree import KEPT_CELLS, PREDECESSOR, SOURCE
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdint import int32_t, uint8_t
+from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t
 from cython.cimports.libc.string import memcpy, memset
 
 from gridwalk.geometry import MOVES
@@ -121,6 +121,24 @@ class Tree:
                 predecessors[cell] = (
                     self.marks[cell] & PREDECESSOR if self.costs[cell] < INFINITY else 0
                 )
+        return block
+
+    def flow(self) -> Block:
+        """For each cell, dx and dy to its predecessor as two bytes. They are 0 if it has none."""
+        block: Block = allocate(self.size, 2)
+        pairs = cast(pointer[int8_t], block.data)
+        by_mark = declare(int8_t[512])
+        memset(by_mark, 0, sizeof(by_mark))
+        index: Index
+        for index in range(256):
+            if 0 < index & PREDECESSOR < SOURCE:
+                by_mark[2 * index] = -_DX[(index & PREDECESSOR) - 1]
+                by_mark[2 * index + 1] = -_DY[(index & PREDECESSOR) - 1]
+        marks: pointer[uint8_t] = self.marks
+        size: Index = self.size
+        with nogil:
+            for index in range(size):
+                memcpy(pairs + 2 * index, address(by_mark[2 * marks[index]]), 2)
         return block
 
     def path(self, end: Index, towards_source: bint) -> tuple[array, array]:

@@ -7,20 +7,26 @@ cdef enum:
     NONE = -1
 
 cdef struct Graph:
-    Index size, states, moves, kinds
+    Index size, states, moves, kinds, links
     # A node is a cell's number with the state's number in this many bits below it.
     int32_t state_bits
     Index* offsets
-    # Each cell's moves, by their kind: the tile here, the move, and the tile there.
+    # The kind of each cell's moves, and then of each link.
     int32_t* kind_at
     # By state and kind: twice the next state, plus 1 to stay; or NONE. And the move's cost.
     int32_t* outcomes
     double* prices
-    # For each cell the one that it is linked to, or NONE.
-    int32_t* links
-    # For each state, the ways that are ever allowed in it, and then NONE. A way is a move's number,
-    # or the next number for a link.
+    # A cell's links are those from first_link[cell] up to first_link[cell + 1].
+    int32_t* first_link
+    int32_t* link_ends
+    # For each state, the moves that are ever allowed in it, and then NONE.
     int32_t* ways
+
+# The moves and links out of a node that are still to be tried.
+cdef struct Exits:
+    Index cell, state
+    int32_t* way
+    int32_t link, link_stop
 
 cdef struct Move:
     uint32_t node
@@ -40,20 +46,34 @@ cdef struct Tie:
 cdef class StateGraph:
     cdef Graph graph
     # These keep alive the memory that `graph` points into.
-    cdef object board, table
+    cdef object board, table, first_link
     cdef Block way_memory
 
 cdef inline int32_t* ways_in(const Graph* graph, Index state) noexcept nogil:
-    return graph.ways + state * (graph.moves + 2)
+    return graph.ways + state * (graph.moves + 1)
 
-cdef inline bint follow(const Graph* graph, Index cell, Index state, Index way, Move* move) noexcept nogil:
-    """Whether a way out of a node is allowed."""
-    if way == graph.moves:
-        move.node, move.cost = <Index>graph.links[cell] * (1 << graph.state_bits) + state, 1
-        return graph.links[cell] != NONE
-    cdef Index entry = state * graph.kinds + graph.kind_at[cell * graph.moves + way]
+cdef inline Exits exits_of(const Graph* graph, Index cell, Index state) noexcept nogil:
+    cdef Exits exits
+    exits.cell, exits.state, exits.way = cell, state, ways_in(graph, state)
+    exits.link = graph.first_link[cell] if graph.links else 0
+    exits.link_stop = graph.first_link[cell + 1] if graph.links else 0
+    return exits
+
+cdef inline bint has_next(const Exits* exits) noexcept nogil:
+    return exits.way[0] != NONE or exits.link < exits.link_stop
+
+cdef inline bint follow_next(const Graph* graph, Exits* exits, Move* move) noexcept nogil:
+    """Take the next move or link, and say whether it is allowed."""
+    cdef Index index, offset
+    if exits.way[0] != NONE:
+        index, offset = exits.cell * graph.moves + exits.way[0], graph.offsets[exits.way[0]]
+        exits.way += 1
+    else:
+        index, offset = graph.size * graph.moves + exits.link, graph.link_ends[exits.link] - exits.cell
+        exits.link += 1
+    cdef Index entry = exits.state * graph.kinds + graph.kind_at[index]
     cdef int32_t outcome = graph.outcomes[entry]
     # The move is written either way, so that a caller can list moves without a branch.
-    cell += graph.offsets[way] & (outcome & 1) - 1
+    cdef Index cell = exits.cell + (offset & (outcome & 1) - 1)
     move.node, move.cost = cell << graph.state_bits | outcome >> 1, graph.prices[entry]
     return outcome != NONE

@@ -1,9 +1,8 @@
-"""The graph of cells and states. No edges are stored: `follow` in graph.pxd looks one up."""
+"""The graph of cells and states. No edges are stored: `follow_next` in graph.pxd looks one up."""
 
 from array import array
 
 from cython import (
-    NULL,
     address,
     cast,
     cclass,
@@ -18,11 +17,21 @@ from cython import (
     sizeof,
     void,
 )
-from cython.cimports.gridwalk.graphs.walker.kernels.graph import NONE, Graph, Move, follow, ways_in
+from cython.cimports.gridwalk.graphs.walker.kernels.graph import (
+    NONE,
+    Exits,
+    Graph,
+    Move,
+    exits_of,
+    follow_next,
+    has_next,
+    ways_in,
+)
 from cython.cimports.gridwalk.native.interrupts import check_every
 from cython.cimports.gridwalk.native.memory import Block, allocate, data_of
 from cython.cimports.gridwalk.native.types import Index
 from cython.cimports.libc.stdint import int32_t
+from numpy import bincount
 
 
 @final
@@ -33,20 +42,32 @@ class StateGraph:
     def __init__(self, board: object, table: object) -> None:
         graph: pointer[Graph] = address(self.graph)
         self.board, self.table = board, table
-        graph.size, graph.moves = board.kind_at.shape
+        graph.size, graph.moves, graph.links = (
+            board.tiles.size,
+            len(board.steps),
+            len(board.links.ends),
+        )
         graph.states, graph.kinds = len(table.states), table.kinds
         entries: Index = graph.states * graph.kinds
         graph.offsets = cast(pointer[Index], data_of(board.offsets, graph.moves * sizeof(Index)))
         graph.kind_at = cast(
-            pointer[int32_t], data_of(board.kind_at, graph.size * graph.moves * sizeof(int32_t))
+            pointer[int32_t],
+            data_of(board.kind_at, (graph.size * graph.moves + graph.links) * sizeof(int32_t)),
         )
         graph.outcomes = cast(pointer[int32_t], data_of(table.outcomes, entries * sizeof(int32_t)))
         graph.prices = cast(pointer[double], data_of(table.prices, entries * sizeof(double)))
-        if board.links is not None:
-            graph.links = cast(pointer[int32_t], data_of(board.links, graph.size * sizeof(int32_t)))
+        if graph.links:
+            counts = bincount(board.links.starts + 1, minlength=graph.size + 1)
+            self.first_link = counts.cumsum(dtype="i")
+            graph.first_link = cast(
+                pointer[int32_t], data_of(self.first_link, (graph.size + 1) * sizeof(int32_t))
+            )
+            graph.link_ends = cast(
+                pointer[int32_t], data_of(board.links.ends, graph.links * sizeof(int32_t))
+            )
 
         graph.state_bits = table.state_bits
-        self.way_memory = allocate(graph.states * (graph.moves + 2), sizeof(int32_t))
+        self.way_memory = allocate(graph.states * (graph.moves + 1), sizeof(int32_t))
         graph.ways = cast(pointer[int32_t], self.way_memory.data)
         _list_ways(graph, array("i", table.kind_moves))
 
@@ -64,11 +85,10 @@ class StateGraph:
             for cell in range(graph.size):
                 parents[cell] = cell
             for cell in range(graph.size):
-                way: pointer[int32_t] = ways_in(address(graph), 0)
-                while way[0] != NONE:
-                    if follow(address(graph), cell, 0, way[0], address(move)):
+                exits: Exits = exits_of(address(graph), cell, 0)
+                while has_next(address(exits)):
+                    if follow_next(address(graph), address(exits), address(move)):
                         _join(parents, cell, move.node >> graph.state_bits)
-                    way += 1
                 check_every(address(checked), cell, graph.size)
             for cell in range(graph.size):
                 if parents[cell] == cell:
@@ -101,12 +121,14 @@ def _list_ways(graph: pointer[Graph], kind_moves: object) -> None:
     for state in range(graph.states):
         # The list first holds a flag for each way, and is then packed in place.
         ways: pointer[int32_t] = ways_in(graph, state)
-        for way in range(graph.moves + 1):
-            ways[way] = way == graph.moves and graph.links != NULL
+        for way in range(graph.moves):
+            ways[way] = False
         for kind in range(1, graph.kinds):
-            ways[moves[kind - 1]] |= graph.outcomes[state * graph.kinds + kind] != NONE
+            # Other numbers belong to links.
+            if 0 <= moves[kind - 1] < graph.moves:
+                ways[moves[kind - 1]] |= graph.outcomes[state * graph.kinds + kind] != NONE
         count: Index = 0
-        for way in range(graph.moves + 1):
+        for way in range(graph.moves):
             if ways[way]:
                 ways[count], count = way, count + 1
         ways[count] = NONE

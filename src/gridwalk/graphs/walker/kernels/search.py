@@ -25,13 +25,15 @@ from cython import (
 )
 from cython.cimports.gridwalk.graphs.walker.kernels.graph import (
     NONE,
+    Exits,
     Graph,
     Move,
     StateGraph,
     Tie,
     Visit,
-    follow,
-    ways_in,
+    exits_of,
+    follow_next,
+    has_next,
 )
 from cython.cimports.gridwalk.graphs.walker.kernels.search import (
     ACCEPTED,
@@ -124,26 +126,41 @@ class Searcher:
         free(self.ring.links)
         free(self.heap.entries)
 
-    def explore(self, starts: object, patches: dict, limit: double) -> tuple:
+    def explore(self, starts: object, state: Index, patches: dict, limit: double) -> tuple:
         """The visits and ties within the limit, and the highest cost. `patches` changes kinds."""
-        self._run(starts, patches, limit, False)
+        self._run(starts, state, patches, limit, False)
         ties = cast(p_char, self.ties)[: self.tie_count * sizeof(Tie)] if self.tie_count else b""
         return cast(p_char, self.visits)[: self.count * sizeof(Visit)], ties, self.highest
 
-    def route(self, starts: object, goals: object, accepts: object, patches: dict) -> list:
+    def route(
+        self, starts: object, state: Index, goals: object, accepts: object, patches: dict
+    ) -> list:
         """The way to the nearest goal in a state that `accepts(number)`; empty if there is none."""
         self.accepts = accepts
         memset(self.verdicts, ACCEPTED if accepts is None else UNASKED, self.graph.states)
         _mark(self.is_goal, goals, True)
-        end: Index = self._run(starts, patches, INFINITY, True)
+        end: Index = self._run(starts, state, patches, INFINITY, True)
         _mark(self.is_goal, goals, False)
         self.accepts = None
         return _trace(self.visits, end, self.graph.state_bits)
 
+    def cells_reached(self) -> Index:
+        """How many cells the latest search has reached. It borrows the flags for goals."""
+        cells: Index = 0
+        index: Index
+        for index in range(self.count):
+            cells += not self.is_goal[self.visits[index].node >> self.graph.state_bits]
+            self.is_goal[self.visits[index].node >> self.graph.state_bits] = True
+        for index in range(self.count):
+            self.is_goal[self.visits[index].node >> self.graph.state_bits] = False
+        return cells
+
     @cfunc
     @exceptval(-2, check=False)
-    def _run(self, starts: object, patches: dict, limit: double, has_goals: bint) -> Index:
-        size: Index = self.graph.size * self.graph.moves * sizeof(int32_t)
+    def _run(
+        self, starts: object, state: Index, patches: dict, limit: double, has_goals: bint
+    ) -> Index:
+        size: Index = (self.graph.size * self.graph.moves + self.graph.links) * sizeof(int32_t)
         if patches and self.own_kinds is None:
             self.own_kinds = allocate(size, 1)
             self.graph.kind_at = cast(
@@ -159,7 +176,7 @@ class Searcher:
         end: Index
         with nogil:
             for index in range(total):
-                node: Index = cast(Index, cells[index]) << self.graph.state_bits
+                node: Index = cast(Index, cells[index]) << self.graph.state_bits | state
                 if not self.places[node]:
                     self._add_visit(node, 0, NONE)
             if self.queue == FIFO:
@@ -188,16 +205,15 @@ class Searcher:
             state: Index = visit.node & (1 << graph.state_bits) - 1
             if has_goals and self.is_goal[cell] and self._is_accepted(state):
                 return current
-            way: pointer[int32_t] = ways_in(address(graph), state)
-            while way[0] != NONE:
-                if follow(address(graph), cell, state, way[0], address(move)):
+            exits: Exits = exits_of(address(graph), cell, state)
+            while has_next(address(exits)):
+                if follow_next(address(graph), address(exits), address(move)):
                     cost: double = visit.cost + move.cost
                     if not places[move.node]:
                         if cost <= limit:
                             self._add_visit(move.node, cost, current)
                     elif not has_goals and cost == self.visits[places[move.node] - 1].cost:
                         self._note_tie(places[move.node] - 1, current, cost)
-                way += 1
             current += 1
             check_every(address(checked), current * (1 + graph.moves), 0)
         self.highest = self.visits[current - 1].cost
@@ -225,13 +241,12 @@ class Searcher:
                 state: Index = self.visits[taken[index]].node & (1 << graph.state_bits) - 1
                 if has_goals and self.is_goal[cell] and self._is_accepted(state):
                     return taken[index]
-                way: pointer[int32_t] = ways_in(address(graph), state)
-                while way[0] != NONE:
+                exits: Exits = exits_of(address(graph), cell, state)
+                while has_next(address(exits)):
                     if listed == BATCH:
                         listed = self._relax(moves, origins, listed, limit, not has_goals)
                     origins[listed] = taken[index]
-                    listed += follow(address(graph), cell, state, way[0], moves + listed)
-                    way += 1
+                    listed += follow_next(address(graph), address(exits), moves + listed)
             self._relax(moves, origins, listed, limit, not has_goals)
             work += (1 + count) * (1 + graph.moves)
             check_every(address(checked), work, 0)

@@ -5,7 +5,7 @@ its base, which makes a forest, and a walk down that forest lights only what eac
 its base, and puts it out again on the way back. Any choice of base gives the right counts; a heavy
 one makes the additions small. A giant component is thus lit once, and so is a chain of any length.
 
-Each tile counts the lit tracks on it, so that crossings are counted once.
+Tiles are listed as they turn from dark to lit, so crossings are counted once.
 """
 
 from array import array
@@ -66,8 +66,7 @@ def count_nested(tracks: Tracks, components: Components, effort: float) -> array
                 component = nodes[component].base
             if component:
                 base: pointer[Node] = nodes + nodes[component].base
-                lit_set.put_out(base.lit_tracks)
-                lit_set.lit_tiles = base.lit_tiles
+                lit_set.put_out(base.lit_tracks, base.lit_tiles)
                 component = nodes[component].sibling
     if component:
         return None
@@ -77,6 +76,17 @@ def count_nested(tracks: Tracks, components: Components, effort: float) -> array
     for entry in range(tracks.entries):
         counts[entry] = nodes[components.of_track[tracks.of_entry[entry]]].lit_tiles
     return result
+
+
+def first_highest(counts: array) -> Index:
+    """As `counts.index(max(counts))`, which would take a tenth of a full-size cave's time."""
+    values = cast(pointer[int32_t], data_of(counts, len(counts) * sizeof(int32_t)))
+    best: Index = 0
+    index: Index
+    for index in range(len(counts)):
+        if values[index] > values[best]:
+            best = index
+    return best
 
 
 @cfunc
@@ -91,6 +101,7 @@ def _choose_bases(tracks: Tracks, components: Components, nodes: pointer[Node]) 
     for component in range(1, components.count + 1):
         own: uint32_t = 0
         base: int32_t = 0
+        heaviest: uint32_t = 0
         for member in range(
             components.first_member[component], components.first_member[component + 1]
         ):
@@ -98,10 +109,12 @@ def _choose_bases(tracks: Tracks, components: Components, nodes: pointer[Node]) 
             own += track[1].first_tile - track.first_tile
             for end in range(2):
                 other: int32_t = components.of_track[track.lights[end]]
-                if other != component and nodes[other].weight > nodes[base].weight:
-                    base = other
+                # The component's own weight is still 0, so it never picks itself.
+                weight: uint32_t = nodes[other].weight
+                base += (other - base) * (weight > heaviest)
+                heaviest = max(heaviest, weight)
             check_every(address(checked), member, tracks.count)
-        nodes[component].base, nodes[component].weight = base, own + nodes[base].weight
+        nodes[component].base, nodes[component].weight = base, own + heaviest
     return 0
 
 
@@ -128,13 +141,14 @@ def _link_forest(tracks: Tracks, components: Components, nodes: pointer[Node]) -
 @final
 @cclass
 class LitSet:
-    """The lit tracks, in the order in which they came on, and the light on each tile."""
+    """The lit tracks and the lit tiles, each in the order in which they came on."""
 
     tracks: Tracks
-    memory: tuple[Block, Block, Block]
+    memory: tuple
     order: pointer[int32_t]
     is_on: pointer[uint8_t]
-    light_on: pointer[uint8_t]
+    tile_order: pointer[int32_t]
+    is_lit: pointer[uint8_t]
     lit_tracks: Index
     lit_tiles: Index
     work: Index
@@ -143,11 +157,15 @@ class LitSet:
     def __init__(self, tracks: Tracks) -> None:
         order: Block = allocate(tracks.count + 1, sizeof(int32_t))
         is_on: Block = allocate_zeros(tracks.count + 1, 1)
-        light_on: Block = allocate_zeros(tracks.optics.size, 1)
-        self.tracks, self.memory = tracks, (order, is_on, light_on)
+        tile_order: Block = allocate(
+            min(tracks.tile_count, tracks.optics.size) + 1, sizeof(int32_t)
+        )
+        is_lit: Block = allocate_zeros(tracks.optics.size, 1)
+        self.tracks, self.memory = tracks, (order, is_on, tile_order, is_lit)
         self.order = cast(pointer[int32_t], order.data)
         self.is_on = cast(pointer[uint8_t], is_on.data)
-        self.light_on = cast(pointer[uint8_t], light_on.data)
+        self.tile_order = cast(pointer[int32_t], tile_order.data)
+        self.is_lit = cast(pointer[uint8_t], is_lit.data)
         self.is_on[0] = True
 
     @cfunc
@@ -169,40 +187,46 @@ class LitSet:
                 order[tail] = lit
                 tail += not is_on[lit]
                 is_on[lit] = True
-            self._shine(track, 1)
+            self._shine(track)
         self.lit_tracks = tail
         return 0
 
     @cfunc
     @nogil
     @exceptval(-1, check=False)
-    def put_out(self, keep: Index) -> int32_t:
-        """Switch off all but the first `keep` tracks."""
-        while self.lit_tracks > keep:
-            self.lit_tracks -= 1
-            self.is_on[self.order[self.lit_tracks]] = False
-            self._shine(self.tracks.tracks + self.order[self.lit_tracks], -1)
+    def put_out(self, keep_tracks: Index, keep_tiles: Index) -> int32_t:
+        """Switch off all but the first tracks and tiles."""
+        tile_order: pointer[int32_t] = self.tile_order
+        is_lit: pointer[uint8_t] = self.is_lit
+        index: Index
+        for index in range(keep_tracks, self.lit_tracks):
+            self.is_on[self.order[index]] = False
+        for index in range(keep_tiles, self.lit_tiles):
+            is_lit[tile_order[index]] = False
+        self.lit_tracks, self.lit_tiles = keep_tracks, keep_tiles
         return 0
 
     @cfunc
     @inline
     @nogil
     @exceptval(-1, check=False)
-    def _shine(self, track: pointer[Track], change: int32_t) -> int32_t:
+    def _shine(self, track: pointer[Track]) -> int32_t:
         tiles: pointer[int32_t] = self.tracks.tiles
-        light_on: pointer[uint8_t] = self.light_on
+        tile_order: pointer[int32_t] = self.tile_order
+        is_lit: pointer[uint8_t] = self.is_lit
         start: Index = track.first_tile
         end: Index = track[1].first_tile
         index: Index
         self.work += end - start + 1
         while start < end:
             stop: Index = min(end, start + CHECK_INTERVAL)
-            were_dark: Index = 0
+            lit: Index = self.lit_tiles
             for index in range(start, stop):
                 tile: int32_t = tiles[index]
-                were_dark += light_on[tile] == 0
-                light_on[tile] += change
-            self.lit_tiles += were_dark
+                tile_order[lit] = tile
+                lit += 1 - is_lit[tile]
+                is_lit[tile] = True
+            self.lit_tiles = lit
             start = stop
             check_every(address(self.checked), self.work - (end - stop), 0)
         return 0

@@ -1,2 +1,0 @@
-cdef enum:
-    STRETCH = 32
