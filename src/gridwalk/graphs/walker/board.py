@@ -14,14 +14,12 @@ import numpy as np
 from gridwalk.arrays import Array, Cells, to_cells
 from gridwalk.errors import InputError, prefix_errors, quoted
 from gridwalk.geometry import as_cell, as_offset
-from gridwalk.graphs.walker.kernels.kinds import number_kinds
+from gridwalk.graphs.walker.kernels.kinds import PLAIN_LINK, number_kinds
 from gridwalk.io.places import as_cells
 
 Tile = str | int
 # The tile here, the number of the move, and the tile there, which is None off the grid.
 Kind = tuple[Tile, int, Tile | None]
-# This is the move's number for a link that is not put to the rule.
-PLAIN_LINK = -1
 # A rule's table may have this many entries: one for each state and each kind.
 MAX_ENTRIES = 5_000_000
 _MAX_CACHED_TILES = 64

@@ -11,7 +11,7 @@ from cython.cimports.libc.stdint import int32_t
 from numpy import bool_
 
 from gridwalk.errors import InputError, quoted
-from gridwalk.graphs.walker.board import PLAIN_LINK
+from gridwalk.graphs.walker.kernels.kinds import PLAIN_LINK
 from gridwalk.graphs.walker.step import Step
 
 _EXPECTED = "(expected False, None, True, a cost of zero or more, or a Step with such a cost)"

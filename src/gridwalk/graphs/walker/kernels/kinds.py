@@ -9,6 +9,8 @@ from cython.cimports.libc.string import memset
 
 # Fibonacci hashing multiplies by this, and keeps the top bits.
 _GOLDEN = declare(uint64_t, 0x9E3779B97F4A7C15)
+# This is the move's number for a link that is not put to the rule.
+PLAIN_LINK = -1
 # No tile has this code.
 _OFF_GRID = declare(uint32_t, 0xFFFFFFFF)
 
