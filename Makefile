@@ -10,16 +10,23 @@ FIRST_RELEASE := e84920b
 EXTRAS := import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))
 KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
-.PHONY: demo lint test quick sanitize bench picture clean
+.PHONY: demo view lint lint-page test quick sanitize bench picture clean
 
 demo: $(VENV)/built
 	$(BIN)/gridwalk demo
+
+view: $(VENV)/built
+	$(BIN)/gridwalk view
 
 lint: $(VENV)/built $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# ESLint, TypeScript and Prettier on the viewer's page. Only this needs Node.js.
+lint-page: node_modules/.package-lock.json
+	npm run --silent lint
 
 test: lint
 	$(PYTEST)
@@ -45,7 +52,7 @@ picture: $(VENV)/built
 	$(BIN)/python docs/draw.py
 
 clean:
-	rm -rf $(VENV) build dist src/*.egg-info
+	rm -rf $(VENV) build dist node_modules src/*.egg-info
 	find src -name '*.so' -delete
 
 $(VENV)/ready:
@@ -61,6 +68,9 @@ $(VENV)/built: $(VENV)/ready pyproject.toml setup.py $(KERNELS)
 $(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
 	$(PIP) --group $(@F) $$($(BIN)/python -c "$(EXTRAS)")
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
 
 $(VENV)/release-$(RELEASE): | $(VENV)/ready
 	git archive --prefix=gridwalk/ --output=$@.tar $(RELEASE)

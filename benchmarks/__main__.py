@@ -16,6 +16,7 @@ SECTIONS = (
     "games",
     "rules",
     "callbacks",
+    "viewer",
     "files",
     "jobs",
     "sharing",

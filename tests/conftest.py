@@ -22,7 +22,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"client", "mock_server", "valley"} & set(item.fixturenames):
+        if {"browser", "client", "mock_server", "valley"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

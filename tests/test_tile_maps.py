@@ -101,7 +101,7 @@ def test_characters_on_the_command_line(cli, write):
         "From (2, 0): 1 step to c\nFrom the best start at (1, 0): 2 steps to c\n",
         "",
     )
-    assert "no cell has the tile 'q'" in cli("climb", hill, "--to", "q")[2]
+    assert "--from: no cell has the tile 'q'" in cli("climb", hill, "--from", "q", "--part", 2)[2]
 
 
 def test_only_a_routers_first_failure_is_explained():
@@ -172,6 +172,16 @@ def test_a_drawing_has_one_character_for_each_cell():
         gw.Cave.parse(("." * 300 + "\n") * 210).trace(),
     ):
         assert list(map(len, result.draw().split("\n"))) == [300] * 210
+
+
+def test_a_drawing_shows_walls_that_the_text_lacks():
+    terrain = gw.Terrain.parse("S..E\n...X", walls="X")
+    terrain = terrain.replace(blocked=terrain.blocked | (gw.tiles(".!..\n....") == "!"))
+    assert gw.Router(terrain, neighbors=4).route("S", "E").draw() == "S#*G\n***X"
+
+
+def test_avoiding_a_tile_that_is_gone_avoids_nothing():
+    assert gw.Router(gw.Terrain.parse("S.E")).route("S", "E", avoid="M").steps == 2
 
 
 def test_a_drawing_holds_no_control_character():

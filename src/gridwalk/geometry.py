@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple, Protocol, SupportsInt, TypeAlias
 
@@ -221,7 +221,7 @@ def as_pair(point: Any) -> tuple[Any, Any]:
 
 def as_offset(move: Any) -> tuple[int, int]:
     """A heading, or two whole numbers, as a step in x and y."""
-    if isinstance(move, str):
+    if isinstance(move, str) or not isinstance(move, Iterable):
         direction = Direction(move)
         return direction.dx, direction.dy
     dx, dy = map(_as_integer, as_pair(move))

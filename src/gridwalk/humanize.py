@@ -1,8 +1,11 @@
-"""Numbers, times, lengths and lists, formatted for people."""
+"""Numbers, times, lengths and lists, formatted for people; and costs as they type them."""
 
 import math
+import re
 from collections.abc import Collection
 from itertools import islice
+
+from gridwalk.errors import InputError, quoted
 
 MOST_LISTED = 12
 # Larger numbers are shown with an exponent.
@@ -11,6 +14,8 @@ _HUGE = 1e12
 WEIGHTED = "weighted cost"
 # The units of time that a cost may have.
 SECONDS_IN = {"s": 1, "sec": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600, "d": 86_400}
+_LENGTHS = {"m": 1, "km": 1000}
+_AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]+)"
 
 
 def pluralize(count: int, noun: str) -> str:
@@ -104,3 +109,26 @@ def figure(value: float, unit: str, digits: int = 6) -> str:
     if unit == WEIGHTED:
         unit = "(weighted by friction)"
     return f"{value:,.{digits}g} {unit}".strip()
+
+
+def parse_cost(text: str, unit: str, flag: str) -> float:
+    """Convert a cost like 90s, 1h30min or 5km to `unit`. A bare number is already in that unit."""
+    try:
+        return float(text)
+    except ValueError:
+        pass
+    is_well_formed = re.fullmatch(rf"({_AMOUNT})+\s*", text.lower())
+    parts = re.findall(_AMOUNT, text.lower())
+    sizes = next((kind for kind in (SECONDS_IN, _LENGTHS) if unit in kind), {unit.lower(): 1})
+    if is_well_formed and all(name in sizes for _, name in parts):
+        return sum(float(number) * sizes[name] for number, name in parts) / sizes[unit.lower()]
+    if sizes in (SECONDS_IN, _LENGTHS):
+        expected = f"a number of {unit}, or one with {', '.join(sizes)}"
+    else:
+        expected = "a bare number"
+    cost = {WEIGHTED: "is weighted by friction", "": "has no unit"}.get(unit, f"is in {unit}")
+    raise InputError(f"{flag} is {quoted(text)}, but the cost {cost} (expected {expected})")
+
+
+def parse_levels(text: str, unit: str, flag: str) -> list[float]:
+    return [parse_cost(part, unit, flag) for part in text.split(",")]

@@ -344,7 +344,8 @@ def test_the_table_stays_small_over_many_changes():
 @pytest.mark.parametrize(
     ("text", "rule", "where", "reason"),
     [
-        ("S.#.E", is_floor, None, "2 cells were reached"),
+        ("S.#.E", is_floor, bool, "2 cells were reached"),
+        ("S.#E", is_floor, None, "2 cells .*, and no move enters the goal"),
         ("S.E", lambda *move: move[3] == ".", None, "2 cells .*, and no move enters the goal"),
         ("SE", is_floor, bool, "2 cells .*, but no goal in a state that passes `where`"),
     ],

@@ -131,4 +131,4 @@ def test_letters_are_places():
     assert hill.climb(goal="c").steps == 2
     assert gw.Router(hill.terrain, cost="steps").route("S", "E").steps == 3
     assert ((4, 1) in hill, (5, 1) in hill) == (True, False)
-    assert hill.climb(goal="c").draw() == "a→→EE\nzzzza"
+    assert hill.climb(goal="c").draw() == "a→→GE\nzzzza"

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from gridwalk import __version__
-from gridwalk.cli import batch, maps, planning, puzzles
+from gridwalk.cli import batch, maps, planning, puzzles, view
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, one_line, set_context
 from gridwalk.limits import has_memory_limit
@@ -22,6 +22,7 @@ _COMPLETION = "_GRIDWALK_COMPLETE"
 _EXAMPLES = """\b
 Examples:
   gridwalk demo
+  gridwalk view
   gridwalk beam cave.txt -o cave.png
   gridwalk climb hill.txt --draw
   gridwalk route alps.tif --coords lonlat --from 7.748,46.020 --to 7.784,45.983 -o walk.gpx
@@ -31,7 +32,7 @@ Examples:
 @click.group(
     commands=[
         *(puzzles.demo_command, puzzles.beam_command, puzzles.climb_command),
-        *(maps.info_command, maps.route_command, maps.field_command),
+        *(view.view_command, maps.info_command, maps.route_command, maps.field_command),
         *(batch.batch_command, batch.matrix_command),
         *(planning.allocate_command, planning.site_command, planning.network_command),
     ],

@@ -88,20 +88,12 @@ def _print_facts(facts: dict[str, str | None]) -> None:
 
 
 def print_route(route: "gw.Route", unit: str) -> None:
-    from gridwalk.routing.route import route_labels
-    from gridwalk.terrain.grid import grid_of
+    from gridwalk.routing.route import route_figures, route_labels
 
     labels = route_labels(route)
     via = "".join(f" via {label}" for label in labels[1:-1])
     print(f"Route from {labels[0]}{via} to {labels[-1]}, {humanize.pluralize(route.steps, 'step')}")
-    facts = {"Length": humanize.distance(route.length)}
-    cost = humanize.cost(route.cost, unit)
-    if cost != facts["Length"]:
-        facts = {"Time" if unit in humanize.SECONDS_IN else "Cost": cost, **facts}
-    if grid_of(route).has_heights:
-        facts["Ascent"] = humanize.metres(route.ascent)
-        facts["Descent"] = humanize.metres(route.descent)
-    for name, value in facts.items():
+    for name, value in route_figures(route, unit).items():
         print(f"  {name:<8} {value}")
 
 
@@ -270,7 +262,7 @@ def field_command(
         most = setting.cost(limit, "--limit")
         levels = []
         if isochrones is not None:
-            levels = options.parse_levels(isochrones, unit, "--isochrones")
+            levels = humanize.parse_levels(isochrones, unit, "--isochrones")
             levels = as_levels(levels, as_limit(most, False))
         people = setting.population(population) if population else None
         areas = Zones(setting.layer(zones), setting.grid) if zones else None

@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from gridwalk.errors import InputError, quoted
-from gridwalk.humanize import SECONDS_IN, WEIGHTED
 from gridwalk.io.files import STANDARD_INPUT
 from gridwalk.io.text import int_if_whole
 from gridwalk.search.kernels import costs
@@ -19,8 +17,6 @@ Place = tuple[float, float] | str
 
 _COST_NAMES = [name for name, *_ in costs.rows()]
 _COORDINATES = ["cell", "map", "lonlat", "latlon"]
-_LENGTHS = {"m": 1, "km": 1000}
-_AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]+)"
 
 
 class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -75,29 +71,6 @@ POINT = Numbers("X,Y", 2)
 FILE = FileName()
 FILE_OR_STDIN = FileOrStandardInput()
 PLACE = PointOrFile("X,Y or a file", 2)
-
-
-def parse_cost(text: str, unit: str, flag: str) -> float:
-    """Convert a cost like 90s, 1h30min or 5km to `unit`. A bare number is already in that unit."""
-    try:
-        return float(text)
-    except ValueError:
-        pass
-    is_well_formed = re.fullmatch(rf"({_AMOUNT})+\s*", text.lower())
-    parts = re.findall(_AMOUNT, text.lower())
-    sizes = next((kind for kind in (SECONDS_IN, _LENGTHS) if unit in kind), {unit.lower(): 1})
-    if is_well_formed and all(name in sizes for _, name in parts):
-        return sum(float(number) * sizes[name] for number, name in parts) / sizes[unit.lower()]
-    if sizes in (SECONDS_IN, _LENGTHS):
-        expected = f"a number of {unit}, or one with {', '.join(sizes)}"
-    else:
-        expected = "a bare number"
-    cost = {WEIGHTED: "is weighted by friction", "": "has no unit"}.get(unit, f"is in {unit}")
-    raise InputError(f"{flag} is {quoted(text)}, but the cost {cost} (expected {expected})")
-
-
-def parse_levels(text: str, unit: str, flag: str) -> list[float]:
-    return [parse_cost(part, unit, flag) for part in text.split(",")]
 
 
 def combine(*decorators: Decorator) -> Decorator:
@@ -184,6 +157,7 @@ map_options = combine(
 )
 ground_options = combine(
     map_options,
+    _switch("--demo", "Use the demo's mountains as MAP."),
     _value(
         "--memory", "SIZE", "Leave the files on the disk, and hold at most this, like 2GB.", str
     ),

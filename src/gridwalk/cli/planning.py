@@ -102,7 +102,7 @@ def allocate_command(
         setting = _open_setting(flags, outputs, unserved, *facilities, *population)
         require_in_memory(setting.grid, "allocate")
         unit = setting.rules.shown_unit
-        most = options.parse_cost(limit, unit, "--limit")
+        most = humanize.parse_cost(limit, unit, "--limit")
         places = setting.places("--from", facilities, keep_shared=True)
         capacities: Any = capacity
         if capacity is None:
@@ -177,7 +177,7 @@ def site_command(
     with show_progress("Reading"):
         setting = _open_setting(flags, outputs, None, *existing, *candidates, *population)
         require_in_memory(setting.grid, "site")
-        most = options.parse_cost(limit, setting.rules.shown_unit, "--limit")
+        most = humanize.parse_cost(limit, setting.rules.shown_unit, "--limit")
         old = setting.places("--from", existing) if existing else None
         allowed = (
             setting.places("--candidates", candidates, keep_shared=True) if candidates else None

@@ -18,8 +18,7 @@ from gridwalk.progress import show_progress
 from gridwalk.puzzles.beams.cave import Cave
 from gridwalk.puzzles.beams.trace import TRACE_SUFFIXES, beam_as_json, save_trace, trace_light
 
-_POINT_OR_LETTER = options.PointOrCharacter("X,Y|LETTER", 2)
-_CLIMB_SUFFIXES = (".csv", ".json", ".png", ".gif")
+_POINT_OR_LETTER = options.PointOrCharacter("X,Y", 2)
 
 
 def _is_being_typed(file: str) -> bool:
@@ -117,14 +116,24 @@ def _print_climbs(routes: "dict[int, gw.Route | None]", start: Any = "S", goal: 
 def _draw_climb(route: "gw.Route") -> None:
     from gridwalk.pictures.terminal import hill_text
     from gridwalk.routing.route import route_scene
+    from gridwalk.terrain.grid import grid_of
+    from gridwalk.terrain.scenes import with_letters
 
-    print(hill_text(output.screen(), route_scene(route)))
+    print(hill_text(output.screen(), with_letters(route_scene(route), grid_of(route))))
 
 
 @click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
 @click.argument("file", type=options.FILE_OR_STDIN)
-@click.option("--from", "start", type=_POINT_OR_LETTER, help="Where to start.  [default: S]")
-@click.option("--to", "goal", type=_POINT_OR_LETTER, help="Where to end.  [default: E]")
+@click.option(
+    "--from",
+    "start",
+    type=_POINT_OR_LETTER,
+    metavar="X,Y|LETTER",
+    help="Where to start.  [default: S]",
+)
+@click.option(
+    "--to", "goal", type=_POINT_OR_LETTER, metavar="X,Y|LETTER", help="Where to end.  [default: E]"
+)
 @click.option(
     "--max-climb", type=float, default=1, metavar="N", help="Most up in a step.  [default: 1]"
 )
@@ -147,15 +156,22 @@ def climb_command(
     Gives the fewest steps to E from S, and from the best cell at height a. FILE may be - for
     standard input. In --from and --to, a letter stands for all of its cells.
     """
+    from gridwalk.puzzles.hill import CLIMB_SUFFIXES
     from gridwalk.routing.route import route_as_json
+    from gridwalk.terrain.grid import grid_of
+    from gridwalk.terrain.places import places_on
 
     options.check_json(as_json, draw, part)
     for path in outputs:
-        check_target(path, _CLIMB_SUFFIXES, [file])
+        check_target(path, CLIMB_SUFFIXES, [file])
     routes: dict[int, gw.Route | None] = {}
     failures = []
     with show_progress("Climbing", enabled=not _is_being_typed(file)):
         hill = parse_file(file, gw.Hill.parse)
+        with prefix_errors(file):
+            for flag, place in ("--from", start), ("--to", goal):
+                if place is not None:
+                    places_on(grid_of(hill.terrain), place, flag)
         searches = {
             1: partial(hill.climb, start, goal),
             2: partial(hill.climb, hill.heights == 0, goal) if goal else partial(hill.best_climb),
@@ -206,4 +222,5 @@ def demo_command() -> None:
     walk = gw.Router(terrain, max_slope=30).route(*examples.WALK)
     output.draw(route_scene(walk))
     print_route(walk, walk.unit)
-    print("\nNext, try your own file: gridwalk --help")
+    print("\nNext, drag this walk about in your browser: gridwalk view")
+    print("Or try your own file: gridwalk --help")

@@ -11,7 +11,8 @@ from typing import Any
 
 import click
 
-from gridwalk.cli.options import Place, parse_cost
+from gridwalk import examples
+from gridwalk.cli.options import Place
 from gridwalk.errors import (
     GridwalkError,
     InputError,
@@ -20,6 +21,7 @@ from gridwalk.errors import (
     prefix_errors,
     warn,
 )
+from gridwalk.humanize import parse_cost
 from gridwalk.io import inputs
 from gridwalk.io.files import check_targets, split_name
 from gridwalk.io.places import Coordinates, PlaceSet, join_places
@@ -54,7 +56,7 @@ def _files_of(flags: dict[str, Any], flag: str) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _input_files(flags: dict[str, Any]) -> list[str]:
+def input_files(flags: dict[str, Any]) -> list[str]:
     return [file for flag in _FILE_FLAGS for file in _files_of(flags, flag)]
 
 
@@ -82,7 +84,7 @@ def check_outputs(
     `others` are the values of the command's own flags that may name an input file.
     """
     others += (flags.get("outline"),)
-    names = [*_input_files(flags), *(other for other in others if isinstance(other, str))]
+    names = [*input_files(flags), *(other for other in others if isinstance(other, str))]
     files = [split_name(name)[0] for name in names]
     check_targets([(path, suffixes) for path, suffixes in outputs if path is not None], files)
 
@@ -105,12 +107,20 @@ class Setting:
         if memory is not None:
             # Otherwise a slip such as `--memory 2 GB` would be reported as a missing MAP.
             as_budget(memory).chunk_side(SEARCH_BYTES_PER_CELL + LAYER_BYTES_PER_CELL)
-        files = _input_files(flags)
+        files = input_files(flags)
+        is_demo = flags.pop("demo")
+        if is_demo and flags["path"]:
+            raise click.UsageError("--demo cannot be combined with a MAP")
+        if is_demo:
+            files.insert(0, "the demo")
         if not files:
             raise click.UsageError("give a MAP, or --friction, --toll, --cover or --blocked")
         if flags["snap"] is not None:
             flags["snap"] = parse_cost(flags["snap"], "m", "--snap")
-        reading = take_reading_arguments(flags, coords)
+        self.reading = reading = take_reading_arguments(flags, coords)
+        if is_demo:
+            reading["path"] = examples.mountains()
+            reading["cell_size"] = reading["cell_size"] or examples.CELL_SIZE
         if memory is None:
             self.terrain = Terrain.read(**reading)
         else:
@@ -123,7 +133,7 @@ class Setting:
         self._outline = outline and read_outline(
             inputs.classify_file(outline, "layer", coords), self.grid
         )
-        self._router_flags = flags
+        self.router_flags = flags
         self.router = Router(self.terrain, **flags)
         self.engine = engine_of(self.router)
         self.rules = self.engine.rules
@@ -174,7 +184,7 @@ class Setting:
         except NoRouteError as error:
             if self.rules.cut_corners or self.rules.neighbors == 4:
                 raise
-            flags: dict[str, Any] = {**self._router_flags, "cut_corners": True}
+            flags: dict[str, Any] = {**self.router_flags, "cut_corners": True}
             try:
                 with warnings.catch_warnings(action="ignore"):
                     Router(self.terrain, **flags).route(starts, goals, via=via)

@@ -6,6 +6,7 @@ A cell's number is y * width + x.
 import os
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -373,6 +374,19 @@ class Coordinates:
         if self._crs is None:
             return _format_pair(x, y)
         return f"({y:.5f}, {x:.5f})" if self.kind == "latlon" else f"({x:.5f}, {y:.5f})"
+
+    def pair_of(self, point: Point) -> tuple[float, float]:
+        """Two short numbers from which `locate` gives this cell again."""
+        if self.kind == "cell":
+            return point.x, point.y
+        [x], [y] = self._placement.positions([point.x], [point.y], self._crs)
+        first, second = (float(y), float(x)) if self.kind == "latlon" else (float(x), float(y))
+        for digits in range(12):
+            pair = round(first, digits), round(second, digits)
+            with suppress(InputError):
+                if self.locate(*pair) == point:
+                    return pair
+        return first, second
 
     def read_pair(self, pair: tuple[float, float], flag: str) -> PlaceSet:
         origin = f"{self._name}: {flag}"

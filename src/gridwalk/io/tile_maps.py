@@ -82,7 +82,7 @@ def find(tiles: str | ArrayLike, wanted: str | int | None = None) -> tuple[Point
     elif kind == "b" and wanted is None:
         mask = grid
     else:
-        expected = {"U": "characters", "b": "nothing"}.get(kind, "an integer")
+        expected = {"U": "one string of characters", "b": "nothing"}.get(kind, "an integer")
         raise InputError(f"wanted is {quoted(wanted)} (expected {expected}, for these tiles)")
     ys, xs = np.nonzero(mask)
     return tuple(map(Point, xs.tolist(), ys.tolist()))
@@ -114,10 +114,10 @@ def _from_rows(rows: list[str]) -> Array:
     # Where spaces are tiles, an editor may have trimmed them from the ends of the rows.
     if short and not any(" " in row.rstrip() for row in rows):
         longest = max(range(len(rows)), key=lambda y: len(rows[y]))
-        others = f", and so are {len(short) - 1:,} more rows" if len(short) > 1 else ""
+        which = f"{len(short):,} short rows are" if len(short) > 1 else "it is"
         warn(
             f"row {short[0]} (counted from 0) has {pluralize(len(rows[short[0]]), 'tile')}, "
-            f"but row {longest} has {width}: it is filled with spaces{others}, "
+            f"but row {longest} has {width}: {which} filled with spaces, "
             "which a rule may take for floor"
         )
     return np.array([row.ljust(width) for row in rows]).view("U1").reshape(len(rows), width)

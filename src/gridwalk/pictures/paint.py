@@ -47,19 +47,24 @@ class Painted(NamedTuple):
         return colours.blend(colours.blend(colour, wall, self.walls), colours.ROAD, self.roads)
 
 
-def _hillshade(heights: Array, ys: Array, xs: Array) -> Array:
-    """Light from the north-west. Slopes are scaled, so that plains and peaks both show.
-
-    Pixels cover different numbers of cells. Using their true positions avoids a moiré pattern.
-    """
+def slopes_of(heights: Array, ys: Array | float, xs: Array | float) -> tuple[Array, Array]:
+    """The rise to the east and to the south. `ys` and `xs` are positions, or spacings."""
     east, south = (
         np.nan_to_num(np.gradient(heights, positions, axis=axis))
-        if len(positions) > 1
+        if heights.shape[axis] > 1
         else np.zeros_like(heights)
         for axis, positions in ((1, xs), (0, ys))
     )
+    return east, south
+
+
+def usual_steepness(east: Array, south: Array) -> float:
     steepness = np.hypot(east, south)
-    usual = np.quantile(steepness[steepness > 0], 0.9) if steepness.any() else 1
+    return float(np.quantile(steepness[steepness > 0], 0.9)) if steepness.any() else 1
+
+
+def hillshade(east: Array, south: Array, usual: float) -> Array:
+    """Light from the north-west. Scaling by `usual` lets both plains and peaks show."""
     east, south = east * 0.75 / usual, south * 0.75 / usual
     facing = (1 + 0.707 * (east + south)) / np.hypot(1, np.hypot(east, south))
     sun: Array = 0.45 + 0.55 * facing.clip(0) - 0.25 * (facing - 1).clip(0)
@@ -86,7 +91,9 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
         scale = scale_over(heights, landscape.height_name, colours.LAND)
         level = scale.shares(heights)
         ys, xs = fit.middles(landscape.heights)
-        sun = _hillshade(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
+        # Pixels cover different numbers of cells. Their true positions avoid a moiré pattern.
+        slopes = slopes_of(heights, ys * (landscape.cell_height / landscape.cell_width), xs)
+        sun = hillshade(*slopes, usual_steepness(*slopes))
     if landscape.surface is not None:
         values = fit.sample(landscape.surface)
         stops: tuple[colours.Colour, ...] = colours.ROUGHNESS

@@ -123,7 +123,7 @@ def _arrow(screen: Screen, dx: int, dy: int) -> str:
 def hill_text(screen: Screen, scene: Map) -> str:
     """The hill's letters, with an arrow on each cell of the route."""
     landscape, line = scene.landscape, scene.line
-    assert landscape.heights is not None and line is not None
+    assert landscape.heights is not None and landscape.letters is not None and line is not None
     width = landscape.heights.shape[1]
     if width > screen.columns:
         return map_text(screen, scene)
@@ -136,10 +136,13 @@ def hill_text(screen: Screen, scene: Map) -> str:
         for letter, tint in zip(letters, tints, strict=True)
     ]
     rows = [[glyphs[level] for level in row] for row in landscape.heights.astype(int).tolist()]
+    for y, x in np.argwhere(landscape.letters == "E"):
+        rows[y][x] = rows[y][x]._replace(text="E" + gap)
     for x, y, dx, dy in zip(line.xs, line.ys, np.diff(line.xs), np.diff(line.ys), strict=False):
         rows[y][x] = _Glyph(_arrow(screen, dx, dy) + gap, colours.PAPER, colours.ROUTE)
     rows[line.ys[0]][line.xs[0]] = rows[line.ys[0]][line.xs[0]]._replace(paper=colours.START)
-    rows[line.ys[-1]][line.xs[-1]] = _Glyph("E" + gap, colours.PAPER, colours.GOAL)
+    end = "E" if landscape.letters[line.ys[-1], line.xs[-1]] == "E" else "G"
+    rows[line.ys[-1]][line.xs[-1]] = _Glyph(end + gap, colours.PAPER, colours.GOAL)
     return _render(screen, rows)
 
 
@@ -156,15 +159,19 @@ def plain_map(scene: Map) -> str:
         shares = scale_of_costs(costs, costs.values).shares(costs.values)
         rest = " " if land.letters is None else cells
         cells = np.where(costs.values < np.inf, _shades(_PLAIN, 0.26 + 0.74 * shares), rest)
-    if land.letters is None:
-        cells[land.blocked] = "#"
+    is_wall = land.blocked
+    if land.letters is not None:
+        # A wall keeps its own character, unless that also stands for open ground.
+        is_wall = is_wall & np.isin(land.letters, land.letters[~is_wall])
+    cells[is_wall] = "#"
     if spots is not None and len(spots.xs) <= cells.shape[1]:
         cells[spots.ys, spots.xs] = "S"
     if line is not None:
         steps = list(zip(np.diff(line.xs), np.diff(line.ys), strict=True))
-        if land.letters is not None and land.heights is not None and set(steps) <= set(STEPS):
-            # As in `hill_text`, arrows show the way, since a letter could not mark its ends.
-            cells[line.ys, line.xs] = [*(_arrow(_PLAIN, *step) for step in steps), "E"]
+        is_hill = land.heights is not None and land.letters is not None and "E" in land.letters
+        if is_hill and set(steps) <= set(STEPS):
+            end = "E" if cells[line.ys[-1], line.xs[-1]] == "E" else "G"
+            cells[line.ys, line.xs] = [*(_arrow(_PLAIN, *step) for step in steps), end]
         else:
             cells[line.ys, line.xs] = "*"
             cells[line.ys[-1], line.xs[-1]] = "G"

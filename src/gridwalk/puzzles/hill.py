@@ -32,6 +32,8 @@ from gridwalk.terrain.layers import Layers, build_layers
 from gridwalk.terrain.scenes import scene_of
 from gridwalk.terrain.terrain import Terrain, from_grid
 
+CLIMB_SUFFIXES = (".csv", ".json", ".png", ".gif")
+
 
 class Hill:
     """Heights from `a` (0) to `z` (25), with a start `S` at `a` and an end `E` at `z`.

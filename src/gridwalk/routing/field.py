@@ -22,6 +22,7 @@ from gridwalk.io.write import RASTER_SUFFIXES, check_output, save_raster
 from gridwalk.native.interrupts import report
 from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.scenes import Costs, Map, Spots
+from gridwalk.pictures.terminal import plain_map
 from gridwalk.routing import access
 from gridwalk.routing.route import Route
 from gridwalk.search.engine import FieldQuery, MemoryTree, PathTree, SparseTree
@@ -30,7 +31,6 @@ from gridwalk.terrain.grid import Grid, require_in_memory
 from gridwalk.terrain.places import places_on, warn_of_shared_cells
 from gridwalk.terrain.population import Population, as_population
 from gridwalk.terrain.scenes import (
-    as_text,
     check_is_picture,
     lines_of,
     picture_unit,
@@ -38,6 +38,7 @@ from gridwalk.terrain.scenes import (
     save_picture,
     scene_of,
     spots_of,
+    with_letters,
     with_title,
 )
 from gridwalk.terrain.zones import Zones
@@ -133,10 +134,12 @@ class Field:
         """The cost's unit, as for `Route.unit`."""
         return self._rules.unit
 
-    def __contains__(self, point: PointLike) -> bool:
+    def __contains__(self, point: PointLike | str) -> bool:
         """Whether `point` is inside the grid, and within reach."""
         width, height, _, _ = self._grid.placement
-        return is_inside(point, width, height) and self[point] < math.inf
+        return (isinstance(point, str) or is_inside(point, width, height)) and self[
+            point
+        ] < math.inf
 
     def __getitem__(self, point: PointLike | str) -> float:
         """The cost at `point`, or inf. Raises InputError for a point outside the grid."""
@@ -387,11 +390,11 @@ class Field:
         S░▒▒▓▓#.
         """
         require_in_memory(self._grid, "draw")
-        return as_text(field_scene(self), self._grid)
+        return plain_map(with_letters(field_scene(self), self._grid))
 
     def _cell(self, point: Any) -> int:
         placement = self._grid.placement
-        if type(point) is str and len(point) == 1:
+        if isinstance(point, str) and len(point) == 1:
             return min(places_on(self._grid, point, "point").cells, key=self._tree.cost_at)
         return as_cell(point, placement.width, placement.height)
 

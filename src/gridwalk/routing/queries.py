@@ -22,7 +22,7 @@ from gridwalk.search.engine import Engine, FieldQuery, MemoryEngine
 from gridwalk.search.rules import Changes, bad_extra_error
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.places import TIE, check_open, nearest_open, places_on
+from gridwalk.terrain.places import TIE, check_open, lacks_tile, nearest_open, places_on
 
 # The types that the kernels read in place.
 _KERNEL_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
@@ -50,6 +50,9 @@ def read_changes(
     elif not is_usable:
         extra = _as_extra_array(extra, grid)
     is_mask = type(avoid) is np.ndarray and avoid.dtype == _BOOL and avoid.shape == (height, width)
+    if isinstance(avoid, str) and lacks_tile(grid, avoid):
+        # The last monster may be gone.
+        avoid = None
     if avoid is None or is_mask:
         return Changes(extra, cells, costs, avoid, EMPTY_CELLS, own_cells), ()
     avoided = places_on(grid, avoid, "avoid", keep_shared=False)

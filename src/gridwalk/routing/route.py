@@ -21,6 +21,7 @@ from gridwalk.io.inputs import Layer
 from gridwalk.io.write import as_frame, check_output, save_features
 from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.scenes import Costs, Line, Map, Profile
+from gridwalk.pictures.terminal import plain_map
 from gridwalk.search.engine import FieldQuery, MemoryEngine
 from gridwalk.search.rules import Rules
 from gridwalk.search.strategies import Path
@@ -28,12 +29,12 @@ from gridwalk.terrain.grid import Grid, MemoryGrid, require_in_memory
 from gridwalk.terrain.kernels.points import as_points
 from gridwalk.terrain.kernels.sight import cells_between
 from gridwalk.terrain.scenes import (
-    as_text,
     check_is_picture,
     picture_unit,
     read_outline,
     save_picture,
     scene_of,
+    with_letters,
     with_title,
 )
 
@@ -268,7 +269,9 @@ class Route:
         ***
         """
         require_in_memory(self._grid, "draw")
-        return as_text(scene_of(self._grid, line=Line(self.xs, self.ys)), self._grid)
+        return plain_map(
+            with_letters(scene_of(self._grid, line=Line(self.xs, self.ys)), self._grid)
+        )
 
     def __repr__(self) -> str:
         unit = self._rules.shown_unit
@@ -308,15 +311,14 @@ class Route:
         return tracks.Track(self._grid.placement, xs, ys, listed, costs, totals, self._stops)
 
     def _title(self) -> str:
-        unit = picture_unit(self._rules.shown_unit, self._grid)
-        length_unit = picture_unit("m", self._grid)
-        cost, length = humanize.cost(self.cost, unit), humanize.cost(self.length, length_unit)
-        facts = [cost]
-        if unit != "steps" and cost != length:
-            facts = [cost if unit in humanize.SECONDS_IN else f"cost {cost}", f"{length} long"]
+        unit = self._rules.shown_unit
+        figures = route_figures(self, unit, self._grid.is_tile_map)
+        cost, length = figures.get("Time") or figures.get("Cost"), figures["Length"]
+        facts = [cost or length]
+        if cost and unit != "steps":
+            facts = [cost if "Time" in figures else f"cost {cost}", f"{length} long"]
         if self._grid.has_heights:
-            height = "{:,.0f}".format if self._grid.is_tile_map else humanize.metres
-            facts.append(f"{height(self.ascent)} up, {height(self.descent)} down")
+            facts.append(f"{figures['Ascent']} up, {figures['Descent']} down")
         ends = route_labels(self)
         return f"{ends[0]} to {ends[-1]}: {', '.join(facts)}"
 
@@ -329,6 +331,19 @@ def route_labels(route: Route) -> list[str]:
     if route._stops:
         return [stop.label for stop in route._stops]
     return [str(tuple(route.start)), str(tuple(route.goal))]
+
+
+def route_figures(route: Route, unit: str, in_cells: bool = False) -> dict[str, str]:
+    """A route's totals in words. With `in_cells`, lengths count cells and heights have no unit."""
+    length_unit = "cells" if in_cells else "m"
+    figures = {"Length": humanize.cost(route.length, length_unit)}
+    cost = humanize.cost(route.cost, length_unit if unit == "m" else unit)
+    if cost != figures["Length"]:
+        figures = {"Time" if unit in humanize.SECONDS_IN else "Cost": cost, **figures}
+    if route._grid.has_heights:
+        height = "{:,.0f}".format if in_cells else humanize.metres
+        figures |= {"Ascent": height(route.ascent), "Descent": height(route.descent)}
+    return figures
 
 
 def route_scene(route: Route, is_animated: bool = False) -> Map:

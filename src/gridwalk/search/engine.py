@@ -137,6 +137,10 @@ class MemoryEngine:
     def _strategy_with_changes(self) -> Strategy:
         return Strategy(self.grid, self.rules, has_changes=True)
 
+    def prepare(self) -> None:
+        """Map the moves now, which the first search would otherwise do."""
+        self._graph(False)
+
     def field(
         self, query: FieldQuery, changes: Changes | None = None, executor: "Executor | None" = None
     ) -> PathTree:

@@ -47,6 +47,13 @@ def places_on(
     return places._replace(cells=cells)
 
 
+def lacks_tile(grid: Grid, text: str) -> bool:
+    """Whether some text stands for a tile of this map, but no cell has that tile."""
+    if grid.letters is None or len(text) != 1 or os.path.isfile(text):
+        return False
+    return not (grid.letters == ord(text)).any()
+
+
 def _cells_with(letter: str, grid: Grid, name: str) -> PlaceSet | None:
     """Each cell that has a character, row by row. None if the character names a file instead."""
     cells = np.flatnonzero(False if grid.letters is None else grid.letters == ord(letter))

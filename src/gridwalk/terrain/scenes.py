@@ -16,7 +16,6 @@ from gridwalk.io.places import PlaceSet
 from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.pictures.framing import View
 from gridwalk.pictures.scenes import Frame, Landscape, Map, Spots
-from gridwalk.pictures.terminal import plain_map
 from gridwalk.terrain.disk import DiskGrid
 from gridwalk.terrain.grid import Grid, MemoryGrid
 from gridwalk.terrain.layers import Layers, build_layers
@@ -54,12 +53,12 @@ def scene_of(grid: Grid, title: str = "", subject: Window | None = None, **marks
     return view.place(Map(landscape, title, costs=costs, **marks))
 
 
-def as_text(scene: Map, grid: Grid) -> str:
-    """A whole map with one character for each cell. A map of characters keeps its own."""
-    if grid.letters is not None:
-        letters = grid.letters.astype(np.uint32).view("U1")
-        scene = scene._replace(landscape=scene.landscape._replace(letters=letters))
-    return plain_map(scene)
+def with_letters(scene: Map, grid: Grid) -> Map:
+    """A scene of the whole grid for drawing as text, in which a map of characters keeps them."""
+    if grid.letters is None:
+        return scene
+    letters = grid.letters.astype(np.uint32).view("U1")
+    return scene._replace(landscape=scene.landscape._replace(letters=letters))
 
 
 def picture_unit(unit: str, grid: Grid) -> str:

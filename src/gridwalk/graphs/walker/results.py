@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, Generic, NamedTuple
 
@@ -64,17 +64,29 @@ class Problem(NamedTuple):
             )
         return int(cost) if self.table.is_integer else cost
 
-    def no_route_error(self, goal: Any, where: Any, reached: int) -> NoRouteError:
-        goals = set(self.cells(goal, "goal"))
+    def no_route_error(
+        self, goal: Any, starts: Cells, reached: int, has_goal: bool
+    ) -> NoRouteError:
+        """`has_goal` says that a goal was reached, so that its state is at fault."""
+
+        def origins(cell: int) -> Iterator[int]:
+            """The cells from which the rule allows a move into this one, in any state."""
+            for index, start, _, end in self.board.moves_around([cell]):
+                kind = self.patches.get(index, self.board.kind_at[index])
+                if end == cell and self.table.moves_on(kind):
+                    yield start
+
+        # Most rules allow the move out of a wall, which nobody can make.
+        usable = (
+            next(origins(origin), None) is not None or origin in starts
+            for cell in self.cells(goal, "goal")
+            for origin in origins(cell)
+        )
         reason = were_reached(reached, "cell")
-        if not any(
-            self.table.moves_on(self.patches.get(index, self.board.kind_at[index]))
-            for index, _, _, end in self.board.moves_around(goals)
-            if end in goals
-        ):
-            reason += ", and no move enters the goal"
-        elif where is not None:
+        if has_goal:
             reason += ", but no goal in a state that passes `where`"
+        elif not any(usable):
+            reason += ", and no move enters the goal"
         target = quoted(goal) if isinstance(goal, str | tuple) else "any goal"
         return NoRouteError(f"no route to {target}: {reason}")
 
@@ -220,15 +232,16 @@ class Reach(Generic[State]):
     [[0.0, 1.0], [1.0, 2.0]]
     """
 
-    __slots__ = ("_costs", "_problem", "_visits")
+    __slots__ = ("_costs", "_problem", "_starts", "_visits")
 
-    def __init__(self, problem: Problem, visits: Visits) -> None:
+    def __init__(self, problem: Problem, visits: Visits, starts: Cells) -> None:
+        self._starts = starts
         self._problem = problem
         self._visits = visits
         self._costs: Floats | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reach, (self._problem, self._visits)
+        return Reach, (self._problem, self._visits, self._starts)
 
     @property
     def costs(self) -> Floats:
@@ -314,7 +327,8 @@ class Reach(Generic[State]):
         """
         _, ends = self._ends(goal, where)
         if not ends:
-            raise self._problem.no_route_error(goal, where, self.count)
+            has_goal = bool(self._ends(goal, None)[1])
+            raise self._problem.no_route_error(goal, self._starts, self.count, has_goal)
         return Walk(self._problem, self._visits.trace(ends[0]))
 
     def ways(self, goal: Places | str, where: Where[State] | None = None) -> int:

@@ -143,10 +143,10 @@ class Walker(Generic[State]):
         problem, searcher = self._prepare(changes, state)
         starts, goals = problem.starts(start), problem.cells(goal, "goal")
         nodes = searcher.route(starts, problem.state, goals, problem.test(where), problem.patches)
-        reached = 0 if nodes else searcher.cells_reached()
+        reached = None if nodes else searcher.cells_reached(goals)
         self._spare.append(searcher)
-        if not nodes:
-            raise problem.no_route_error(goal, where, reached)
+        if reached is not None:
+            raise problem.no_route_error(goal, starts, *reached)
         return Walk(problem, nodes)
 
     def explore(
@@ -194,7 +194,7 @@ class Walker(Generic[State]):
         self._spare.append(searcher)
         problem.exact(highest)
         figures = self._board.tiles.size, problem.table.state_bits, problem.table.tolerance
-        return Reach(problem, Visits(visits, ties, *figures))
+        return Reach(problem, Visits(visits, ties, *figures), starts)
 
     def regions(self) -> NDArray[np.int32]:
         r"""Label the connected regions, under the moves that the starting state allows.

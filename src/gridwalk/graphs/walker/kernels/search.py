@@ -144,16 +144,20 @@ class Searcher:
         self.accepts = None
         return _trace(self.visits, end, self.graph.state_bits)
 
-    def cells_reached(self) -> Index:
-        """How many cells the latest search has reached. It borrows the flags for goals."""
+    def cells_reached(self, goals: object) -> tuple[int, bool]:
+        """How many cells the latest search has reached, and whether a goal is among them."""
+        # The flags for goals are borrowed.
         cells: Index = 0
         index: Index
         for index in range(self.count):
             cells += not self.is_goal[self.visits[index].node >> self.graph.state_bits]
             self.is_goal[self.visits[index].node >> self.graph.state_bits] = True
+        has_goal: bint = False
+        for index in goals:
+            has_goal |= self.is_goal[index]
         for index in range(self.count):
             self.is_goal[self.visits[index].node >> self.graph.state_bits] = False
-        return cells
+        return cells, has_goal
 
     @cfunc
     @exceptval(-2, check=False)

@@ -1,0 +1,134 @@
+"""`gridwalk view`, the live map in a browser."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from gridwalk.cli import options
+from gridwalk.cli.options import Place
+from gridwalk.errors import (
+    COLLECTED_WARNINGS,
+    InputError,
+    prefix_errors,
+    printable,
+    set_context,
+    warn,
+)
+from gridwalk.progress import show_progress
+
+if TYPE_CHECKING:
+    from gridwalk.viewer.messages import Subject
+
+_PUZZLE_FLAGS = {"path", "starts", "port", "no_browser", "jobs"}
+_HILL_FLAGS = {*_PUZZLE_FLAGS, "goals", "max_climb", "max_drop"}
+
+
+@click.command("view", epilog="Example: gridwalk view alps.tif --from huts.gpkg")
+@options.places_option("--from", "starts", "Sources, or with --to the start.", required=False)
+@options.places_option("--to", "goals", "The goal, or alone, places to reach.", required=False)
+@options.files_option("--population", "Count these people within reach.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.ground_options
+@options.jobs_option
+def view_command(
+    starts: tuple[Place, ...],
+    goals: tuple[Place, ...],
+    population: tuple[str, ...],
+    port: int,
+    no_browser: bool,
+    **flags: Any,
+) -> None:
+    """Open a live map in the browser: drag a point, and watch the answer move.
+
+    MAP is any that `gridwalk route` reads, or a cave or a hill. With none, it is the demo's
+    mountains. The page is served to this computer alone, until Ctrl-C.
+    """
+    import webbrowser
+
+    from gridwalk.viewer.server import Server
+
+    if flags["memory"] is not None:
+        raise InputError("the viewer needs all cells at once, not --memory (--bounds loads a part)")
+    notes: list[str] = []
+    try:
+        with show_progress("Reading"), set_context(COLLECTED_WARNINGS, notes):
+            subject = _open_puzzle(starts, goals, flags)
+            subject = subject or _open_terrain(starts, goals, population, flags)
+    finally:
+        notes = list(dict.fromkeys(map(printable, notes)))
+        for note in notes:
+            warn(note)
+    server = Server(subject, port, notes)
+    server.start()
+    print(server.address, flush=True)
+    click.echo("Open that address in a browser. Ctrl-C stops the server.", err=True)
+    if not no_browser:
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    server.wait()
+
+
+def _open_puzzle(
+    starts: tuple[Any, ...], goals: tuple[Any, ...], flags: dict[str, Any]
+) -> "Subject | None":
+    """A cave or a hill. A hill with flags for other ground or rules is left to be terrain."""
+    from gridwalk.geometry import Point
+    from gridwalk.puzzles.beams.cave import Cave
+    from gridwalk.puzzles.hill import Hill
+    from gridwalk.viewer.puzzles import CaveSubject, HillSubject, puzzle_in
+
+    context = click.get_current_context()
+    given = {
+        name
+        for name in context.params
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
+    if len(flags["path"]) != 1:
+        return None
+    [path] = flags["path"]
+    puzzle = puzzle_in(path)
+    start, goal = (next(iter(places), None) for places in (starts, goals))
+    has_single_ends = len(starts) <= 1 and len(goals) <= 1
+    if puzzle is Cave:
+        if given - _PUZZLE_FLAGS or not has_single_ends or isinstance(start, str):
+            raise click.UsageError("a cave takes only one --from X,Y, --port and --no-browser")
+        cave = Cave.read(path)
+        with prefix_errors(path):
+            return CaveSubject(path, cave, start or Point(0, 0))
+    has_file = any(isinstance(end, str) and len(end) > 1 for end in (start, goal))
+    if puzzle is Hill and given <= _HILL_FLAGS and has_single_ends and not has_file:
+        hill = Hill.read(path)
+        with prefix_errors(path):
+            return HillSubject(path, hill, start, goal, flags)
+    return None
+
+
+def _open_terrain(
+    starts: tuple[Place, ...],
+    goals: tuple[Place, ...],
+    population: tuple[str, ...],
+    flags: dict[str, Any],
+) -> "Subject":
+    from gridwalk.cli.setting import Setting, input_files
+    from gridwalk.terrain.places import check_open, places_on
+    from gridwalk.viewer.scenarios import Origin
+    from gridwalk.viewer.terrain import TerrainSubject
+
+    flags["demo"] = flags["demo"] or not input_files(flags)
+    typed = {name: value for name, value in flags.items() if name != "jobs"}
+    setting = Setting(flags, shares_one_search=True)
+    ends = {}
+    for name, words in ("from", starts), ("to", goals):
+        if words:
+            places = setting.places(f"--{name}", words, keep_shared=True)
+            snapped = places_on(setting.grid, places, name, setting.rules.snap)
+            check_open(snapped, setting.grid, needs_one=False)
+            ends[name] = words, places
+    origin = Origin(setting.terrain, setting.reading, setting.router_flags, typed)
+    people = (population, setting.population(population)) if population else None
+    return TerrainSubject(origin, setting.coordinates, ends, people)

@@ -1,0 +1,216 @@
+"""The viewer's reach: its sources, its bands of cost, and the people within them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gridwalk import humanize
+from gridwalk.arrays import Array, Bytes, Floats, to_cells
+from gridwalk.errors import InputError, quoted
+from gridwalk.geometry import Point, point_of
+from gridwalk.io.delimited import csv_writer
+from gridwalk.io.places import Coordinates, PlaceSet
+from gridwalk.io.write import save_array
+from gridwalk.pictures.framing import View
+from gridwalk.search.rules import as_limit
+from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.population import Population
+from gridwalk.viewer.commands import Attachment, attach
+from gridwalk.viewer.messages import SettingError, Source, extent_of
+
+_MOST_BANDS = 12
+_USUAL_BANDS = 8
+_ROUND_SECONDS = [
+    1,
+    2,
+    5,
+    10,
+    15,
+    30,
+    60,
+    120,
+    300,
+    600,
+    900,
+    1800,
+    3600,
+    7200,
+    10_800,
+    21_600,
+    43_200,
+]
+# More sources than this are put in a file, and not in the command.
+_MOST_LISTED = 12
+
+
+class Sources:
+    """Turns the page's sources into places. Those from the command line keep their names."""
+
+    def __init__(
+        self, given: PlaceSet | None, words: Any, grid: Grid, coordinates: Coordinates
+    ) -> None:
+        """`words` are the values of the flag that gave the places."""
+        self._given = given
+        self._words = words
+        self._grid = grid
+        self._coordinates = coordinates
+        self._cells = given.groups() if given else []
+        self._names = [
+            given.names[n] if given and given.names else None for n in range(len(self._cells))
+        ]
+        width = grid.placement.width
+        self.initial = tuple(
+            Source(point_of(cells[len(cells) // 2], width), number)
+            for number, cells in enumerate(self._cells)
+            if cells
+        )
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The name of each given place, and whether it is an area, which cannot be dragged."""
+        return [
+            {"name": name, "isArea": len(cells) > 1}
+            for name, cells in zip(self._names, self._cells, strict=True)
+        ]
+
+    def places(self, sources: Sequence[Source]) -> PlaceSet:
+        if self._given is not None and sources == self.initial:
+            return self._given
+        groups = list(map(self._cells_of, sources))
+        sizes = np.array(list(map(len, groups)))
+        owners = np.repeat(np.arange(len(groups)), sizes)
+        names = list(map(self._name_of, sources))
+        labels = [str(tuple(source.point)) for source in sources]
+        cells = to_cells(np.concatenate(groups))
+        return PlaceSet("sources", cells, len(groups), owners, names, labels, sizes == 1)
+
+    def numbers(self, sources: Sequence[Source]) -> list[int]:
+        """Each source's number in `places`. Given places that lie off the map leave gaps."""
+        if sources == self.initial:
+            return [source.given or 0 for source in sources]
+        return list(range(len(sources)))
+
+    def as_flag(self, sources: Sequence[Source]) -> tuple[Any, list[Attachment]]:
+        """The values of `--from`, and the file that they name."""
+        if sources == self.initial:
+            return self._words, []
+        is_named = any(map(self._name_of, sources))
+        key = self._words, sources
+        if any(len(self._cells_of(source)) > 1 for source in sources):
+            suffix = ".npy" if self._grid.placement.transform is None else ".tif"
+            file = attach("sources", suffix, key, lambda path: self._save_raster(path, sources))
+        elif is_named or len(sources) > _MOST_LISTED:
+            file = attach("sources", ".csv", key, lambda path: self._save_table(path, sources))
+        else:
+            return tuple(self._coordinates.pair_of(source.point) for source in sources), []
+        return (file.name,), [file]
+
+    def _name_of(self, source: Source) -> str | None:
+        return None if source.given is None else self._names[source.given]
+
+    def _cells_of(self, source: Source) -> Sequence[int]:
+        if source.given is not None and len(self._cells[source.given]) > 1:
+            return self._cells[source.given]
+        return [source.point.y * self._grid.placement.width + source.point.x]
+
+    def _save_table(self, path: str, sources: Sequence[Source]) -> None:
+        coordinates = self._coordinates.for_table(False, None)
+        with csv_writer([path]) as write_row:
+            write_row(("name", "x", "y"))
+            for source in sources:
+                write_row((self._name_of(source) or "", *coordinates.pair_of(source.point)))
+
+    def _save_raster(self, path: str, sources: Sequence[Source]) -> None:
+        numbers = np.zeros(self._grid.placement.whole.shape, np.int32)
+        # The first source in a cell keeps it, as in a field.
+        for number, source in reversed(list(enumerate(sources, 1))):
+            numbers.put(self._cells_of(source), number)
+        save_array(path, numbers, self._grid)
+
+
+def read_levels(text: str, unit: str) -> list[float]:
+    try:
+        levels = sorted(set(humanize.parse_levels(text, unit, "--isochrones")))
+    except InputError as error:
+        raise SettingError(str(error)) from None
+    if len(levels) > _MOST_BANDS or not all(0 < level < math.inf for level in levels):
+        raise SettingError(
+            f"--isochrones is {quoted(text)} (expected up to {_MOST_BANDS} costs above 0)"
+        )
+    return levels
+
+
+def round_levels(costs: Floats, unit: str) -> list[float]:
+    """Evenly spaced round costs that cover nearly all that is reached."""
+    step = max(1, math.isqrt(costs.size // 40_000))
+    sample = costs[::step, ::step]
+    known = sample[sample < math.inf]
+    if len(known) < 100:
+        known = costs[costs < math.inf]
+    least = (float(np.quantile(known, 0.97)) or 1) / _USUAL_BANDS
+    factor = humanize.SECONDS_IN.get(unit, 0)
+    if 1 <= least * factor <= _ROUND_SECONDS[-1]:
+        width = next(seconds for seconds in _ROUND_SECONDS if seconds >= least * factor) / factor
+    else:
+        power = 10.0 ** math.floor(math.log10(least))
+        width = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
+        width = max(width, 1) if unit == "steps" else width
+    count = math.ceil(least * _USUAL_BANDS / width)
+    return [float(f"{width * number:.12g}") for number in range(1, count + 1)]
+
+
+def level_words(levels: Sequence[float], unit: str) -> str:
+    """Levels as `--isochrones` takes them: in their short form wherever that is exact."""
+    words = []
+    for level in levels:
+        short = humanize.level(level, unit).replace(" ", "")
+        is_exact = unit == "s" and level % 60 == 0 and "," not in short and "e" not in short
+        words.append(short if is_exact else repr(level).removesuffix(".0"))
+    return ",".join(words)
+
+
+def bounds_of(levels: Sequence[float]) -> list[float]:
+    """The highest cost that counts as within each level."""
+    return [as_limit(level, False) for level in levels]
+
+
+class People:
+    """The inhabited cells. They are read once, since a count must keep up with a drag."""
+
+    def __init__(self, population: Population, grid: Grid) -> None:
+        self.population = population
+        cells, counts = [], []
+        for window, people in population.read(grid.windows()):
+            inhabited = np.flatnonzero(people)
+            cells.append(inhabited + window.top * window.width)
+            counts.append(people.take(inhabited))
+        self._cells, self._counts = np.concatenate(cells), np.concatenate(counts)
+        self.total = float(self._counts.sum())
+
+    def within(self, costs: Floats, levels: Sequence[float]) -> list[float]:
+        """The people within each level, then those who are farther, and those not reached."""
+        theirs = costs.take(self._cells)
+        masks = [theirs <= bound for bound in bounds_of(levels)]
+        masks += ~masks[-1] & (theirs < math.inf), theirs == math.inf
+        return [float(np.einsum("i,i", self._counts, mask)) for mask in masks]
+
+    def by_source(self, nearest: Array, total: int) -> Mapping[int, float]:
+        sums = np.bincount(nearest.take(self._cells) + 1, self._counts, total + 1)
+        return dict(enumerate(sums[1:].tolist()))
+
+
+def areas_in(places: PlaceSet, view: View, width: int) -> Bytes:
+    """1 for each pixel of a view that holds a cell of a source."""
+    extent = extent_of(view)
+    pixels = np.zeros((extent["rows"], extent["columns"]), np.uint8)
+    ys, xs = np.divmod(places.cells, width)
+    rows, columns = (ys - view.window.top) // view.step, (xs - view.window.left) // view.step
+    is_shown = (rows >= 0) & (rows < len(pixels)) & (columns >= 0) & (columns < pixels.shape[1])
+    pixels[rows[is_shown], columns[is_shown]] = 1
+    return pixels
+
+
+def first_open(places: PlaceSet, grid: Grid) -> Point:
+    """One cell that stands for some places."""
+    return point_of(places.cells[int(grid.blocked_at(places.cells).argmin())], grid.placement.width)

@@ -1,0 +1,23 @@
+"""A route as the page shows it, on terrain or on a hill."""
+
+import numpy as np
+
+from gridwalk.routing.route import Route, route_figures
+from gridwalk.terrain.grid import grid_of
+from gridwalk.viewer.messages import Reply
+
+
+def route_reply(route: Route, unit: str) -> Reply:
+    """Its cells, its figures, and at each cell the distance, the height and the cost so far."""
+    grid = grid_of(route)
+    xs, ys = route.xs, route.ys
+    reply: Reply = {
+        "figures": list(route_figures(route, unit, in_cells=grid.is_tile_map).items()),
+        "xs": xs.astype(np.int32),
+        "ys": ys.astype(np.int32),
+        "distances": np.append(0, grid.runs_along(xs, ys)).cumsum(),
+    }
+    heights = grid.heights_at(xs, ys)
+    if heights is not None:
+        reply["heights"] = np.asarray(heights, np.float64)
+    return reply

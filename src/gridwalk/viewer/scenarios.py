@@ -1,0 +1,249 @@
+"""What if: the user's terrain under the page's rules, speeds and barriers. No file is changed."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridwalk.arrays import Mask
+from gridwalk.errors import InputError, argument, is_installed, quoted
+from gridwalk.geo.window import Window
+from gridwalk.geometry import Point
+from gridwalk.io.delimited import csv_writer
+from gridwalk.io.speed_tables import read_speeds
+from gridwalk.io.text import int_if_whole
+from gridwalk.io.write import save_array
+from gridwalk.routing.router import Router, engine_of
+from gridwalk.search.engine import MemoryEngine
+from gridwalk.terrain.grid import MemoryGrid, grid_of, require_in_memory
+from gridwalk.terrain.layers import build_layers
+from gridwalk.terrain.terrain import Terrain, from_grid
+from gridwalk.viewer.commands import Attachment, attach
+from gridwalk.viewer.messages import SettingError, Settings, Stroke
+from gridwalk.viewer.relief import Relief
+from gridwalk.viewer.scheduling import Cache, uninterrupted
+
+_LIMITS = ("max_slope", "max_ground_slope", "max_climb", "max_drop")
+# A stroke is drawn in pieces of at most this many cells, so that each needs only a small window.
+_LONGEST_PIECE = 64
+# Caches keep fewer entries for a grid with more cells than this.
+_LARGE_GRID = 16_000_000
+
+
+class Origin(NamedTuple):
+    """A terrain as the command line gave it."""
+
+    terrain: Terrain
+    # The arguments of `Terrain.read`, those of `Router`, and the flags that they came from.
+    reading: Mapping[str, Any]
+    rules: Mapping[str, Any]
+    flags: Mapping[str, Any]
+
+
+def as_number(text: str, name: str) -> float | None:
+    """What was typed into a box. An empty one sets no limit."""
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise SettingError(f"{name} is {quoted(text)} (expected a number, like 12.5)") from None
+
+
+def as_text(number: float | None) -> str:
+    return "" if number is None else str(int_if_whole(float(number)))
+
+
+def cache_size(whole: Window) -> int:
+    return 2 if whole.size > _LARGE_GRID else 6
+
+
+class Ground:
+    """A grid with barriers painted or erased, and the flags and files that repeat that."""
+
+    def __init__(self, origin: Origin, grid: MemoryGrid, strokes: tuple[Stroke, ...]) -> None:
+        self.grid = grid
+        self.flags: dict[str, Any] = {}
+        self.attachments: list[Attachment] = []
+        self._barriers: Mask | None = None
+        if strokes:
+            self._edit(origin, strokes)
+
+    @cached_property
+    def relief(self) -> Relief:
+        return Relief(self.grid, self._barriers)
+
+    def _edit(self, origin: Origin, strokes: tuple[Stroke, ...]) -> None:
+        before = self.grid
+        own = before.layers.walls
+        own = np.zeros_like(before.layers.blocked) if own is None else own
+        walls = own.copy()
+        for stroke in strokes:
+            for window, is_covered in _covered_by(stroke, before.placement.whole):
+                walls[window.slices][is_covered] = not stroke.erases
+        self._barriers = barriers = walls & ~own
+        layers = build_layers({}, before.layers.by_role() | {"blocked": walls})
+        self.grid = dataclasses.replace(before, layers=layers)
+        self.grid.runs = before.runs
+
+        flags = origin.flags
+        suffix = ".tif" if before.placement.transform and is_installed("rasterio") else ".npy"
+        # The user's own nodata value applies to this file too.
+        mark = np.uint8(2 if flags.get("nodata") == 1 else 1)
+        key = dict(flags), strokes
+
+        def add_walls(role: str, mask: Mask, others: tuple[str, ...]) -> None:
+            file = attach(
+                role,
+                suffix,
+                (key, np.count_nonzero(mask)),
+                lambda path: save_array(path, mask * mark, before),
+            )
+            self.attachments.append(file)
+            self.flags["blocked"] = (*others, file.name)
+
+        if (own & ~walls).any():
+            # No flag opens a wall, so one file replaces all that made any.
+            self.flags["max_ground_slope"] = None
+            if not before.has_heights:
+                self.flags |= {"path": (), "threshold": None, "band": None}
+            add_walls("walls", walls, ())
+        elif barriers.any():
+            add_walls("barriers", barriers, flags.get("blocked", ()))
+
+        if before.roads is not None and (closed := barriers & before.roads).any():
+            # A road is a bridge over any wall, so only missing friction can close one.
+            def save_friction(path: str) -> None:
+                friction = origin.reading.get("friction")
+                values: Any = 1.0
+                if friction is not None:
+                    values = np.ma.filled(origin.terrain.layer(friction).astype(float), np.nan)
+                save_array(path, np.where(closed, np.nan, values), before)
+
+            self.attachments.append(attach("closed-roads", suffix, key, save_friction))
+            self.flags["friction"] = (self.attachments[-1].name,)
+
+
+def _covered_by(stroke: Stroke, whole: Window) -> Iterator[tuple[Window, Mask]]:
+    """The cells whose centres are within the brush's radius of its path, a piece at a time."""
+    radius = min(stroke.radius, max(whole.shape))
+    for start, end in pairwise([*stroke.points[:1], *stroke.points]):
+        pieces = max(1, math.ceil(math.dist(start, end) / max(_LONGEST_PIECE, radius)))
+        for (x0, y0), (x1, y1) in pairwise(np.linspace(start, end, pieces + 1).tolist()):
+            corner = Point(math.floor(min(x0, x1)), math.floor(min(y0, y1)))
+            box = Window(*corner, math.ceil(abs(x1 - x0)) + 2, math.ceil(abs(y1 - y0)) + 2)
+            window = box.grown(math.ceil(radius)).overlap(whole) or whole
+            ys, xs = np.ogrid[window.slices]
+            dx, dy = x1 - x0, y1 - y0
+            along = (((xs - x0) * dx + (ys - y0) * dy) / (dx * dx + dy * dy or 1)).clip(0, 1)
+            yield window, np.hypot(xs - x0 - along * dx, ys - y0 - along * dy) <= radius
+
+
+class Scenario(NamedTuple):
+    ground: Ground
+    router: Router
+    engine: MemoryEngine
+    # The flags of a command that searches the same ground under the same rules, and its files.
+    flags: dict[str, Any]
+    attachments: list[Attachment]
+
+
+class Scenarios:
+    """Makes the scenario for a page's settings and strokes, and keeps the latest few."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self.grid = require_in_memory(grid_of(origin.terrain), "the viewer")
+        given = origin.reading.get("speeds")
+        self.speeds = {} if given is None else read_speeds(given).by_class
+        self._default_cost = "tobler" if self.grid.has_heights or self.speeds else "distance"
+        flags = origin.flags
+        self.initial = Settings._make(
+            (
+                *(flags["cost"] or self._default_cost, flags["neighbors"], flags["cut_corners"]),
+                *(as_text(flags[name]) for name in _LIMITS),
+                tuple(as_text(speed.km_per_hour) for speed in self.speeds.values()),
+            )
+        )
+        size = cache_size(self.grid.placement.whole)
+        self._grids: Cache[MemoryGrid] = Cache(size // 2)
+        self._grounds: Cache[Ground] = Cache(size)
+        self._scenarios: Cache[Scenario] = Cache(size)
+
+    def ground(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Ground:
+        def make() -> Ground:
+            return Ground(self._origin, self._grid(settings), strokes)
+
+        key = settings.speeds, settings.max_ground_slope, strokes
+        return uninterrupted(lambda: self._grounds.get(key, make))
+
+    def get(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario:
+        key = settings, strokes
+        return uninterrupted(lambda: self._scenarios.get(key, lambda: self._make(*key)))
+
+    def peek(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario | None:
+        return self._scenarios.peek((settings, strokes))
+
+    def _make(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario:
+        limits = {name: as_number(getattr(settings, name), argument(name)) for name in _LIMITS}
+        changed: dict[str, Any] = {"neighbors": settings.neighbors, **limits}
+        changed["cut_corners"] = settings.cut_corners
+        changed["cost"] = None if settings.cost == self._default_cost else settings.cost
+        ground = self.ground(settings, strokes)
+        rules = {**self._origin.rules, **changed}
+        del rules["max_ground_slope"]
+        try:
+            router = Router(from_grid(ground.grid, Terrain), **rules)
+        except InputError as error:
+            raise SettingError(str(error)) from None
+        engine = engine_of(router)
+        assert isinstance(engine, MemoryEngine)
+        engine.prepare()
+        flags = {**self._origin.flags, **changed, **ground.flags}
+        attachments = list(ground.attachments)
+        if settings.speeds != self.initial.speeds:
+            table = self._speed_table(settings)
+            attachments.append(attach("speeds", ".csv", table, lambda to: _save_speeds(to, table)))
+            flags["speeds"] = attachments[-1].name
+        return Scenario(ground, router, engine, flags, attachments)
+
+    def _grid(self, settings: Settings) -> MemoryGrid:
+        """Other speeds, or another limit on the ground's slope, take reading the files again."""
+        key = settings.speeds, settings.max_ground_slope
+        if key == (self.initial.speeds, self.initial.max_ground_slope):
+            return self.grid
+
+        def read() -> MemoryGrid:
+            reading = dict(self._origin.reading)
+            name = argument("max_ground_slope")
+            reading["max_ground_slope"] = as_number(settings.max_ground_slope, name)
+            if self.speeds:
+                reading["speeds"] = self._speed_table(settings)
+            try:
+                grid = require_in_memory(grid_of(Terrain.read(**reading)), "the viewer")
+            except (InputError, OSError) as error:
+                raise SettingError(str(error)) from None
+            if grid.placement != self.grid.placement:
+                raise SettingError("the map's files have changed (start the viewer again)")
+            return grid
+
+        return self._grids.get(key, read)
+
+    def _speed_table(self, settings: Settings) -> dict[Any, tuple[float, str]]:
+        table = {}
+        for (name, speed), text in zip(self.speeds.items(), settings.speeds, strict=True):
+            label = f"the speed of class {name}"
+            value = as_number(text, label)
+            if value is None:
+                raise SettingError(f"{label} is empty (expected km/h, or 0 for a barrier)")
+            table[name] = value, "motorized" if speed.is_motorized else "walking"
+        return table
+
+
+def _save_speeds(path: str, table: Mapping[Any, tuple[float, str]]) -> None:
+    with csv_writer([path]) as write_row:
+        write_row(("class", "speed", "mode"))
+        for name, speed in table.items():
+            write_row((name, *speed))

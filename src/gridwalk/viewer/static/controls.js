@@ -1,0 +1,126 @@
+// The panel's boxes and switches, which show the state and change it.
+
+import { all, byId, make } from "./dom.js";
+
+/** @import { Store } from "./store.js" */
+
+/** @type {Record<string, string>} */
+const COST_NAMES = {
+  steps: "Steps",
+  distance: "Distance",
+  tobler: "Walking (Tobler)",
+  "tobler-offpath": "Off the path (Tobler)",
+  naismith: "Walking (Naismith)",
+  "irmischer-clarke": "Irmischer and Clarke",
+  herzog: "Energy (Herzog)",
+  "llobera-sluckin": "Llobera and Sluckin",
+  wheeled: "Wheeled",
+};
+
+export class Controls {
+  /** The box that was changed last. If the server refuses its value, it is marked. @type {HTMLInputElement | null} */
+  #changed = null;
+
+  /** @param {Description} description @param {Store} store */
+  constructor({ kind, hasHeights, costs = [], classes = [] }, store) {
+    this.store = store;
+    for (const element of all("[data-for]"))
+      element.hidden = !element.dataset.for?.split(" ").includes(kind);
+    for (const element of all("[data-needs-heights]")) element.hidden ||= !hasHeights;
+    all("[name=cost]")[0].append(
+      ...costs.map((value) => make("option", { value }, COST_NAMES[value] ?? value)),
+    );
+    this.speeds = classes.map(
+      () => /** @type {HTMLInputElement} */ (make("input", { inputMode: "decimal" })),
+    );
+    byId("speeds").hidden = classes.length === 0;
+    byId("speed-fields").append(
+      ...classes.map(([name, isMotorized], index) =>
+        make("label", {}, `Class ${name}${isMotorized ? ", by vehicle" : ""}`, this.speeds[index]),
+      ),
+    );
+
+    const setting = (/** @type {Partial<Settings>} */ changes) => ({
+      settings: { ...store.state.settings, ...changes },
+    });
+    for (const box of all(".fields [name]")) {
+      this.#bind(box, () =>
+        setting({ [box.name]: box.type === "checkbox" ? box.checked : box.value }),
+      );
+    }
+    this.speeds.forEach((box, index) => {
+      this.#bind(box, () =>
+        setting({ speeds: store.state.settings.speeds.with(index, box.value) }),
+      );
+    });
+    this.#bind(byId("levels"), (levels) => ({ levels }));
+    this.#bind(byId("show"), (value) => ({ catchments: value === "catchments" }));
+    this.#bind(byId("direction"), (value) => ({ reverse: value === "to" }));
+    for (const button of all("[data-mode]"))
+      button.onclick = () => store.commit({ mode: button.dataset.mode });
+    byId("undo").onclick = () => store.undo();
+    byId("redo").onclick = () => store.redo();
+    addEventListener("keydown", (event) => {
+      const key = event.key.toLowerCase();
+      const isTyping = event.target instanceof HTMLInputElement && event.target.type === "text";
+      if (!(event.ctrlKey || event.metaKey) || isTyping || !["y", "z"].includes(key)) return;
+      event.preventDefault();
+      if (key === "y" || event.shiftKey) store.redo();
+      else store.undo();
+    });
+    /** The state that the boxes show. @type {State | null} */
+    this.shown = null;
+  }
+
+  update() {
+    const { state, past, future } = this.store;
+    if (state === this.shown) return;
+    const before = this.shown;
+    this.shown = state;
+    /** A box keeps what is being typed into it, unless its own value has changed. @param {HTMLInputElement} box @param {(state: State) => unknown} read */
+    const set = (box, read) => {
+      if (before && read(before) === read(state)) return;
+      if (box.ariaInvalid && box === this.#changed) this.#changed = null;
+      else
+        Object.assign(box, {
+          [box.type === "checkbox" ? "checked" : "value"]: read(state),
+          ariaInvalid: null,
+        });
+    };
+    for (const box of all(".fields [name]"))
+      set(box, ({ settings }) => settings[/** @type {keyof Settings} */ (box.name)]);
+    this.speeds.forEach((box, index) => set(box, ({ settings }) => settings.speeds[index]));
+    set(byId("levels"), ({ levels }) => levels);
+    set(byId("show"), ({ catchments }) => (catchments ? "catchments" : "bands"));
+    set(byId("direction"), ({ reverse }) => (reverse ? "to" : "from"));
+    for (const button of all("[data-mode]"))
+      button.ariaPressed = String(button.dataset.mode === state.mode);
+    byId("reach-options").hidden = state.mode !== "reach";
+    byId("undo").disabled = past.length === 0;
+    byId("redo").disabled = future.length === 0;
+  }
+
+  /**
+   * Mark the box whose value was refused, so that it keeps its text. Gives the message with the
+   * labels of boxes in place of their flags.
+   * @param {string} message
+   */
+  refuse(message) {
+    if (this.#changed?.type === "text") this.#changed.ariaInvalid = "true";
+    const labelled = all("[data-flag]").reduce(
+      (text, box) =>
+        text.replace(String(box.dataset.flag), `“${box.closest("label")?.textContent?.trim()}”`),
+      message,
+    );
+    return `${labelled[0].toUpperCase()}${labelled.slice(1)}. The map keeps the value from before.`;
+  }
+
+  /** @param {HTMLInputElement} box @param {(value: string) => Partial<State>} change */
+  #bind(box, change) {
+    box.addEventListener("change", () => {
+      box.ariaInvalid = null;
+      this.#changed = box;
+      this.store.commit(change(box.value));
+    });
+  }
+}

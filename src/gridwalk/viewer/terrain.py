@@ -1,0 +1,362 @@
+"""Terrain or a game map in the viewer: routes and reach, under whatever the page has changed."""
+
+import math
+import os
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gridwalk import humanize
+from gridwalk.errors import GridwalkError, InputError, NoRouteError, is_installed
+from gridwalk.geo.crs import WGS84
+from gridwalk.geometry import Point
+from gridwalk.io.files import suffix_of, temporary_folder
+from gridwalk.io.places import Coordinates, PlaceSet
+from gridwalk.io.write import check_output
+from gridwalk.pictures import MAP_SUFFIXES, colours
+from gridwalk.routing.export import save_field_products
+from gridwalk.routing.field import Field, field_scene, take_census
+from gridwalk.routing.route import ROUTE_SUFFIXES, Route
+from gridwalk.search.costs import COST_MODELS
+from gridwalk.search.engine import FieldQuery, PathTree
+from gridwalk.terrain.places import places_on
+from gridwalk.terrain.population import Population
+from gridwalk.terrain.scenes import picture_unit, save_picture
+from gridwalk.viewer import reach
+from gridwalk.viewer.commands import Command, Save, digest
+from gridwalk.viewer.messages import Question, Reply, Request, extent_of, sampled
+from gridwalk.viewer.routes import route_reply
+from gridwalk.viewer.scenarios import Origin, Scenario, Scenarios, cache_size
+from gridwalk.viewer.scheduling import Cache, uninterrupted
+
+# Up to this size, a route that follows the pointer is read from one field. On a larger grid, that
+# field would take longer than the route's own search.
+_MOST_CELLS_FOR_PREVIEW = 4_000_000
+_FIELD_SUFFIXES = (".tif", ".asc", ".npy", ".gpkg", ".geojson", ".csv", *MAP_SUFFIXES)
+_INFO_FLAGS = ("path", "bounds", "cell_size", "z_scale", "nodata", "band", "threshold")
+_LAYER_FLAGS = ("path", "friction", "toll", "cover", "blocked")
+
+
+class TerrainSubject:
+    def __init__(
+        self,
+        origin: Origin,
+        coordinates: Coordinates,
+        ends: dict[str, tuple[Any, PlaceSet]],
+        population: tuple[Sequence[str], Population] | None,
+    ) -> None:
+        """`ends` holds the words and the places of `--from` and `--to`, if they were given."""
+        self._flags = origin.flags
+        self._coordinates = coordinates
+        self._scenarios = Scenarios(origin)
+        self._grid = grid = self._scenarios.grid
+        self.whole = grid.placement.whole
+        self._ends: dict[str, Any] = {name: places for name, (_, places) in ends.items()}
+        words, given = next(iter(ends.values()), ((), None))
+        self._sources = reach.Sources(given, words, grid, coordinates)
+        self._population_words = population[0] if population else ()
+        self._people = reach.People(population[1], grid) if population else None
+        self._fields: Cache[tuple[Field, PlaceSet]] = Cache(cache_size(self.whole))
+        self._trees: Cache[PathTree] = Cache(4)
+        self._route_formats = self._usable(ROUTE_SUFFIXES)
+        self._field_formats = self._usable(_FIELD_SUFFIXES)
+        self._description = self._describe()
+
+    def describe(self) -> Reply:
+        return self._description
+
+    def picture(self, request: Request) -> Reply:
+        question = request.question
+        ground = self._scenarios.ground(question.settings, question.strokes)
+        return uninterrupted(lambda: ground.relief).picture(request.view)
+
+    def answer(self, request: Request) -> Reply:
+        question = request.question
+        scenario = self._scenarios.get(question.settings, question.strokes)
+        if question.mode == "reach" and question.sources:
+            return self._answer_reach(request, scenario)
+        command = self._route_command(question, scenario)
+        if question.mode == "reach" or len(question.waypoints) < 2:
+            return command.as_reply()
+        route = self._preview(request, scenario)
+        is_preview = route is not None
+        try:
+            route = route or self._route(question, scenario)
+        except (InputError, NoRouteError) as error:
+            return command._replace(formats=()).as_reply() | {"problem": str(error)}
+        unit = scenario.engine.rules.shown_unit
+        return command.as_reply() | route_reply(route, unit) | {"isPreview": is_preview}
+
+    def probe(self, request: Request) -> Reply:
+        point, question = request.pointer, request.question
+        scenario = self._scenarios.peek(question.settings, question.strokes)
+        if point is None:
+            return {"facts": []}
+        grid = scenario.ground.grid if scenario else self._grid
+        facts = [f"x {point.x}, y {point.y}"]
+        if grid.placement.transform is not None:
+            crs = WGS84 if grid.placement.crs else None
+            with suppress(InputError):
+                [x], [y] = grid.placement.positions([point.x], [point.y], crs)
+                facts.append(_as_degrees(x, y) if crs else f"{x:,.10g}, {y:,.10g}")
+        heights = grid.layers.heights
+        if heights is not None and math.isfinite(
+            height := np.ma.filled(heights[point.y, point.x : point.x + 1].astype(float), np.nan)[0]
+        ):
+            facts.append(
+                f"height {height:g}" if grid.is_tile_map else f"height {humanize.metres(height)}"
+            )
+        if grid.layers.blocked[point.yx]:
+            facts.append("blocked")
+        elif (
+            scenario is not None and (cost := self._cost_at(point, question, scenario)) is not None
+        ):
+            unit = picture_unit(scenario.engine.rules.shown_unit, grid)
+            facts.append("out of reach" if cost == math.inf else humanize.cost(cost, unit))
+        return {"facts": facts}
+
+    def download(self, request: Request) -> tuple[str, Save]:
+        question = request.question
+        scenario = self._scenarios.get(question.settings, question.strokes)
+        if question.mode == "route" or not question.sources:
+            command = self._route_command(question, scenario)
+            return command.download(
+                request.wanted, "route", lambda path: self._route(question, scenario).save(path)
+            )
+        levels = list(request.levels)
+
+        def save(path: str) -> None:
+            field, _ = self._field(question, scenario)
+            if suffix_of(path) in MAP_SUFFIXES:
+                save_picture(path, field_scene(field, levels))
+                return
+            census = None
+            if self._people and suffix_of(path) == ".csv":
+                census = take_census(field, self._people.population, levels, None, True)
+            save_field_products(field, [path], levels, census, None)
+
+        return self._reach_command(question, scenario, levels).download(
+            request.wanted, "reach", save
+        )
+
+    def _describe(self) -> Reply:
+        grid, scenarios = self._grid, self._scenarios
+        scenario = scenarios.get(scenarios.initial, ())
+        files = [name for flag in _LAYER_FLAGS for name in self._flags[flag]]
+        waypoints = []
+        if len(self._ends) == 2:
+            waypoints = [reach.first_open(places, grid) for places in self._ends.values()]
+            with suppress(GridwalkError):
+                best = scenario.router.route(*self._ends.values())
+                waypoints = [best.start, best.goal]
+        has_metres = grid.has_metres and not grid.is_tile_map
+        return {
+            "kind": "terrain",
+            "identity": digest(
+                (
+                    os.getcwd(),
+                    dict(self._flags),
+                    grid.placement,
+                    self._sources.initial,
+                    waypoints,
+                    scenarios.initial,
+                )
+            ),
+            "title": os.path.basename(files[0]) if files else "The demo's mountains",
+            "size": [self.whole.width, self.whole.height],
+            "cellShape": scenario.ground.relief.cell_shape,
+            "cellMetres": float(grid.runs[len(grid.runs) // 2, 0]) if has_metres else None,
+            "inCells": grid.is_tile_map,
+            "hasHeights": grid.has_heights,
+            "costs": ["tobler"] if grid.has_speeds else list(COST_MODELS),
+            "classes": [
+                [str(name), speed.is_motorized] for name, speed in scenarios.speeds.items()
+            ],
+            "given": self._sources.describe(),
+            "state": {
+                "mode": "reach"
+                if len(self._ends) == 1 or (self._people and not waypoints)
+                else "route",
+                "settings": scenarios.initial._asdict(),
+                "waypoints": waypoints,
+                "sources": [source._asdict() for source in self._sources.initial],
+                "reverse": list(self._ends) == ["to"],
+            },
+        }
+
+    def _usable(self, suffixes: Sequence[str]) -> list[str]:
+        """The formats that can hold a result on this grid, with the libraries at hand."""
+        usable = []
+        with temporary_folder() as folder:
+            for suffix in suffixes:
+                with suppress(InputError):
+                    usable.append(
+                        check_output(os.path.join(folder, "a" + suffix), suffixes, self._grid)
+                    )
+        return usable
+
+    def _route_command(self, question: Question, scenario: Scenario) -> Command:
+        points = question.waypoints if question.mode == "route" else ()
+        pairs = tuple(map(self._coordinates.pair_of, points))
+        if len(pairs) > 1:
+            ends = {"from": pairs[:1], "via": pairs[1:-1], "to": pairs[-1:]}
+            return Command(
+                "route", scenario.flags | ends, scenario.attachments, self._route_formats
+            )
+        if pairs:
+            return Command("field", scenario.flags | {"from": pairs}, scenario.attachments)
+        if self._flags["demo"]:
+            return Command("demo", {}, scenario.attachments)
+        # There is no result yet, so the command describes the map.
+        flags = {name: self._flags[name] for name in _INFO_FLAGS}
+        flags["path"] = flags["path"] or next(
+            self._flags[name][:1] for name in _LAYER_FLAGS if self._flags[name]
+        )
+        return Command("info", flags, scenario.attachments)
+
+    def _route(self, question: Question, scenario: Scenario) -> Route:
+        start, *stops, goal = points = question.waypoints
+        names = ["The start", *(f"Stop {n + 1}" for n in range(len(stops))), "The goal"]
+        for name, point in zip(names, points, strict=True):
+            cells = places_on(scenario.ground.grid, point, name, scenario.engine.rules.snap).cells
+            if not scenario.ground.grid.has_open(cells):
+                raise InputError(f"{name} is on a blocked cell. Move it to open ground.")
+        try:
+            return scenario.router.route(start, goal, via=stops or None)
+        except NoRouteError:
+            raise NoRouteError("No route: barriers or slope limits cut off the way.") from None
+
+    def _preview(self, request: Request, scenario: Scenario) -> Route | None:
+        """A cheapest route from the field of the end that stands still.
+
+        Of equally cheap routes it may not be the command's, so the page asks again once at rest.
+        """
+        points = request.question.waypoints
+        if request.moving not in ("start", "goal") or len(points) != 2:
+            return None
+        is_reverse = request.moving == "start"
+        still, moving = points[::-1] if is_reverse else points
+        tree = self._tree(request.question, scenario, still, is_reverse)
+        cell = moving.y * self.whole.width + moving.x
+        if tree is None or tree.cost_at(cell) == math.inf:
+            return None
+        path = tree.path(cell)
+        scenario.engine.straighten(path)
+        return Route(scenario.ground.grid, scenario.engine.rules, path)
+
+    def _tree(
+        self, question: Question, scenario: Scenario, end: Point, is_reverse: bool
+    ) -> PathTree | None:
+        if self.whole.size > _MOST_CELLS_FOR_PREVIEW or scenario.ground.grid.layers.blocked[end.yx]:
+            return None
+        query = FieldQuery(array("i", [end.y * self.whole.width + end.x]), reverse=is_reverse)
+
+        def search() -> PathTree:
+            tree = scenario.engine.field(query)
+            # The first path finds all predecessors.
+            tree.path(query.sources[0])
+            return tree
+
+        key = question.settings, question.strokes, end, is_reverse
+        return uninterrupted(lambda: self._trees.get(key, search))
+
+    def _cost_at(self, point: Point, question: Question, scenario: Scenario) -> float | None:
+        if question.mode == "reach":
+            known = self._fields.peek(_field_key(question))
+            return known and known[0][point]
+        tree = question.waypoints and self._tree(question, scenario, question.waypoints[0], False)
+        return tree.cost_at(point.y * self.whole.width + point.x) if tree else None
+
+    def _field(self, question: Question, scenario: Scenario) -> tuple[Field, PlaceSet]:
+        def search() -> tuple[Field, PlaceSet]:
+            grid = scenario.ground.grid
+            given = self._sources.places(question.sources)
+            places: Any = places_on(grid, given, "sources", scenario.engine.rules.snap)
+            if not grid.has_open(places.cells):
+                which = "The source is" if len(question.sources) == 1 else "Every source is"
+                raise NoRouteError(f"{which} on a blocked cell. Move it to open ground.")
+            return scenario.router.field(places, reverse=question.reverse), places
+
+        return self._fields.get(_field_key(question), search)
+
+    def _reach_command(
+        self, question: Question, scenario: Scenario, levels: list[float]
+    ) -> Command:
+        words, files = self._sources.as_flag(question.sources)
+        flags = scenario.flags | {"from": words, "reverse": question.reverse}
+        formats = []
+        if levels:
+            flags["isochrones"] = reach.level_words(levels, scenario.engine.rules.shown_unit)
+            flags["population"] = tuple(self._population_words)
+            has_table = self._people is not None and is_installed("pandas")
+            formats = [suffix for suffix in self._field_formats if has_table or suffix != ".csv"]
+        return Command("field", flags, [*scenario.attachments, *files], formats)
+
+    def _answer_reach(self, request: Request, scenario: Scenario) -> Reply:
+        question, grid = request.question, scenario.ground.grid
+        unit = scenario.engine.rules.shown_unit
+        levels = reach.read_levels(question.levels, unit) if question.levels.strip() else []
+        try:
+            field, places = self._field(question, scenario)
+        except NoRouteError as error:
+            return self._reach_command(question, scenario, []).as_reply() | {"problem": str(error)}
+        if request.moving:
+            levels = levels or list(request.levels)
+        levels = levels or reach.round_levels(field.costs, unit)
+        # A cost too high for single precision would be drawn as out of reach.
+        with np.errstate(over="ignore"):
+            costs = sampled(field.costs, request.view).astype(np.float32)
+        costs[(costs == math.inf) & (sampled(field.costs, request.view) < math.inf)] = 3e38
+        shades = colours.ramp(colours.COST, np.linspace(0, 1, len(levels) + 1))
+        labels = [humanize.level(level, picture_unit(unit, grid)) for level in levels]
+        reached = int(np.count_nonzero(field.costs < math.inf))
+        figures = [("Cells reached", humanize.percent(reached, self.whole.size))]
+        numbers = self._sources.numbers(question.sources)
+        is_open = np.bincount(
+            places.all_owners()[~grid.blocked_at(places.cells)], minlength=places.total
+        )
+        reply: Reply = {
+            "extent": extent_of(request.view),
+            "costs": costs,
+            "shade": scenario.ground.relief.shade(request.view),
+            "levels": levels,
+            "bands": list(zip(labels, reach.bounds_of(levels), strict=True)),
+            "bandColours": colours.as_bytes(shades).tolist(),
+            "numbers": numbers,
+            "blockedSources": [
+                index for index, number in enumerate(numbers) if not is_open[number]
+            ],
+            "isPreview": request.moving is not None,
+        }
+        if len(places.cells) > places.total:
+            reply["areas"] = reach.areas_in(places, request.view, self.whole.width)
+        if question.shows_catchments:
+            reply["nearest"] = sampled(field.nearest, request.view)
+        if people := self._people:
+            counts = people.within(field.costs, levels)
+            reply["people"] = [_count(count, people.total) for count in counts]
+            figures.insert(0, (f"People within {labels[-1]}", f"{counts[-3]:,.0f}"))
+            if question.shows_catchments:
+                sums = people.by_source(field.nearest, places.total)
+                reply["peopleBySource"] = [_count(sums[n], people.total) for n in numbers]
+        return (
+            self._reach_command(question, scenario, levels).as_reply()
+            | reply
+            | {"figures": figures}
+        )
+
+
+def _field_key(question: Question) -> object:
+    return question.settings, question.strokes, question.sources, question.reverse
+
+
+def _count(people: float, total: float) -> str:
+    return f"{people:,.0f}" + (f" ({humanize.percent(people, total)})" if total else "")
+
+
+def _as_degrees(longitude: float, latitude: float) -> str:
+    north, east = "SN"[bool(latitude >= 0)], "WE"[bool(longitude >= 0)]
+    return f"{abs(latitude):.5f}° {north}, {abs(longitude):.5f}° {east}"

@@ -1,0 +1,247 @@
+"""The viewer from end to end, in a browser. What the page shows is checked against its command."""
+
+import io
+import shlex
+import shutil
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gridwalk as gw
+from gridwalk.pictures import colours
+from tests import browser as browsing
+from tests import workloads
+
+EXAMPLES = Path(gw.__file__).parent / "examples"
+MAZE = "S..#.....\n.#.#.###.\n.#...#E..\n####.....\n"
+STUDY = shlex.split(
+    "dem.tif --cover land.tif --roads roads.shp --speeds speeds.xlsx --blocked rivers.shp "
+    "--from clinics.gpkg --snap 100 --population people.tif"
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not browsing.find_chromium():
+        pytest.skip("the viewer's page needs Chromium, on the path or in GRIDWALK_CHROMIUM")
+    with browsing.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def view(browser, tmp_path, monkeypatch):
+    """Open a tab on a new server, in a folder that has a maze."""
+    monkeypatch.chdir(tmp_path)
+    Path("maze.txt").write_text(MAZE)
+    with ExitStack() as stack:
+
+        def view(*arguments, **options):
+            server = stack.enter_context(browsing.serving(*arguments))
+            options = {"viewport": {"width": 1300, "height": 850}, **options}
+            context = stack.enter_context(browser.new_context(**options))
+            tab = browsing.Tab(context.new_page(), server.address)
+            tab.server = server
+            return tab
+
+        yield view
+
+
+def repeat(tab, cli, *more):
+    """Download the files that the page's command names, run it, and give its output."""
+    for button in tab.page.locator("#attachments button").all():
+        assert tab.download(button) in tab.command
+    status, out, error = cli(*shlex.split(tab.command)[1:], *more)
+    assert status == 0, error
+    return out
+
+
+def check_figures(tab, cli):
+    lines = repeat(tab, cli).splitlines()[1:]
+    assert tab.figures == dict(line.split(maxsplit=1) for line in lines)
+
+
+def colour_at(tab, cell):
+    image = Image.open(io.BytesIO(tab.page.screenshot(scale="css")))
+    return image.getpixel(tuple(map(int, tab.at(*cell))))[:3]
+
+
+def test_a_route_follows_the_pointer_and_is_then_dragged(view, cli):
+    tab = view()
+    assert "set a start" in tab.text("#hint")
+    tab.click((50, 70)).hover((600, 300))
+    assert tab.command == "gridwalk route --demo --from 50,70 --to 600,300"
+    assert tab.text("#readout").startswith("x 600, y 300 · height ")
+    assert tab.text("#readout").endswith(tab.figures["Time"])
+    tab.click((815, 325), (400, 60)).drag((50, 70), (100, 200))
+    assert tab.command.endswith("--from 100,200 --via 400,60 --to 815,325")
+    check_figures(tab, cli)
+    assert "--via" not in tab.press("Remove Stop 1").command
+
+
+def test_the_profile_is_linked_to_the_map(view):
+    tab = view("--from", "50,70", "--to", "815,325")
+    profile = tab.page.locator("#profile")
+    tab.hover((50, 70))
+    assert profile.get_attribute("aria-label").endswith("after 0 m")
+    before = tab.page.locator("#marks").screenshot()
+    profile.hover()
+    assert " km" in tab.wait().page.get_attribute("#profile", "aria-label")
+    assert tab.page.locator("#marks").screenshot() != before
+
+
+def test_an_access_study_under_other_speeds_barriers_and_sources(valley, view, cli):
+    originals = {path: path.read_bytes() for path in Path().iterdir()}
+    tab = view(*STUDY)
+    assert "--from clinics.gpkg" in tab.command
+    tab.enter("Travel", "To the sources").enter("Limits", "30min, 1h")
+    before = tab.figures["People within 1 h"]
+    tab.page.get_by_text("Speeds, in km/h").click()
+    tab.enter("Class 1", "2.5").drag((560, 120), (600, 200)).click((150, 100))
+    tab.press("Paint").drag((300, 100), (320, 330))
+    assert colour_at(tab, (310, 215)) == colours.BARRIER
+    assert tab.page.locator("#attachments button").count() == 4
+    people = tab.figures["People within 1 h"]
+    assert people != before
+    assert f"Within 1 h: {people} people" in repeat(tab, cli, "-o", "command.csv")
+    name = tab.download(tab.page.get_by_label("Download .csv"))
+    assert Path(name).read_text() == Path("command.csv").read_text()
+    assert all(path.read_bytes() == content for path, content in originals.items())
+
+
+def test_bands_and_catchments_have_their_colours(view):
+    tab = view("maze.txt", "--from", "0,0", "--from", "8,0").enter("Limits", "1, 2")
+    assert [colour_at(tab, cell) for cell in [(1, 0), (3, 2)]] == [
+        colours.COST[0],
+        colours.COST[-1],
+    ]
+    assert "within 2 cells" in tab.text("#legend")
+    tab.enter("Show", "Catchments")
+    assert colour_at(tab, (1, 0)) == colour_at(tab, (2, 1)) != colour_at(tab, (7, 0))
+
+
+def test_painting_erasing_and_undo(view, cli):
+    tab = view("maze.txt", "--from", "S", "--to", "E", "--neighbors", 4)
+    assert tab.figures == {"Length": "10 cells"}
+    tab.press("Paint").click((3, 2))
+    assert "No route" in tab.text("#problem")
+    tab.press("Erase").click((3, 0))
+    assert tab.figures == {"Length": "10 cells"}
+    assert "10 steps" in repeat(tab, cli)
+    assert tab.press("Undo").press("Undo").figures == {"Length": "10 cells"}
+    tab.page.keyboard.press("Control+Shift+Z")
+    assert "No route" in tab.wait().text("#problem")
+
+
+def test_a_blocked_point_and_a_bad_number_lose_nothing(view):
+    tab = view("maze.txt").click((0, 0), (3, 0))
+    assert tab.text("#problem").startswith("The goal is on a blocked cell")
+    tab.drag((3, 0), (2, 0))
+    assert (tab.text("#problem"), tab.figures) == ("", {"Length": "2 cells"})
+    tab = view("--from", "50,70", "--to", "815,325").enter("Steepest move", "30")
+    figures, command = tab.figures, tab.command
+    for text in "steep", "-5", "100":
+        tab.enter("Steepest move", text)
+        assert tab.text("#problem").startswith("“Steepest move” is ")
+        assert tab.page.locator("[aria-invalid=true]").input_value() == text
+        assert (tab.figures, tab.command) == (figures, command)
+    assert "--max-slope 25" in tab.enter("Steepest move", "25").command
+    assert tab.text("#problem") == ""
+
+
+def test_a_reload_keeps_the_state_and_another_tab_has_its_own(view):
+    tab = view("maze.txt").click((0, 0), (6, 2)).enter("Neighbours", "4").press("Zoom in")
+    command, scale = tab.command, tab.page.locator("#scale").bounding_box()
+    other = browsing.Tab(tab.page.context.new_page(), tab.server.address)
+    assert other.command == "gridwalk info maze.txt"
+    other.click((8, 0), (8, 3))
+    tab.page.reload()
+    assert (tab.wait().command, tab.page.locator("#scale").bounding_box()) == (command, scale)
+    assert "--neighbors" not in tab.press("Undo").command
+    assert other.command.endswith("--from 8,0 --to 8,3")
+
+
+def test_work_outlives_the_server(view):
+    tab = view("maze.txt").click((0, 0), (6, 2))
+    tab.server.kill()
+    tab.server.wait()
+    tab.drag((6, 2), (8, 0))
+    assert "The server has stopped" in tab.text("#problem")
+    port = tab.server.address.split(":")[2].split("/")[0]
+    with browsing.serving("maze.txt", "--port", port) as server:
+        again = browsing.Tab(tab.page.context.new_page(), server.address)
+        assert again.command == "gridwalk route maze.txt --from 0,0 --to 8,0"
+
+
+def test_a_slow_answer_is_announced_and_never_the_last_word(view):
+    tab = view("maze.txt").click((0, 0), (6, 2))
+    held = []
+    tab.page.route("**/api/answer", lambda route: held.append(route), times=1)
+    tab.page.mouse.click(*tab.at(2, 0))
+    tab.page.get_by_text("Working…").wait_for()
+    tab.drag((6, 2), (8, 0))
+    held[0].continue_()
+    time.sleep(0.2)
+    assert tab.wait().command.endswith("--via 2,0 --to 8,0")
+
+
+def test_the_keyboard_alone(view):
+    tab = view("maze.txt")
+    keys = "Tab Shift+ArrowLeft Shift+ArrowUp Enter ArrowRight Enter Enter ArrowRight Enter"
+    for key in keys.split():
+        tab.page.keyboard.press(key)
+    assert tab.wait().command == "gridwalk route maze.txt --from 0,0 --to 2,0"
+    tab.page.keyboard.press("Delete")
+    assert tab.wait().command == "gridwalk field maze.txt --from 0,0"
+
+
+def test_touch_on_a_narrow_sharp_screen(view):
+    phone = {"viewport": {"width": 380, "height": 780}, "device_scale_factor": 3, "has_touch": True}
+    tab = view("maze.txt", **phone)
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 380
+    assert tab.page.locator("#map").evaluate("map => map.width") == 3 * 380
+    for cell in (0, 0), (6, 2):
+        tab.page.touchscreen.tap(*tab.at(*cell))
+    session = tab.page.context.new_cdp_session(tab.page)
+
+    def touch(*frames):
+        for kind, cells in zip(("touchStart", "touchMove", "touchEnd"), (*frames, ()), strict=True):
+            points = [dict(zip("xy", tab.at(*cell), strict=True)) for cell in cells]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return tab.wait()
+
+    assert touch([(6, 2)], [(8, 0)]).command.endswith("--from 0,0 --to 8,0")
+    before = tab.text("#scale")
+    assert touch([(3, 3), (5, 3)], [(1, 3), (7, 3)]).text("#scale") != before
+
+
+def test_a_cave(view, cli):
+    shutil.copy(EXAMPLES / "cave.txt", ".")
+    tab = view("cave.txt").hover((17, -1))
+    assert tab.command == "gridwalk beam cave.txt --from 17,0 --heading down"
+    assert tab.figures["This beam"] == tab.figures["The best beam"] == "243 tiles"
+    tab.click((17, 3))
+    assert tab.figures["This beam"] == repeat(tab, cli, "--part", 1).strip() + " tiles"
+    assert tab.figures["This beam"] != "243 tiles"
+
+
+def test_a_hill(view, cli):
+    Path("input").write_text(workloads.hill(1))
+    tab = view("input").hover((30, 5))
+    assert tab.figures["This climb"] == repeat(tab, cli, "--part", 1).strip() + " steps"
+    assert tab.figures["From the best start"] == repeat(tab, cli, "--part", 2).strip() + " steps"
+    assert "No route" in tab.enter("Most up", "0").text("#problem")
+
+
+def test_names_stay_text_and_nothing_comes_from_elsewhere(view):
+    name = "<img src=x onerror=alert(1)>"
+    np.save(f"{name[1:4]} & $x.npy", np.arange(12.0).reshape(3, 4))
+    Path("places.csv").write_text(f"name,x,y\n{name},1,1\n")
+    tab = view("img & $x.npy", "--cell-size", 9, "--from", "places.csv")
+    assert (tab.text("#places .name"), tab.page.locator("img").count()) == (name, 1)
+    assert shlex.split(tab.command)[2] == tab.text("h1") == "img & $x.npy"
+    loaded = tab.page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
+    assert all(address.startswith(tab.server.address.partition("?")[0]) for address in loaded)
