@@ -96,7 +96,7 @@ class Setting:
         """With `shares_one_search`, `--jobs` is the threads of one search, and not of many."""
         coords, memory = flags.pop("coords"), flags.pop("memory")
         self._title, outline = flags.pop("title", None), flags.pop("outline", None)
-        self._jobs = flags.pop("jobs") or _cores()
+        self._jobs = flags.pop("jobs") or count_cores()
         self._scheduler = flags.pop("scheduler", None)
         if shares_one_search:
             flags["threads"] = self._jobs
@@ -211,7 +211,7 @@ def _start_threads(count: int) -> Executor | None:
     return pool
 
 
-def _cores() -> int:
+def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -114,13 +114,15 @@ def _open_terrain(
     population: tuple[str, ...],
     flags: dict[str, Any],
 ) -> "Subject":
-    from gridwalk.cli.setting import Setting, input_files
+    from gridwalk.cli.setting import Setting, count_cores, input_files
     from gridwalk.terrain.places import check_open, places_on
     from gridwalk.viewer.scenarios import Origin
     from gridwalk.viewer.terrain import TerrainSubject
 
     flags["demo"] = flags["demo"] or not input_files(flags)
     typed = {name: value for name, value in flags.items() if name != "jobs"}
+    # One core is left to the browser, which would otherwise hold up all threads of a search.
+    flags["jobs"] = flags["jobs"] or max(count_cores() - 1, 1)
     setting = Setting(flags, shares_one_search=True)
     ends = {}
     for name, words in ("from", starts), ("to", goals):
