@@ -10,7 +10,7 @@ FIRST_RELEASE := e84920b
 EXTRAS := import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))
 KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
-.PHONY: demo view lint lint-page test quick sanitize bench picture clean
+.PHONY: demo view lint lint-page test quick sanitize bench docs picture clean
 
 demo: $(VENV)/built
 	$(BIN)/gridwalk demo
@@ -48,11 +48,16 @@ bench: $(VENV)/built $(VENV)/peers $(VENV)/release-$(RELEASE)
 	GRIDWALK_CASES=$${GRIDWALK_CASES:-../shared/cases} GRIDWALK_RELEASE=$(VENV)/release-$(RELEASE) \
 	    $(BIN)/python -m benchmarks $(ROWS)
 
-picture: $(VENV)/built
-	$(BIN)/python docs/draw.py
+# The manual as a site, in the folder `site`. Any warning is an error.
+docs: $(VENV)/built $(VENV)/docs
+	$(BIN)/mkdocs build --strict
+
+picture: $(VENV)/built $(VENV)/dev
+	PYTHONPATH=. $(BIN)/python docs/draw.py
+	PYTHONPATH=. $(BIN)/python docs/record_viewer.py
 
 clean:
-	rm -rf $(VENV) build dist node_modules src/*.egg-info
+	rm -rf $(VENV) build dist node_modules site src/*.egg-info
 	find src -name '*.so' -delete
 
 $(VENV)/ready:
@@ -71,6 +76,10 @@ $(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --silent
+
+$(VENV)/docs: $(VENV)/ready pyproject.toml
+	$(PIP) --group docs
+	touch $@
 
 $(VENV)/release-$(RELEASE): | $(VENV)/ready
 	git archive --prefix=gridwalk/ --output=$@.tar $(RELEASE)

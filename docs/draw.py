@@ -1,4 +1,4 @@
-"""Redraw the pictures of the README and the guides: `make picture`."""
+"""Redraw the pictures of the manual: `make picture`."""
 
 import re
 import shlex
@@ -15,6 +15,7 @@ from PIL import Image
 import gridwalk as gw
 from gridwalk import examples
 from gridwalk.cli.main import run
+from tests import workloads
 
 DOCS = Path(__file__).resolve().parent
 
@@ -59,7 +60,32 @@ def shrink(picture, target):
     )
 
 
+def draw_gallery():
+    """The pictures that no guide makes, into the working directory."""
+    run(
+        shlex.split("field --demo --from 440,200 --neighbors 32 --isochrones 1h,2h,3h -o reach.png")
+    )
+    Path("cave.txt").write_text(examples.text("cave"))
+    run(shlex.split("beam cave.txt --all --part 2 -o cave.png"))
+    gw.Hill.parse(examples.text("hill")).climb().save("hill.png")
+    walls, player, _ = workloads.dungeon(3, 80, 36)
+    chase = gw.Router(gw.Terrain(blocked=walls)).field(player, reverse=True)
+    chase.save("dungeon.png", title="Distance to the player")
+    digits = gw.Walker(
+        workloads.digits(16, 2).split()[:7],
+        lambda state, here, move, there: int(there),
+        links={(4, 5): (11, 1)},
+    )
+    digits.route((0, 0), (15, 6)).save("walk.png")
+
+
 draw_directions(DOCS / "directions.png")
+shrink(DOCS / "walk.png", DOCS / "walk.png")
+
+with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    draw_gallery()
+    for picture in Path().glob("*.png"):
+        shrink(picture, DOCS / "gallery" / picture)
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
     sample.write(folder)

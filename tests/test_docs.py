@@ -91,3 +91,16 @@ def test_links():
             assert not anchor or f"#-{anchor}\n" in path.read_text("utf-8").lower().replace(
                 " ", "-"
             ).replace(".", "")
+
+
+def test_the_reference_lists_every_public_name():
+    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/reference/*.md"))
+    assert sorted(re.findall(r"^::: gridwalk\.(\w+)", text, re.M)) == sorted(gridwalk.__all__)
+
+
+def test_help_groups_the_flags(cli):
+    _, out, _ = cli("field", "--help")
+    sections = dict(re.findall(r"^(\w[\w ]+):\n((?:  .*\n)+)", out, re.M))
+    assert "--isochrones" in sections["This command"]
+    assert "--neighbors" in sections["Moves and their costs"]
+    assert max(len(re.findall(r"^  -", text, re.M)) for text in sections.values()) <= 8

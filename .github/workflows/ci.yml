@@ -31,7 +31,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: make test
       - if: runner.os == 'Linux' && matrix.python == '3.11'
-        run: make sanitize
+        run: make lint-page docs sanitize
 
   wheels:
     name: Wheels for ${{ matrix.os }}

@@ -12,7 +12,7 @@ import gridwalk.native as _native  # noqa: F401  (This refuses to run uncompiled
 from gridwalk.errors import GridwalkError, GridwalkWarning, InputError, LimitError, NoRouteError
 from gridwalk.geometry import Beam, Direction, Point
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AStar",
     "Allocation",

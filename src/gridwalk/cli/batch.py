@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gridwalk.cli import options, output, planning
+from gridwalk.cli.help import command
 from gridwalk.cli.options import Place
 from gridwalk.errors import InputError, prefix_errors
 from gridwalk.io.files import STANDARD_INPUT, open_input, suffix_of
@@ -24,9 +25,7 @@ _ANSWER_COLUMNS = ("status", "cost", "steps")
 _BATCH_SUFFIXES = (".csv", ".gpkg", ".geojson")
 
 
-@click.command(
-    "batch", epilog="Example: gridwalk batch den.map --queries den.map.scen -o costs.csv"
-)
+@command("batch", "den.map --queries den.map.scen -o costs.csv")
 @options.file_option(
     "--queries",
     "A Moving AI .scen, or CSV with from_x, from_y, to_x and to_y; - for standard input.",
@@ -112,7 +111,7 @@ def _pairs(
             yield pair
 
 
-@click.command("matrix", epilog="Example: gridwalk matrix alps.tif --points huts.csv -o times.csv")
+@command("matrix", "alps.tif --points huts.csv -o times.csv")
 @options.file_option(
     "--points",
     "A vector file, a raster, or CSV with x and y (or lon and lat); - for standard input.",

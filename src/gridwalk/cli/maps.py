@@ -9,6 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import options, output
+from gridwalk.cli.help import command
 from gridwalk.cli.options import Place
 from gridwalk.errors import printable
 from gridwalk.io.files import suffix_of
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from gridwalk.routing.access import Census
 
 
-@click.command("info", epilog="Example: gridwalk info alps.tif")
+@command("info", "alps.tif")
 @options.map_options
 @options.json_option
 def info_command(as_json: bool, **flags: Any) -> None:
@@ -97,10 +98,7 @@ def print_route(route: "gw.Route", unit: str) -> None:
         print(f"  {name:<8} {value}")
 
 
-@click.command(
-    "route",
-    epilog="Example: gridwalk route alps.tif --from 10,20 --to 300,150 --max-slope 30 -o walk.gpx",
-)
+@command("route", "alps.tif --from 10,20 --to 300,150 --max-slope 30 -o walk.gpx")
 @options.places_option("--from", "starts", "The start. A second is an alternative start.")
 @options.places_option(
     "--to",
@@ -193,10 +191,7 @@ def _parse_time(text: str) -> datetime:
         ) from None
 
 
-@click.command(
-    "field",
-    epilog="Example: gridwalk field alps.tif --from huts.gpkg --isochrones 30min,1h -o reach.gpkg",
-)
+@command("field", "alps.tif --from huts.gpkg --isochrones 30min,1h -o reach.gpkg")
 @options.places_option("--from", "sources", "May be repeated.")
 @click.option("--reverse", is_flag=True, help="The cost of getting to the sources instead.")
 @options.limit_option

@@ -194,7 +194,9 @@ picture_options = combine(
     _value("--title", "TEXT", "The title of a picture.", str),
     file_option("--outline", "Features to draw on top of a picture, such as borders."),
 )
-jobs_option = _value("--jobs", "N", "Threads.  [default: by the number of cores]", click.IntRange(1, 1024))
+jobs_option = _value(
+    "--jobs", "N", "Threads.  [default: by the number of cores]", click.IntRange(1, 1024)
+)
 job_options = combine(
     jobs_option, _value("--scheduler", "ADDRESS", "Run on this Dask cluster, not on threads.", str)
 )

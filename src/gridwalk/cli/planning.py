@@ -8,6 +8,7 @@ import click
 
 from gridwalk import humanize
 from gridwalk.cli import options, output
+from gridwalk.cli.help import command
 from gridwalk.cli.options import Place
 from gridwalk.io.files import suffix_of
 from gridwalk.pictures import STILL_SUFFIXES
@@ -66,10 +67,7 @@ def _print_json(setting: "Setting", table: Any) -> None:
     output.print_json({"unit": setting.rules.unit, "rows": output.records_of(table)})
 
 
-@click.command(
-    "allocate",
-    epilog="Example: gridwalk allocate dem.tif --from huts.gpkg --population pop.tif --limit 1h",
-)
+@command("allocate", "dem.tif --from huts.gpkg --population pop.tif --limit 1h")
 @options.places_option("--from", "facilities", "The facilities. May be repeated.")
 @_population_option
 @_limit_option
@@ -146,10 +144,7 @@ def allocate_command(
     output.print_table(("Facility", "Capacity", "Served", "Used", "Farthest"), rows)
 
 
-@click.command(
-    "site",
-    epilog="Example: gridwalk site dem.tif --population people.tif --limit 1h --count 3 -o new.png",
-)
+@command("site", "dem.tif --population people.tif --limit 1h --count 3 -o new.png")
 @_population_option
 @_limit_option
 @click.option("--count", type=int, metavar="N", required=True, help="How many sites to choose.")
@@ -209,10 +204,7 @@ def site_command(
     output.print_table(("Site", "At", "Gain", "Covered"), rows)
 
 
-@click.command(
-    "network",
-    epilog="Example: gridwalk network --friction resistance.tif --points patches.gpkg -o links.png",
-)
+@command("network", "--friction resistance.tif --points patches.gpkg -o links.png")
 @options.places_option("--points", "points", "The places. May be repeated.")
 @click.option(
     "--links",

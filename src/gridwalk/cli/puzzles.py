@@ -9,6 +9,7 @@ import click
 import gridwalk as gw
 from gridwalk import humanize
 from gridwalk.cli import options, output
+from gridwalk.cli.help import command
 from gridwalk.cli.maps import print_route
 from gridwalk.errors import prefix_errors
 from gridwalk.geometry import Beam, Direction
@@ -43,7 +44,7 @@ def _draw_trace(trace: gw.Trace) -> None:
     print(cave_text(output.screen(), trace_light(trace)))
 
 
-@click.command("beam", epilog="Example: gridwalk beam cave.txt --all -o cave.png")
+@command("beam", "cave.txt --all -o cave.png")
 @click.argument("file", type=options.FILE_OR_STDIN)
 @click.option(
     "--from", "point", type=options.POINT, default="0,0", help="The tile on which it starts."
@@ -122,7 +123,7 @@ def _draw_climb(route: "gw.Route") -> None:
     print(hill_text(output.screen(), with_letters(route_scene(route), grid_of(route))))
 
 
-@click.command("climb", epilog="Example: gridwalk climb hill.txt --max-drop 3 --draw")
+@command("climb", "hill.txt --max-drop 3 --draw")
 @click.argument("file", type=options.FILE_OR_STDIN)
 @click.option(
     "--from",
@@ -201,7 +202,7 @@ def climb_command(
     return output.NO_ROUTE if failures else 0
 
 
-@click.command("demo")
+@command("demo")
 def demo_command() -> None:
     """Solve and draw a cave, a hill and a walk of our own."""
     from gridwalk import examples

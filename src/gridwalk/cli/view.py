@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from gridwalk.cli import options
+from gridwalk.cli.help import command
 from gridwalk.cli.options import Place
 from gridwalk.errors import (
     COLLECTED_WARNINGS,
@@ -25,7 +26,7 @@ _PUZZLE_FLAGS = {"path", "starts", "port", "no_browser", "jobs"}
 _HILL_FLAGS = {*_PUZZLE_FLAGS, "goals", "max_climb", "max_drop"}
 
 
-@click.command("view", epilog="Example: gridwalk view alps.tif --from huts.gpkg")
+@command("view", "alps.tif --from huts.gpkg")
 @options.places_option("--from", "starts", "Sources, or with --to the start.", required=False)
 @options.places_option("--to", "goals", "The goal, or alone, places to reach.", required=False)
 @options.files_option("--population", "Count these people within reach.")
