@@ -1,6 +1,7 @@
 """Running `gridwalk view`, and using its page in headless Chromium. The benchmark does so too."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -89,7 +90,11 @@ class Tab:
         return self.wait()
 
     def enter(self, label, value):
-        box = self.page.locator("label", has_text=label).locator("input, select").first
+        box = (
+            self.page.locator("label", has_text=re.compile(rf"^\s*{label}"))
+            .locator("input, select")
+            .first
+        )
         if box.evaluate("box => box.tagName") == "SELECT":
             box.select_option(label=value)
         else:

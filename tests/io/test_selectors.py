@@ -326,3 +326,62 @@ def test_a_finer_raster_of_places_loses_no_patch_in_silence(geotiff):
     path = geotiff(values, (10, 0, 500_000, 0, -10, 1_000_000), CRS)
     with pytest.warns(gw.GridwalkWarning, match="2 is outside the terrain"):
         assert places(path) == {"1.5": [(1, 1)]}
+
+
+def coordinates(*cells):
+    pairs = ("{},{}".format(*TERRAIN.position(cell)) for cell in cells)
+    return f"<coordinates>{' '.join(pairs)}</coordinates>"
+
+
+def test_a_kml_folder_includes_its_subfolders(write):
+    a, b = (
+        f"<Placemark><name>{name}</name><Point>{coordinates(*cells)}</Point></Placemark>"
+        for name, cells in BOTH.items()
+    )
+    path = kml(write, f"<Folder><name>F</name>{a}<Folder><name>G</name>{b}</Folder></Folder>")
+    assert places(f"{path}|layer=F") == BOTH
+
+
+def test_a_kml_polygon_keeps_all_its_holes(write):
+    def ring(left, right, top, bottom):
+        corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        return f"<LinearRing>{coordinates(*corners)}</LinearRing>"
+
+    outer = f"<outerBoundaryIs>{ring(0, 8, 0, 4)}</outerBoundaryIs>"
+    inner = f"<innerBoundaryIs>{ring(1, 3, 1, 3)}{ring(5, 7, 1, 3)}</innerBoundaryIs>"
+    path = kml(write, f"<Placemark><Polygon>{outer}{inner}</Polygon></Placemark>")
+    assert gw.find(~TERRAIN.replace(blocked=path).blocked) == ((2, 2), (6, 2))
+
+
+def test_a_kml_among_the_files_of_a_zip(cli):
+    with zipfile.ZipFile("both.zip", "w") as archive:
+        archive.write(save("clinics.kml"))
+        archive.write(save("road.gpkg", ROAD))
+    assert places("both.zip|layer=clinics") == BOTH
+    assert road_time("both.zip|class=TYPE") == 48
+    assert "Features           1" in cli("info", "clinics.kml|subset=name = 'A'")[1]
+
+
+def test_a_shapefile_whose_table_is_too_short():
+    save("p.shp")
+    save("one.shp", CLINICS[:1])
+    shutil.copy("one.dbf", "p.dbf")
+    with pytest.raises(gw.InputError, match=r"2 shapes, but its \.dbf has 1 row"):
+        places("p.shp")
+
+
+def test_geojson_in_a_compound_system(write):
+    content = json.loads(CLINICS.to_crs(CRS).to_json())
+    name = f"urn:ogc:def:crs,crs:{CRS.replace(':', '::')},crs:EPSG::5783"
+    content["crs"] = {"type": "name", "properties": {"name": name}}
+    assert places(write("p.geojson", json.dumps(content))) == BOTH
+
+
+@pytest.mark.parametrize("tag", ['k="area" v="yes"', 'k="leisure" v="track"'])
+def test_a_closed_road_that_is_tagged_as_an_area(write, tag):
+    text = '<osm version="0.6">'
+    for number, cell in enumerate([(0, 1), (8, 1), (8, 4)], 1):
+        text += '<node id="{}" lon="{}" lat="{}"/>'.format(number, *TERRAIN.position(cell))
+    refs = "".join(f'<nd ref="{number}"/>' for number in (1, 2, 3, 1))
+    text += f'<way id="1">{refs}<tag k="highway" v="primary"/><tag {tag}/></way></osm>'
+    assert road_time(write("a.osm", text)) == 48

@@ -274,3 +274,24 @@ def test_names_do_no_harm(cli, dem, write, tmp_path, monkeypatch, name):
         status, out, error = cli(*command, dem, *outputs)
         assert (status, error.count("\n")) == (0, 1)
         assert (out + error).replace("\n", "").isprintable()
+
+
+def test_a_subset_sees_a_merged_number_in_each_of_its_rows(workbook):
+    rows = [["name", "x", "y", "level"], ["A", 1, 1, 2], ["B", 7, 3], ["C", 4, 4, 1]]
+    assert places(f"{workbook(rows, merged=['D2:D3'])}|subset=level = 2") == BOTH
+
+
+def test_a_subset_does_not_hide_a_faulty_row(write):
+    path = write("a.csv", "name,x,y,kind\nA,1,1,H\nB, the second,7,3,H\n")
+    with pytest.raises(gw.InputError, match="line 3"):
+        places(f"{path}|subset=kind = 'H'")
+
+
+def test_a_subset_keeps_the_zeros_of_a_code(write):
+    path = write("a.csv", "name,x,y,code\nA,1,1,007\nB,7,3,7\n")
+    assert places(f"{path}|subset=code = '007'") == {"A": [(1, 1)]}
+
+
+def test_a_header_that_is_merged_over_two_rows(workbook):
+    rows = [["name", "x", "y"], [], ["A", 1, 1], ["B", 7, 3]]
+    assert places(workbook(rows, merged=["A1:A2", "B1:B2", "C1:C2"])) == BOTH

@@ -121,6 +121,8 @@ def test_bands_and_catchments_have_their_colours(view):
     assert "within 2 cells" in tab.text("#legend")
     tab.enter("Show", "Catchments")
     assert colour_at(tab, (1, 0)) == colour_at(tab, (2, 1)) != colour_at(tab, (7, 0))
+    name = tab.download(tab.page.get_by_label("Download catchments"))
+    assert f"--nearest {name}" in tab.command
 
 
 def test_painting_erasing_and_undo(view, cli):
@@ -136,8 +138,15 @@ def test_painting_erasing_and_undo(view, cli):
     assert "No route" in tab.wait().text("#problem")
 
 
+def test_a_source_that_was_a_letter_survives_erasing_a_wall(view, cli):
+    tab = view("maze.txt", "--from", "S").press("Erase").click((3, 0))
+    assert "Reached 25 of 36 cells" in repeat(tab, cli)
+
+
 def test_a_blocked_point_and_a_bad_number_lose_nothing(view):
-    tab = view("maze.txt").click((0, 0), (3, 0))
+    tab = view("maze.txt").click((3, 0))
+    assert tab.text("#problem").startswith("The start is on a blocked cell")
+    tab.press("Clear").click((0, 0), (3, 0))
     assert tab.text("#problem").startswith("The goal is on a blocked cell")
     tab.drag((3, 0), (2, 0))
     assert (tab.text("#problem"), tab.figures) == ("", {"Length": "2 cells"})
@@ -150,6 +159,29 @@ def test_a_blocked_point_and_a_bad_number_lose_nothing(view):
         assert (tab.figures, tab.command) == (figures, command)
     assert "--max-slope 25" in tab.enter("Steepest move", "25").command
     assert tab.text("#problem") == ""
+
+
+def test_a_download_waits_for_what_was_just_typed(view, cli):
+    tab = view("--from", "50,70", "--to", "400,60")
+    tab.page.locator("[name=max_climb]").fill("6")
+    name = tab.download(tab.page.get_by_label("Download .csv"))
+    assert "--max-climb 6" in tab.wait().command
+    repeat(tab, cli, "-o", "command.csv")
+    assert Path(name).read_text() == Path("command.csv").read_text()
+
+
+def test_only_the_refused_value_is_taken_back(view):
+    tab = view("--from", "50,70").enter("Limits", "1h")
+    tab.page.evaluate(
+        """() => Object.entries({ max_climb: "up", max_drop: "9" }).forEach(([name, value]) => {
+          const box = Object.assign(document.querySelector(`[name=${name}]`), { value });
+          box.dispatchEvent(new Event("change"));
+        })"""
+    )
+    assert tab.wait().command.endswith("--max-drop 9 --from 50,70 --isochrones 1h")
+    assert tab.page.locator("[aria-invalid=true]").input_value() == "up"
+    assert "--cost distance" in tab.enter("Cost", "Distance").command
+    assert "automatic again" in tab.text("#problem")
 
 
 def test_a_reload_keeps_the_state_and_another_tab_has_its_own(view):

@@ -21,7 +21,7 @@ from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 from gridwalk.viewer import scenarios, server
 from gridwalk.viewer.messages import Stroke
-from gridwalk.viewer.scheduling import Lane, SupersededError
+from gridwalk.viewer.scheduling import RequestQueue, SupersededError
 from tests.browser import serving
 
 BLANK = {"strokes": [], "waypoints": [], "sources": [], "tiles": [], "heading": "right"}
@@ -162,7 +162,7 @@ def test_ctrl_c_ends_the_server_with_a_connection_open(write):
 
 
 def test_a_newer_request_replaces_a_waiting_one_and_interrupts_a_running_one():
-    lane, has_begun = Lane(), threading.Event()
+    lane, has_begun = RequestQueue(), threading.Event()
 
     def endless():
         has_begun.set()
@@ -185,7 +185,7 @@ def test_a_newer_request_replaces_a_waiting_one_and_interrupts_a_running_one():
 
 
 def test_a_search_goes_on_if_only_the_view_has_changed():
-    lane = Lane()
+    lane = RequestQueue()
     lane.announce(1, "a")
     assert lane.run(1, "a", lambda: lane.announce(2, "a") or report(0, 0) or "done") == "done"
 
@@ -218,7 +218,7 @@ ERASE = {"erases": True, "radius": 60, "points": [[20, 100], [290, 100]]}
         ("dem.tif --bounds 10.383,46.55,10.502,46.602", {"max_ground_slope": "25"}),
         (f"{ROADS} --friction resistance.tif --align --coords lonlat", {"cut_corners": True}),
         ("--friction minutes.tif --unit min", {}),
-        ("dem.tif --from patches.gpkg", {}),
+        (f"{ROADS} --from patches.gpkg --nodata 1", {}),
     ],
 )
 @pytest.mark.parametrize("strokes", [[PAINT], [ERASE, PAINT]], ids=["painted", "erased"])

@@ -1,6 +1,7 @@
 """`gridwalk beam`, `gridwalk climb` and `gridwalk demo`."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -173,9 +174,9 @@ def climb_command(
             for flag, place in ("--from", start), ("--to", goal):
                 if place is not None:
                     places_on(grid_of(hill.terrain), place, flag)
-        searches = {
+        searches: dict[int, Callable[..., gw.Route]] = {
             1: partial(hill.climb, start, goal),
-            2: partial(hill.climb, hill.heights == 0, goal) if goal else partial(hill.best_climb),
+            2: partial(hill.climb, hill.heights == 0, goal) if goal else hill.best_climb,
         }
         for number in [part] if part else searches:
             try:

@@ -159,7 +159,7 @@ class Setting:
     def _read_place(self, flag: str, place: Place, keep_shared: bool, is_squared: bool) -> PlaceSet:
         if not isinstance(place, str):
             return self.coordinates.read_pair(place, flag)
-        if len(place) == 1 and (self.grid.letters is not None or not os.path.isfile(place)):
+        if len(place) == 1 and (self.grid.letters is not None or not inputs.names_file(place)):
             return places_on(self.grid, place, flag, keep_shared=keep_shared)
         given = inputs.classify_file(place, "places", self.coordinates.kind)
         if isinstance(given, inputs.TableFile):

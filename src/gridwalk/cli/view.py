@@ -117,7 +117,7 @@ def _open_terrain(
 ) -> "Subject":
     from gridwalk.cli.setting import Setting, count_cores, input_files
     from gridwalk.terrain.places import check_open, places_on
-    from gridwalk.viewer.scenarios import Origin
+    from gridwalk.viewer.scenarios import Original
     from gridwalk.viewer.terrain import TerrainSubject
 
     flags["demo"] = flags["demo"] or not input_files(flags)
@@ -132,6 +132,6 @@ def _open_terrain(
             snapped = places_on(setting.grid, places, name, setting.rules.snap)
             check_open(snapped, setting.grid, needs_one=False)
             ends[name] = words, places
-    origin = Origin(setting.terrain, setting.reading, setting.router_flags, typed)
+    original = Original(setting.terrain, setting.reading, setting.router_flags, typed)
     people = (population, setting.population(population)) if population else None
-    return TerrainSubject(origin, setting.coordinates, ends, people)
+    return TerrainSubject(original, setting.coordinates, ends, people)

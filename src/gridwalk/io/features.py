@@ -123,11 +123,11 @@ class Features:
             return error
         return InputError(f"{error} (x and y are read as cells{self.hint('crs', 'EPSG:...')})")
 
-    def hint(self, option: str, value: str = "COLUMN") -> str:
+    def hint(self, option: str, value: str = "COLUMN", lead: str = "; give") -> str:
         """For a message: the selector that settles an option, if these features are in a file."""
         if not self.files:
             return ""
-        return f"; give {selectors.example(self.name, self._selector, {option: value})}"
+        return f"{lead} {selectors.example(self.name, self._selector, {option: value})}"
 
     def _place(self, geometries: Array, crs: str | None, grid: Placement) -> Shapes:
         check_both_georeferenced(self.name, crs, grid, self.hint("crs", "EPSG:..."))

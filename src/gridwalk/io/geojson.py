@@ -69,6 +69,6 @@ def _named_crs(member: object) -> str:
     text = json.dumps(member)
     if "CRS84" in text:
         return WGS84
-    if code := re.search(r'(EPSG|ESRI)[:/][\d.]*[:/]?(?<![\d.])(\d+)"', text):
+    if code := re.search(r'(EPSG|ESRI)[:/][\d.]*[:/]?(?<![\d.])(\d+)[",]', text):
         return as_crs(f"{code[1]}:{code[2]}")
     raise InputError(f"its crs is {quoted(member)} (expected none, or an EPSG or ESRI code)")

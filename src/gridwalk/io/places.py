@@ -382,7 +382,8 @@ class Coordinates:
         [x], [y] = self._placement.positions([point.x], [point.y], self._crs)
         first, second = (float(y), float(x)) if self.kind == "latlon" else (float(x), float(y))
         for digits in range(12):
-            pair = round(first, digits), round(second, digits)
+            # Adding zero turns -0 into 0.
+            pair = round(first, digits) + 0, round(second, digits) + 0
             with suppress(InputError):
                 if self.locate(*pair) == point:
                     return pair

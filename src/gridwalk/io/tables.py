@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count, islice
 from typing import BinaryIO, NamedTuple
 
-from gridwalk.errors import InputError, import_extra, prefix_errors, quoted
+from gridwalk.errors import InputError, at_line, import_extra, prefix_errors, quoted
 from gridwalk.io import selectors
 from gridwalk.io.delimited import Record, read_delimited
 from gridwalk.io.files import suffix_of
@@ -15,6 +15,7 @@ from gridwalk.io.workbooks import UNSAVED_FORMULA, RepeatedNumber, read_sheets
 
 _LONGEST_PREAMBLE = 100
 _ROWS_AHEAD = 1024
+_CODE = re.compile(r"0\d+")
 _ONLY_NUMBERS = re.compile(r"(?=.*\d)[-+.,\d\sefina]*", re.I)
 # Given a row's fields and the rows below it, this returns the indices of matching columns.
 ColumnFinder = Callable[[list[str], list[Record]], list[int]]
@@ -153,10 +154,11 @@ def read_table(
         columns.pop()
     if is_streamed:
         widest = len(columns)
+    # A header that is merged over two rows comes twice.
     rows = (
         _fit(record, len(columns), None if is_workbook and not is_streamed else widest)
         for record in chain(top[position + 1 :], records)
-        if "".join(record.fields).strip()
+        if "".join(record.fields).strip() and record.fields != top[position].fields
     )
     numbers = NumberReader(commas_are_decimal=separator == ";")
     return Table(columns, indices, rows, numbers, header.is_lonlat)
@@ -234,14 +236,19 @@ def _choose_sheet(
     return iter(next(iter(sheets.values()), []))
 
 
-def typed_columns(table: Table, rows: list[TableRow]) -> list[list[float | str | None]]:
+def typed_columns(
+    table: Table, rows: list[TableRow], for_subset: bool = False
+) -> list[list[float | str | None]]:
     """Each column's values: numbers if it holds nothing else, and None where a field is empty."""
     columns: list[list[float | str | None]] = []
     for index in range(len(table.columns)):
         texts = [row.fields[index] for row in rows]
-        # A number in merged cells must not be summed once for each of its rows.
-        texts = ["" if isinstance(text, RepeatedNumber) else text for text in texts]
-        if all(map(is_value, texts)):
+        if not for_subset:
+            # A number in merged cells must not be summed once for each of its rows.
+            texts = ["" if isinstance(text, RepeatedNumber) else text for text in texts]
+        # A leading zero marks a code, such as a district's 007.
+        has_codes = for_subset and any(map(_CODE.fullmatch, texts))
+        if all(map(is_value, texts)) and not has_codes:
             for text in texts:
                 table.numbers.learn(text)
             try:
@@ -263,7 +270,14 @@ def subset_of(table: Table, rows: list[TableRow], selector: Selector) -> list[Ta
     import_extra("pyogrio", "geo", "a subset")
     from gridwalk.io.gdal.vectors import passing_rows
 
-    frame = pandas.DataFrame(dict(enumerate(typed_columns(table, rows))))
+    # A faulty row, or a formula with no value, would otherwise fail the subset unnoticed.
+    subset = selector["subset"].casefold()
+    used = [x for x, title in enumerate(table.columns) if title and title.casefold() in subset]
+    for row in rows:
+        with at_line(row.line):
+            for index in used:
+                table.text_at(row, index)
+    frame = pandas.DataFrame(dict(enumerate(typed_columns(table, rows, for_subset=True))))
     frame.columns = table.columns
     return [rows[number] for number in passing_rows(frame, selector["subset"])]
 

@@ -158,7 +158,7 @@ def plain_map(scene: Map) -> str:
     if costs is not None:
         shares = scale_of_costs(costs, costs.values).shares(costs.values)
         rest = " " if land.letters is None else cells
-        cells = np.where(costs.values < np.inf, _shades(_PLAIN, 0.26 + 0.74 * shares), rest)
+        cells = np.where(costs.values < np.inf, _shades(_PLAIN, _above_blank(shares)), rest)
     is_wall = land.blocked
     if land.letters is not None:
         # A wall keeps its own character, unless that also stands for open ground.
@@ -188,6 +188,11 @@ def _one_character_each(tiles: Array) -> Array:
     return characters
 
 
+def _above_blank(shares: Array) -> Array:
+    """The levels for costs. They leave the lightest shade to the cells that are out of reach."""
+    return 0.26 + 0.74 * shares
+
+
 def _shades(screen: Screen, level: Array) -> Array:
     """A character for each level from 0 to 1. NaN counts as 0."""
     shades = np.array(list(_SHADES if screen.unicode else _ASCII_SHADES))
@@ -205,7 +210,7 @@ def map_text(screen: Screen, scene: Map) -> str:
     legend = []
     if costs is not None:
         layer = paint_costs(costs, painted, fit)
-        colour, level = layer.colour, np.nan_to_num(0.26 + 0.74 * layer.share)
+        colour, level = layer.colour, np.nan_to_num(_above_blank(layer.share))
         legend = [_legend(screen, layer.scale)]
     canvas = _Canvas(screen, fit, colour, level)
     canvas.letters[painted.walls >= 0.5**0.6] = "#"
@@ -221,7 +226,7 @@ def map_text(screen: Screen, scene: Map) -> str:
 def _legend(screen: Screen, scale: Scale) -> list[_Glyph]:
     shares = np.linspace(0, 1, 12)[np.newaxis]
     flat = screen._replace(unicode=screen.unicode and not screen.colour)
-    bar = _Canvas(flat, Fit(12, 1, 12, 1), colours.ramp(colours.COST, shares), 0.26 + 0.74 * shares)
+    bar = _Canvas(flat, Fit(12, 1, 12, 1), colours.ramp(colours.COST, shares), _above_blank(shares))
     end = f" {scale.high / scale.factor:,.4g} {scale.label()}"
     return [_Glyph("0 "), *bar.rows()[0], _Glyph(end)]
 

@@ -243,7 +243,7 @@ class _Mosaic:
         self._links: dict[int, list[Link]] = defaultdict(list)
         for link in links:
             self._links[link.start].append(link)
-        self._dearest = {
+        self._highest_cost = {
             place: max(link.route.cost for link in own) for place, own in self._links.items()
         }
 
@@ -259,9 +259,9 @@ class _Mosaic:
         through = self._costs(FieldQuery(self._cells_of(list(self._links)))) + to_goals
         is_possible = through < np.inf
         # Beyond this detour, one last round without a bound is quicker.
-        largest = 2 * (through.max(initial=0, where=is_possible) + max(self._dearest.values()))
+        largest = 2 * (through.max(initial=0, where=is_possible) + max(self._highest_cost.values()))
         del through
-        detour = float(np.median(list(self._dearest.values()))) or largest / 64
+        detour = float(np.median(list(self._highest_cost.values()))) or largest / 64
         places = list(self._links)
         nearest_goal = 0.0
         while True:
@@ -274,12 +274,12 @@ class _Mosaic:
             # A route through an unsettled cell costs at least the way there and on to any goal.
             initial = to_goals[unsettled]
             nearest_goal = float(initial.min())
-            limit = (detour + max(self._dearest.values())) * _ROUNDING
+            limit = (detour + max(self._highest_cost.values())) * _ROUNDING
             initial[initial > limit] = np.inf
             least = self._costs(FieldQuery(to_cells(unsettled), None, True, limit, initial))
             places = [
                 place
-                for place, cost in self._dearest.items()
+                for place, cost in self._highest_cost.items()
                 if least[self._groups[place]].min() <= (detour + cost) * _ROUNDING
             ]
             del least
@@ -287,13 +287,13 @@ class _Mosaic:
     def _search_around(self, places: list[int], detour: float, nearest_goal: float) -> None:
         def search(engine: MemoryEngine, place: int) -> tuple[Array, Floats, Array, Floats]:
             own = self._links[place]
-            limit = (detour + self._dearest[place]) * _ROUNDING
+            limit = (detour + self._highest_cost[place]) * _ROUNDING
             there = engine.reach(self._groups[place], False, limit - nearest_goal)
             # Each goal starts with its link's cost taken off, so the two costs add up to a detour.
             sizes = [len(self._groups[link.goal]) for link in own]
             initial = np.repeat([-link.route.cost for link in own], sizes)
             goals = self._cells_of([link.goal for link in own])
-            return *there, *engine.reach(goals, True, limit - self._dearest[place], initial)
+            return *there, *engine.reach(goals, True, limit - self._highest_cost[place], initial)
 
         onwards = np.full(len(self._mosaic), np.inf)
         for done, found in enumerate(self._searches.map(search, places)):

@@ -191,7 +191,9 @@ class Hill:
         """
         if start is None and goal is None:
             rules, (path, _) = self._climbs_to_end(max_climb, max_drop)
-            return self._as_route(path, rules, "S")
+            if path is None:
+                raise self._no_route_error(rules, [self._text.start], "S")
+            return Route(self._grid, rules, path)
         router = self._router(max_climb, max_drop)
         return router.route(
             self.start if start is None else start, self.end if goal is None else goal
@@ -222,7 +224,10 @@ class Hill:
         Point(x=2, y=0)
         """
         rules, (_, path) = self._climbs_to_end(max_climb, max_drop)
-        return self._as_route(path, rules, "any cell at height a")
+        if path is None:
+            lowest = np.flatnonzero(self.heights == 0).tolist()
+            raise self._no_route_error(rules, lowest, "any cell at height a")
+        return Route(self._grid, rules, path)
 
     def __repr__(self) -> str:
         size = f"{self._text.width} x {self._text.height}"
@@ -254,10 +259,7 @@ class Hill:
         starts = self._text.start, int(lowest[np.take(tree.costs(), lowest).argmin()])
         return [tree.path(cell) if tree.cost_at(cell) < math.inf else None for cell in starts]
 
-    def _as_route(self, path: Path | None, rules: Rules, origin: str) -> Route:
-        if path is not None:
-            return Route(self._grid, rules, path)
-        starts = [self._text.start] if origin == "S" else np.flatnonzero(self.heights == 0)
+    def _no_route_error(self, rules: Rules, starts: list[int], name: str) -> NoRouteError:
         ends = array("i", starts), array("i", [self._text.end])
         reason = explain_failure(MemoryEngine(self._grid, rules), *ends, None)
-        raise NoRouteError(f"no route from {origin} to E: {reason}")
+        return NoRouteError(f"no route from {name} to E: {reason}")

@@ -28,7 +28,7 @@ from gridwalk.routing.route import Route
 from gridwalk.search.engine import FieldQuery, MemoryTree, PathTree, SparseTree
 from gridwalk.search.rules import Rules
 from gridwalk.terrain.grid import Grid, require_in_memory
-from gridwalk.terrain.places import places_on, warn_of_shared_cells
+from gridwalk.terrain.places import lacks_tile, places_on, warn_of_shared_cells
 from gridwalk.terrain.population import Population, as_population
 from gridwalk.terrain.scenes import (
     check_is_picture,
@@ -136,10 +136,10 @@ class Field:
 
     def __contains__(self, point: PointLike | str) -> bool:
         """Whether `point` is inside the grid, and within reach."""
+        if isinstance(point, str):
+            return not lacks_tile(self._grid, point) and self[point] < math.inf
         width, height, _, _ = self._grid.placement
-        return (isinstance(point, str) or is_inside(point, width, height)) and self[
-            point
-        ] < math.inf
+        return is_inside(point, width, height) and self[point] < math.inf
 
     def __getitem__(self, point: PointLike | str) -> float:
         """The cost at `point`, or inf. Raises InputError for a point outside the grid."""

@@ -29,6 +29,7 @@ _KERNEL_TYPES = frozenset(map(np.dtype, "dfbBhHiIlLqQ"))
 _BOOL = np.dtype(bool)
 # Before the whole map is searched, open cells are tried within this many cells of a blocked goal.
 _NEARBY = 8
+# With more goals than this, a message does not say whether any move enters one.
 _FEW_GOALS = 100
 _PAIRS_AT_ONCE = 1 << 20
 
@@ -147,8 +148,9 @@ def explain_failure(
         for dx, dy in MOVES[: engine.rules.neighbors]
         if is_cell(goal % width + dx, goal // width + dy, width, height)
     )
-    is_shut = len(goals) <= _FEW_GOALS and not any(price < math.inf for price in prices)
-    return were_reached(reached, "cell") + ", and no move enters the goal" * is_shut
+    if len(goals) <= _FEW_GOALS and not any(price < math.inf for price in prices):
+        return f"{were_reached(reached, 'cell')}, and no move enters the goal"
+    return were_reached(reached, "cell")
 
 
 def find_journey(

@@ -1,7 +1,6 @@
 """Places on a terrain: snapping them to open cells, and reporting those that are passed over."""
 
 import math
-import os
 
 import numpy as np
 
@@ -49,7 +48,7 @@ def places_on(
 
 def lacks_tile(grid: Grid, text: str) -> bool:
     """Whether some text stands for a tile of this map, but no cell has that tile."""
-    if grid.letters is None or len(text) != 1 or os.path.isfile(text):
+    if grid.letters is None or len(text) != 1 or inputs.names_file(text):
         return False
     return not (grid.letters == ord(text)).any()
 
@@ -59,7 +58,7 @@ def _cells_with(letter: str, grid: Grid, name: str) -> PlaceSet | None:
     cells = np.flatnonzero(False if grid.letters is None else grid.letters == ord(letter))
     if len(cells):
         return PlaceSet(name, to_cells(cells), len(cells))
-    if os.path.isfile(letter):
+    if inputs.names_file(letter):
         return None
     if grid.letters is None:
         raise UnknownNameError(

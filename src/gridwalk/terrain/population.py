@@ -88,7 +88,11 @@ class Population:
         return np.ma.masked_where(is_negative, values)
 
     def read(
-        self, windows: Iterable[Window], is_searched: Callable[[Window], bool] = bool
+        self,
+        windows: Iterable[Window],
+        is_searched: Callable[[Window], bool] = bool,
+        *,
+        warns_of_stranded: bool = True,
     ) -> Iterator[tuple[Window, Floats]]:
         """Each window with its people. After the last, warnings count those who were left out.
 
@@ -109,7 +113,7 @@ class Population:
             yield window, people
         # On the disk, only the chunks that the search has reached are read.
         at_least = "" if cells == self._grid.placement.whole.size else "at least "
-        if stranded >= 0.5:
+        if warns_of_stranded and stranded >= 0.5:
             warn(
                 f"{self.name}: {at_least}{stranded:,.0f} people are on blocked cells, and reach "
                 "nothing (move them to open cells, or clip the population to the open ground)"

@@ -71,8 +71,8 @@ class Roads:
                 f"{features.name}: the roads of class {olds} take the speed of class {news}, as in "
                 "AccessMod (give the roads those classes, to say so)"
             )
-        hint = features.hint("subset", f"{column.name} IN (...)")
-        hint = hint and f" (add a row for each{hint.replace('; give', ', or give')})"
+        hint = features.hint("subset", f"{column.name} IN (...)", ", or give")
+        hint = hint and f" (add a row for each{hint})"
         ranks = np.zeros(len(column), self._model.dtype)
         ranks[is_on_grid & has_class] = self._model.look_up(classes, features.name, hint)[codes]
         return ranks

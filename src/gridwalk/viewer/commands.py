@@ -36,7 +36,7 @@ class Command(NamedTuple):
     # The values of the flags, as click gives them. "path" holds the arguments.
     flags: Mapping[str, Any]
     attachments: Sequence[Attachment] = ()
-    # The suffixes in which the result can be saved.
+    # The suffixes in which the result can be saved, and the names of any further results.
     formats: Sequence[str] = ()
 
     def as_reply(self) -> Reply:
@@ -53,7 +53,7 @@ class Command(NamedTuple):
                 return name, save
         if wanted not in self.formats:
             raise InputError("there is nothing of that kind to download")
-        return stem + wanted, save_result
+        return stem + wanted if wanted.startswith(".") else wanted, save_result
 
     def _words(self) -> Iterable[str]:
         for path in self.flags.get("path", ()):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
@@ -18,10 +19,21 @@ Reply = dict[str, Any]
 # One picture has at most this many values.
 _MOST_PIXELS = 6_000_000
 _ALIGNMENT = 8
+LIMITS = ("max_slope", "max_ground_slope", "max_climb", "max_drop")
+
+
+# What reading a message of the wrong shape raises. Only a faulty page sends one.
+MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
 class SettingError(InputError):
-    """What the user typed into a box cannot be used. The page goes back to the value before."""
+    """What the user put into a box cannot be used. The page goes back to the value before."""
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        """`setting` names the box. By default it is the first whose flag the message has."""
+        super().__init__(message)
+        names = (flag.replace("-", "_") for flag in re.findall(r"--([a-z-]+)", message))
+        self.setting = setting or next((name for name in names if name in Settings._fields), "")
 
 
 class Settings(NamedTuple):
@@ -103,27 +115,21 @@ class Subject(Protocol):
 
 
 def read_request(message: Any, whole: Window) -> Request:
-    """Check a page's message. Only a faulty page gets this error, so it does not go into detail."""
-    try:
-        return _read_request(message, whole)
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"the page sent a request that cannot be read: {error!r}") from None
+    """Check a page's message. A fault raises one of `MALFORMED`."""
 
-
-def _read_request(message: Any, whole: Window) -> Request:
     def point(pair: Any) -> Point:
         return as_point(pair, whole.width, whole.height)
 
     state = message["state"]
     typed = state["settings"]
-    limits = (str(typed[name]) for name in Settings._fields if name.startswith("max_"))
     question = Question(
         _one_of(state["mode"], "route", "reach"),
-        Settings._make(
-            (
-                *(str(typed["cost"]), int(typed["neighbors"]), bool(typed["cut_corners"])),
-                *(*limits, tuple(map(str, typed["speeds"]))),
-            )
+        Settings(
+            cost=str(typed["cost"]),
+            neighbors=int(typed["neighbors"]),
+            cut_corners=bool(typed["cut_corners"]),
+            speeds=tuple(map(str, typed["speeds"])),
+            **{name: str(typed[name]) for name in LIMITS},
         ),
         tuple(
             Stroke(bool(each["erases"]), _radius(each["radius"]), tuple(map(point, each["points"])))

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridwalk import humanize
-from gridwalk.arrays import Array, Bytes, Floats, to_cells
+from gridwalk.arrays import Array, Bytes, Floats, Mask, to_cells
 from gridwalk.errors import InputError, quoted
 from gridwalk.geometry import Point, point_of
 from gridwalk.io.delimited import csv_writer
@@ -91,9 +92,10 @@ class Sources:
             return [source.given or 0 for source in sources]
         return list(range(len(sources)))
 
-    def as_flag(self, sources: Sequence[Source]) -> tuple[Any, list[Attachment]]:
-        """The values of `--from`, and the file that they name."""
-        if sources == self.initial:
+    def as_flag(self, sources: Sequence[Source], has_map: bool) -> tuple[Any, list[Attachment]]:
+        """The values of `--from`, and the file that they name. A character needs the user's MAP."""
+        has_character = any(isinstance(word, str) and len(word) == 1 for word in self._words)
+        if sources == self.initial and (has_map or not has_character):
             return self._words, []
         is_named = any(map(self._name_of, sources))
         key = self._words, sources
@@ -124,7 +126,8 @@ class Sources:
     def _save_raster(self, path: str, sources: Sequence[Source]) -> None:
         numbers = np.zeros(self._grid.placement.whole.shape, np.int32)
         # The first source in a cell keeps it, as in a field.
-        for number, source in reversed(list(enumerate(sources, 1))):
+        usable = (number for number in count(1) if number != self._grid.nodata)
+        for number, source in reversed(list(zip(usable, sources, strict=False))):
             numbers.put(self._cells_of(source), number)
         save_array(path, numbers, self._grid)
 
@@ -133,10 +136,10 @@ def read_levels(text: str, unit: str) -> list[float]:
     try:
         levels = sorted(set(humanize.parse_levels(text, unit, "--isochrones")))
     except InputError as error:
-        raise SettingError(str(error)) from None
+        raise SettingError(str(error), "levels") from None
     if len(levels) > _MOST_BANDS or not all(0 < level < math.inf for level in levels):
         raise SettingError(
-            f"--isochrones is {quoted(text)} (expected up to {_MOST_BANDS} costs above 0)"
+            f"--isochrones is {quoted(text)} (expected up to {_MOST_BANDS} costs above 0)", "levels"
         )
     return levels
 
@@ -156,8 +159,8 @@ def round_levels(costs: Floats, unit: str) -> list[float]:
         power = 10.0 ** math.floor(math.log10(least))
         width = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
         width = max(width, 1) if unit == "steps" else width
-    count = math.ceil(least * _USUAL_BANDS / width)
-    return [float(f"{width * number:.12g}") for number in range(1, count + 1)]
+    bands = math.ceil(least * _USUAL_BANDS / width)
+    return [float(f"{width * number:.12g}") for number in range(1, bands + 1)]
 
 
 def level_words(levels: Sequence[float], unit: str) -> str:
@@ -175,25 +178,40 @@ def bounds_of(levels: Sequence[float]) -> list[float]:
     return [as_limit(level, False) for level in levels]
 
 
+class Tally(NamedTuple):
+    """People by their cost. Those who are stranded on blocked cells are among the unreached."""
+
+    within: list[float]
+    farther: float
+    unreached: float
+    stranded: float
+
+
 class People:
     """The inhabited cells. They are read once, since a count must keep up with a drag."""
 
     def __init__(self, population: Population, grid: Grid) -> None:
         self.population = population
         cells, counts = [], []
-        for window, people in population.read(grid.windows()):
+        for window, people in population.read(grid.windows(), warns_of_stranded=False):
             inhabited = np.flatnonzero(people)
             cells.append(inhabited + window.top * window.width)
             counts.append(people.take(inhabited))
         self._cells, self._counts = np.concatenate(cells), np.concatenate(counts)
         self.total = float(self._counts.sum())
 
-    def within(self, costs: Floats, levels: Sequence[float]) -> list[float]:
-        """The people within each level, then those who are farther, and those not reached."""
+    def tally(self, costs: Floats, levels: Sequence[float], blocked: Mask) -> Tally:
+        def total_of(mask: Mask) -> float:
+            return float(np.einsum("i,i", self._counts, mask))
+
         theirs = costs.take(self._cells)
-        masks = [theirs <= bound for bound in bounds_of(levels)]
-        masks += ~masks[-1] & (theirs < math.inf), theirs == math.inf
-        return [float(np.einsum("i,i", self._counts, mask)) for mask in masks]
+        bounds = bounds_of(levels)
+        return Tally(
+            within=[total_of(theirs <= bound) for bound in bounds],
+            farther=total_of((bounds[-1] < theirs) & (theirs < math.inf)),
+            unreached=total_of(theirs == math.inf),
+            stranded=total_of(blocked.take(self._cells)),
+        )
 
     def by_source(self, nearest: Array, total: int) -> Mapping[int, float]:
         sums = np.bincount(nearest.take(self._cells) + 1, self._counts, total + 1)

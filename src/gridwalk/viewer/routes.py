@@ -8,7 +8,7 @@ from gridwalk.viewer.messages import Reply
 
 
 def route_reply(route: Route, unit: str) -> Reply:
-    """Its cells, its figures, and at each cell the distance, the height and the cost so far."""
+    """Its cells, its figures, and at each cell the height and the distance so far."""
     grid = grid_of(route)
     xs, ys = route.xs, route.ys
     reply: Reply = {

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -23,18 +24,17 @@ from gridwalk.terrain.grid import MemoryGrid, grid_of, require_in_memory
 from gridwalk.terrain.layers import build_layers
 from gridwalk.terrain.terrain import Terrain, from_grid
 from gridwalk.viewer.commands import Attachment, attach
-from gridwalk.viewer.messages import SettingError, Settings, Stroke
+from gridwalk.viewer.messages import LIMITS, SettingError, Settings, Stroke
 from gridwalk.viewer.relief import Relief
 from gridwalk.viewer.scheduling import Cache, uninterrupted
 
-_LIMITS = ("max_slope", "max_ground_slope", "max_climb", "max_drop")
 # A stroke is drawn in pieces of at most this many cells, so that each needs only a small window.
 _LONGEST_PIECE = 64
 # Caches keep fewer entries for a grid with more cells than this.
 _LARGE_GRID = 16_000_000
 
 
-class Origin(NamedTuple):
+class Original(NamedTuple):
     """A terrain as the command line gave it."""
 
     terrain: Terrain
@@ -63,19 +63,19 @@ def cache_size(whole: Window) -> int:
 class Ground:
     """A grid with barriers painted or erased, and the flags and files that repeat that."""
 
-    def __init__(self, origin: Origin, grid: MemoryGrid, strokes: tuple[Stroke, ...]) -> None:
+    def __init__(self, original: Original, grid: MemoryGrid, strokes: tuple[Stroke, ...]) -> None:
         self.grid = grid
         self.flags: dict[str, Any] = {}
         self.attachments: list[Attachment] = []
         self._barriers: Mask | None = None
         if strokes:
-            self._edit(origin, strokes)
+            self._edit(original, strokes)
 
     @cached_property
     def relief(self) -> Relief:
         return Relief(self.grid, self._barriers)
 
-    def _edit(self, origin: Origin, strokes: tuple[Stroke, ...]) -> None:
+    def _edit(self, original: Original, strokes: tuple[Stroke, ...]) -> None:
         before = self.grid
         own = before.layers.walls
         own = np.zeros_like(before.layers.blocked) if own is None else own
@@ -88,9 +88,9 @@ class Ground:
         self.grid = dataclasses.replace(before, layers=layers)
         self.grid.runs = before.runs
 
-        flags = origin.flags
+        flags = original.flags
         suffix = ".tif" if before.placement.transform and is_installed("rasterio") else ".npy"
-        # The user's own nodata value applies to this file too.
+        # The user's own nodata value applies to these files too.
         mark = np.uint8(2 if flags.get("nodata") == 1 else 1)
         key = dict(flags), strokes
 
@@ -116,10 +116,10 @@ class Ground:
         if before.roads is not None and (closed := barriers & before.roads).any():
             # A road is a bridge over any wall, so only missing friction can close one.
             def save_friction(path: str) -> None:
-                friction = origin.reading.get("friction")
-                values: Any = 1.0
+                friction = original.reading.get("friction")
+                values: Any = math.nextafter(1, 2) if flags.get("nodata") == 1 else 1.0
                 if friction is not None:
-                    values = np.ma.filled(origin.terrain.layer(friction).astype(float), np.nan)
+                    values = np.ma.filled(original.terrain.layer(friction).astype(float), np.nan)
                 save_array(path, np.where(closed, np.nan, values), before)
 
             self.attachments.append(attach("closed-roads", suffix, key, save_friction))
@@ -153,19 +153,19 @@ class Scenario(NamedTuple):
 class Scenarios:
     """Makes the scenario for a page's settings and strokes, and keeps the latest few."""
 
-    def __init__(self, origin: Origin) -> None:
-        self._origin = origin
-        self.grid = require_in_memory(grid_of(origin.terrain), "the viewer")
-        given = origin.reading.get("speeds")
+    def __init__(self, original: Original) -> None:
+        self._original = original
+        self.grid = require_in_memory(grid_of(original.terrain), "the viewer")
+        given = original.reading.get("speeds")
         self.speeds = {} if given is None else read_speeds(given).by_class
         self._default_cost = "tobler" if self.grid.has_heights or self.speeds else "distance"
-        flags = origin.flags
-        self.initial = Settings._make(
-            (
-                *(flags["cost"] or self._default_cost, flags["neighbors"], flags["cut_corners"]),
-                *(as_text(flags[name]) for name in _LIMITS),
-                tuple(as_text(speed.km_per_hour) for speed in self.speeds.values()),
-            )
+        flags = original.flags
+        self.initial = Settings(
+            cost=flags["cost"] or self._default_cost,
+            neighbors=flags["neighbors"],
+            cut_corners=flags["cut_corners"],
+            speeds=tuple(as_text(speed.km_per_hour) for speed in self.speeds.values()),
+            **{name: as_text(flags[name]) for name in LIMITS},
         )
         size = cache_size(self.grid.placement.whole)
         self._grids: Cache[MemoryGrid] = Cache(size // 2)
@@ -174,7 +174,7 @@ class Scenarios:
 
     def ground(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Ground:
         def make() -> Ground:
-            return Ground(self._origin, self._grid(settings), strokes)
+            return Ground(self._original, self._grid(settings), strokes)
 
         key = settings.speeds, settings.max_ground_slope, strokes
         return uninterrupted(lambda: self._grounds.get(key, make))
@@ -187,12 +187,12 @@ class Scenarios:
         return self._scenarios.peek((settings, strokes))
 
     def _make(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario:
-        limits = {name: as_number(getattr(settings, name), argument(name)) for name in _LIMITS}
+        limits = {name: as_number(getattr(settings, name), argument(name)) for name in LIMITS}
         changed: dict[str, Any] = {"neighbors": settings.neighbors, **limits}
         changed["cut_corners"] = settings.cut_corners
         changed["cost"] = None if settings.cost == self._default_cost else settings.cost
         ground = self.ground(settings, strokes)
-        rules = {**self._origin.rules, **changed}
+        rules = {**self._original.rules, **changed}
         del rules["max_ground_slope"]
         try:
             router = Router(from_grid(ground.grid, Terrain), **rules)
@@ -201,7 +201,7 @@ class Scenarios:
         engine = engine_of(router)
         assert isinstance(engine, MemoryEngine)
         engine.prepare()
-        flags = {**self._origin.flags, **changed, **ground.flags}
+        flags = {**self._original.flags, **changed, **ground.flags}
         attachments = list(ground.attachments)
         if settings.speeds != self.initial.speeds:
             table = self._speed_table(settings)
@@ -216,7 +216,7 @@ class Scenarios:
             return self.grid
 
         def read() -> MemoryGrid:
-            reading = dict(self._origin.reading)
+            reading = dict(self._original.reading)
             name = argument("max_ground_slope")
             reading["max_ground_slope"] = as_number(settings.max_ground_slope, name)
             if self.speeds:
@@ -233,11 +233,17 @@ class Scenarios:
 
     def _speed_table(self, settings: Settings) -> dict[Any, tuple[float, str]]:
         table = {}
-        for (name, speed), text in zip(self.speeds.items(), settings.speeds, strict=True):
-            label = f"the speed of class {name}"
-            value = as_number(text, label)
-            if value is None:
-                raise SettingError(f"{label} is empty (expected km/h, or 0 for a barrier)")
+        for index, (name, speed) in enumerate(self.speeds.items()):
+            text = settings.speeds[index]
+            value = math.nan
+            with suppress(ValueError):
+                value = float(text)
+            if not 0 <= value < math.inf:
+                raise SettingError(
+                    f"the speed of class {name} is {quoted(text)} "
+                    "(expected km/h, like 4.5, or 0 for a barrier)",
+                    f"speed-{index}",
+                )
             table[name] = value, "motorized" if speed.is_motorized else "walking"
         return table
 

@@ -15,7 +15,7 @@ class SupersededError(Exception):
     """The same page has since asked something else."""
 
 
-class Lane:
+class RequestQueue:
     """One page's requests of one kind. They run one at a time, and only the newest counts."""
 
     def __init__(self) -> None:

@@ -31,12 +31,20 @@ from gridwalk.errors import (
     set_context,
 )
 from gridwalk.io.files import temporary_folder
-from gridwalk.viewer.messages import Reply, Request, SettingError, Subject, pack, read_request
-from gridwalk.viewer.scheduling import Lane, SupersededError
+from gridwalk.viewer.messages import (
+    MALFORMED,
+    Reply,
+    Request,
+    SettingError,
+    Subject,
+    pack,
+    read_request,
+)
+from gridwalk.viewer.scheduling import RequestQueue, SupersededError
 
 _LOOPBACK = "127.0.0.1"
 MOST_REQUEST_BYTES = 4 << 20
-_MOST_LANES = 256
+_MOST_QUEUES = 256
 _MEDIA_TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -61,6 +69,8 @@ class Server:
         """`notes` are the warnings from reading the files, which the page shows too."""
         self._subject = subject
         self._notes = notes
+        # By "run", a page tells work that an earlier server has left from that of another tab.
+        self._facts = {"notes": notes, "run": secrets.token_hex(8)}
         self._token = secrets.token_urlsafe(24)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
@@ -78,7 +88,9 @@ class Server:
             for file in (files(__package__) / "static").iterdir()
             if os.path.splitext(file.name)[1] in _MEDIA_TYPES
         }
-        self._lane: Callable[[str, str], Lane] = lru_cache(_MOST_LANES)(lambda page, kind: Lane())
+        self._queue: Callable[[str, str], RequestQueue] = lru_cache(_MOST_QUEUES)(
+            lambda page, kind: RequestQueue()
+        )
         routes = [
             Route("/", self._guarded(self._serve_file)),
             Route("/{token}/{name}", self._guarded(self._serve_file)),
@@ -134,7 +146,7 @@ class Server:
     async def _serve_request(self, http: HttpRequest) -> Response:
         kind = http.path_params["kind"]
         if kind == "describe":
-            return Response(pack(self._subject.describe() | {"notes": self._notes}))
+            return Response(pack(self._subject.describe() | self._facts))
         if kind not in ("picture", "answer", "probe", "download"):
             return PlainTextResponse("There is no such request.", 404)
         try:
@@ -145,12 +157,12 @@ class Server:
                     return PlainTextResponse("There is too much to send: undo some of it.", 413)
             message = json.loads(body)
             request = read_request(message, self._subject.whole)
-            lane, serial = self._lane(str(message["lane"]), kind), int(message["serial"])
-        except (ClientDisconnect, KeyError, OverflowError, RecursionError, TypeError, ValueError):
+            queue, serial = self._queue(str(message["lane"]), kind), int(message["serial"])
+        except (ClientDisconnect, RecursionError, *MALFORMED):
             return PlainTextResponse("The request cannot be read: reload the page.", 400)
-        lane.announce(serial, request.question)
+        queue.announce(serial, request.question)
         work = partial(self._respond, kind, request)
-        return await run_in_threadpool(_reporting_errors, lane, serial, request, work)
+        return await run_in_threadpool(_reporting_errors, queue, serial, request, work)
 
     def _respond(self, kind: str, request: Request) -> Response:
         notes: list[str] = []
@@ -164,14 +176,14 @@ class Server:
 
 
 def _reporting_errors(
-    lane: Lane, serial: int, request: Request, work: Callable[[], Response]
+    queue: RequestQueue, serial: int, request: Request, work: Callable[[], Response]
 ) -> Response:
     try:
-        return lane.run(serial, request.question, work)
+        return queue.run(serial, request.question, work)
     except SupersededError:
         return Response(status_code=204)
     except SettingError as error:
-        return PlainTextResponse(_as_text(error), 422)
+        return PlainTextResponse(_as_text(error), 422, {"Refused-Setting": error.setting})
     except (GridwalkError, OSError) as error:
         return PlainTextResponse(_as_text(error), 400)
     except MemoryError:

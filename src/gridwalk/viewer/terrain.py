@@ -18,7 +18,7 @@ from gridwalk.io.places import Coordinates, PlaceSet
 from gridwalk.io.write import check_output
 from gridwalk.pictures import MAP_SUFFIXES, colours
 from gridwalk.routing.export import save_field_products
-from gridwalk.routing.field import Field, field_scene, take_census
+from gridwalk.routing.field import Field, field_scene, save_nearest, take_census
 from gridwalk.routing.route import ROUTE_SUFFIXES, Route
 from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.engine import FieldQuery, PathTree
@@ -29,7 +29,7 @@ from gridwalk.viewer import reach
 from gridwalk.viewer.commands import Command, Save, digest
 from gridwalk.viewer.messages import Question, Reply, Request, extent_of, sampled
 from gridwalk.viewer.routes import route_reply
-from gridwalk.viewer.scenarios import Origin, Scenario, Scenarios, cache_size
+from gridwalk.viewer.scenarios import Original, Scenario, Scenarios, cache_size
 from gridwalk.viewer.scheduling import Cache, uninterrupted
 
 # Up to this size, a route that follows the pointer is read from one field. On a larger grid, that
@@ -43,15 +43,15 @@ _LAYER_FLAGS = ("path", "friction", "toll", "cover", "blocked")
 class TerrainSubject:
     def __init__(
         self,
-        origin: Origin,
+        original: Original,
         coordinates: Coordinates,
         ends: dict[str, tuple[Any, PlaceSet]],
         population: tuple[Sequence[str], Population] | None,
     ) -> None:
         """`ends` holds the words and the places of `--from` and `--to`, if they were given."""
-        self._flags = origin.flags
+        self._flags = original.flags
         self._coordinates = coordinates
-        self._scenarios = Scenarios(origin)
+        self._scenarios = Scenarios(original)
         self._grid = grid = self._scenarios.grid
         self.whole = grid.placement.whole
         self._ends: dict[str, Any] = {name: places for name, (_, places) in ends.items()}
@@ -79,13 +79,17 @@ class TerrainSubject:
         if question.mode == "reach" and question.sources:
             return self._answer_reach(request, scenario)
         command = self._route_command(question, scenario)
-        if question.mode == "reach" or len(question.waypoints) < 2:
+        if question.mode == "reach":
+            return command.as_reply()
+        if problem := self._find_blocked(question.waypoints, scenario):
+            return command._replace(formats=()).as_reply() | {"problem": problem}
+        if len(question.waypoints) < 2:
             return command.as_reply()
         route = self._preview(request, scenario)
         is_preview = route is not None
         try:
             route = route or self._route(question, scenario)
-        except (InputError, NoRouteError) as error:
+        except NoRouteError as error:
             return command._replace(formats=()).as_reply() | {"problem": str(error)}
         unit = scenario.engine.rules.shown_unit
         return command.as_reply() | route_reply(route, unit) | {"isPreview": is_preview}
@@ -130,13 +134,15 @@ class TerrainSubject:
 
         def save(path: str) -> None:
             field, _ = self._field(question, scenario)
-            if suffix_of(path) in MAP_SUFFIXES:
+            if request.wanted.startswith("catchments"):
+                save_nearest(field, path)
+            elif suffix_of(path) in MAP_SUFFIXES:
                 save_picture(path, field_scene(field, levels))
-                return
-            census = None
-            if self._people and suffix_of(path) == ".csv":
-                census = take_census(field, self._people.population, levels, None, True)
-            save_field_products(field, [path], levels, census, None)
+            else:
+                census = None
+                if self._people and suffix_of(path) == ".csv":
+                    census = take_census(field, self._people.population, levels, None, True)
+                save_field_products(field, [path], levels, census, None)
 
         return self._reach_command(question, scenario, levels).download(
             request.wanted, "reach", save
@@ -209,21 +215,25 @@ class TerrainSubject:
         if pairs:
             return Command("field", scenario.flags | {"from": pairs}, scenario.attachments)
         if self._flags["demo"]:
-            return Command("demo", {}, scenario.attachments)
+            return Command("demo", {})
         # There is no result yet, so the command describes the map.
         flags = {name: self._flags[name] for name in _INFO_FLAGS}
         flags["path"] = flags["path"] or next(
             self._flags[name][:1] for name in _LAYER_FLAGS if self._flags[name]
         )
-        return Command("info", flags, scenario.attachments)
+        return Command("info", flags)
+
+    def _find_blocked(self, points: Sequence[Point], scenario: Scenario) -> str | None:
+        """A message on the first of a route's points that is blocked, even after snapping."""
+        grid, snap = scenario.ground.grid, scenario.engine.rules.snap
+        for number, point in enumerate(points):
+            if not grid.has_open(places_on(grid, point, "point", snap).cells):
+                name = {len(points) - 1: "The goal", 0: "The start"}.get(number, f"Stop {number}")
+                return f"{name} is on a blocked cell. Move it to open ground."
+        return None
 
     def _route(self, question: Question, scenario: Scenario) -> Route:
-        start, *stops, goal = points = question.waypoints
-        names = ["The start", *(f"Stop {n + 1}" for n in range(len(stops))), "The goal"]
-        for name, point in zip(names, points, strict=True):
-            cells = places_on(scenario.ground.grid, point, name, scenario.engine.rules.snap).cells
-            if not scenario.ground.grid.has_open(cells):
-                raise InputError(f"{name} is on a blocked cell. Move it to open ground.")
+        start, *stops, goal = question.waypoints
         try:
             return scenario.router.route(start, goal, via=stops or None)
         except NoRouteError:
@@ -285,14 +295,17 @@ class TerrainSubject:
     def _reach_command(
         self, question: Question, scenario: Scenario, levels: list[float]
     ) -> Command:
-        words, files = self._sources.as_flag(question.sources)
-        flags = scenario.flags | {"from": words, "reverse": question.reverse}
+        words, files = self._sources.as_flag(question.sources, bool(scenario.flags["path"]))
+        flags: dict[str, Any] = scenario.flags | {"from": words, "reverse": question.reverse}
         formats = []
         if levels:
             flags["isochrones"] = reach.level_words(levels, scenario.engine.rules.shown_unit)
             flags["population"] = tuple(self._population_words)
             has_table = self._people is not None and is_installed("pandas")
             formats = [suffix for suffix in self._field_formats if has_table or suffix != ".csv"]
+        if levels and question.shows_catchments:
+            flags["nearest"] = "catchments" + (".tif" if ".tif" in formats else ".npy")
+            formats.insert(0, flags["nearest"])
         return Command("field", flags, [*scenario.attachments, *files], formats)
 
     def _answer_reach(self, request: Request, scenario: Scenario) -> Reply:
@@ -315,7 +328,7 @@ class TerrainSubject:
         reached = int(np.count_nonzero(field.costs < math.inf))
         figures = [("Cells reached", humanize.percent(reached, self.whole.size))]
         numbers = self._sources.numbers(question.sources)
-        is_open = np.bincount(
+        open_cells = np.bincount(
             places.all_owners()[~grid.blocked_at(places.cells)], minlength=places.total
         )
         reply: Reply = {
@@ -323,11 +336,12 @@ class TerrainSubject:
             "costs": costs,
             "shade": scenario.ground.relief.shade(request.view),
             "levels": levels,
+            "isTime": unit in humanize.SECONDS_IN,
             "bands": list(zip(labels, reach.bounds_of(levels), strict=True)),
             "bandColours": colours.as_bytes(shades).tolist(),
             "numbers": numbers,
             "blockedSources": [
-                index for index, number in enumerate(numbers) if not is_open[number]
+                index for index, number in enumerate(numbers) if not open_cells[number]
             ],
             "isPreview": request.moving is not None,
         }
@@ -336,9 +350,14 @@ class TerrainSubject:
         if question.shows_catchments:
             reply["nearest"] = sampled(field.nearest, request.view)
         if people := self._people:
-            counts = people.within(field.costs, levels)
+            tally = people.tally(field.costs, levels, grid.layers.blocked)
+            counts = [*tally.within, tally.farther, tally.unreached]
+            if tally.stranded >= 0.5:
+                reply["notes"] = [
+                    f"{tally.stranded:,.0f} people are on blocked cells, and reach nothing."
+                ]
             reply["people"] = [_count(count, people.total) for count in counts]
-            figures.insert(0, (f"People within {labels[-1]}", f"{counts[-3]:,.0f}"))
+            figures.insert(0, (f"People within {labels[-1]}", f"{tally.within[-1]:,.0f}"))
             if question.shows_catchments:
                 sums = people.by_source(field.nearest, places.total)
                 reply["peopleBySource"] = [_count(sums[n], people.total) for n in numbers]

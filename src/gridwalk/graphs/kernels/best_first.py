@@ -38,7 +38,7 @@ from cython.cimports.libc.stdlib import free
 from gridwalk.errors import InputError, LimitError, quoted
 
 # Sums of floats that differ by no more than this factor count as equal.
-_ROUNDING = 1 + 1e-12
+FLOAT_TIE = 1 + 1e-12
 
 Slot = struct(
     estimate=double,
@@ -264,7 +264,7 @@ class Search:
 @ccall
 def is_tie(cost: object, least: object) -> bint:
     """Whether a cost is no more than `least`, but for the rounding of floats."""
-    return cost <= least or (type(cost) is float and cost / _ROUNDING <= least)
+    return cost <= least or (type(cost) is float and cost / FLOAT_TIE <= least)
 
 
 def _unhashable(key: object) -> InputError:

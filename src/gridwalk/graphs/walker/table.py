@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridwalk.errors import GridwalkError, InputError, LimitError, quoted
+from gridwalk.graphs.kernels.best_first import FLOAT_TIE
 from gridwalk.graphs.walker.board import MAX_ENTRIES, Board, Kind
 from gridwalk.graphs.walker.kernels.answers import ask
 from gridwalk.limits import max_cells, too_many_cells
@@ -18,8 +19,6 @@ MAX_STATES = 10_000
 # What single calls have added to a table is dropped once it has this many entries more than twice
 # its own.
 _SPARE_ENTRIES = 20_000
-# Sums of floats that differ by no more than this factor count as equal.
-_ROUNDING = 1 + 1e-12
 _ADVICE = "; AStar takes any number of states, since it makes only those that it reaches"
 
 
@@ -49,7 +48,7 @@ class Table(NamedTuple):
 
     @property
     def tolerance(self) -> float:
-        return 1 if self.is_integer else _ROUNDING
+        return 1 if self.is_integer else FLOAT_TIE
 
     def moves_on(self, kind: Any) -> Any:
         """Whether, in some state, a kind of move takes the walker to the other cell."""

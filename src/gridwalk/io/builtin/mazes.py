@@ -51,7 +51,10 @@ def read_txt(file: OpenFile, options: ReadOptions, window: Window | None) -> Ras
         values = np.frombuffer(digit_codes, np.uint8).reshape(height, width)
         return Raster(values, cell_size=1.0, letters=values + np.uint8(ord("0")))
     hill = letters.parse_hill(text)
-    levels, codes = (np.ndarray((hill.height, hill.width), np.uint8, part) for part in hill[:2])
+    levels, codes = (
+        np.ndarray((hill.height, hill.width), np.uint8, part)
+        for part in (hill.levels, hill.letters)
+    )
     return Raster(levels, cell_size=1.0, letters=codes)
 
 

@@ -56,7 +56,7 @@ def stage(path: str, selector: selectors.Selector, folder: str, name: str) -> St
     if suffix in (".geojson", ".json"):
         target = path
     elif suffix in (".gpx", ".kml"):
-        _rewrite_xml(path, target, name)
+        _rewrite_xml(path, target, name, selector.get("layer"))
     elif suffix == ".osm":
         _rewrite_osm(path, target)
     elif suffix == ".gdb":
@@ -96,6 +96,17 @@ def _check_binary_file(path: str) -> None:
         # GDAL would give the missing features no geometry, and go on.
         if os.path.getsize(path) < 2 * int.from_bytes(head[24:28]):
             raise InputError("it is cut off (expected as many bytes as its header says)")
+        stem = path.removesuffix(suffix)
+        if os.path.exists(stem + ".dbf"):
+            with open(stem + ".dbf", "rb") as stream:
+                rows = int.from_bytes(stream.read(8)[4:], "little")
+            shapes = (os.path.getsize(stem + ".shx") - 100) // 8
+            # GDAL would read only as many features as the shorter of the two has.
+            if rows != shapes:
+                raise InputError(
+                    f"it has {pluralize(shapes, 'shape')}, "
+                    f"but its .dbf has {pluralize(rows, 'row')} (expected a row for each shape)"
+                )
 
 
 def files_in_zip(path: str) -> dict[str, str]:
@@ -170,7 +181,7 @@ def _rewrite_osm(path: str, target: str) -> None:
         copy.writelines(chunks)
 
 
-def _rewrite_xml(path: str, target: str, name: str) -> None:
+def _rewrite_xml(path: str, target: str, name: str, layer: str | None) -> None:
     """Copy GPX or KML without links, and with only the root element where GDAL looks."""
     try:
         root = ElementTree.parse(path).getroot()
@@ -187,6 +198,8 @@ def _rewrite_xml(path: str, target: str, name: str) -> None:
         raise InputError(f"its root is {quoted(root.tag)} (expected {suffix_of(path)[1:]})")
     if root.tag == "kml":
         _simplify_kml(root, name)
+        if layer is not None:
+            _flatten_folder(root, layer)
     else:
         _simplify_gpx(root)
     root.text = _PADDING
@@ -204,6 +217,11 @@ def _simplify_kml(root: ElementTree.Element, name: str) -> None:
         element[:] = [
             child for child in element if child.tag not in (*_KML_LINKS, *_KML_DECORATIONS)
         ]
+        # Google Earth takes several holes in one element, where GDAL keeps only the last.
+        for boundary in element.findall("innerBoundaryIs"):
+            for ring in boundary.findall("LinearRing")[1:]:
+                boundary.remove(ring)
+                ElementTree.SubElement(element, "innerBoundaryIs").append(ring)
         # Google's recorded tracks become plain lines.
         if element.tag == "MultiTrack":
             element.tag = "MultiGeometry"
@@ -213,6 +231,13 @@ def _simplify_kml(root: ElementTree.Element, name: str) -> None:
             element.clear()
             element.tag = "Point" if len(positions) == 1 else "LineString"
             ElementTree.SubElement(element, "coordinates").text = " ".join(positions)
+
+
+def _flatten_folder(root: ElementTree.Element, title: str) -> None:
+    """Move the places of a folder's subfolders into it. GDAL makes a layer of each folder."""
+    for folder in root.iter("Folder"):
+        if folder.findtext("name", "").strip().casefold() == title.casefold():
+            folder[:] = [*folder.findall("name"), *folder.iter("Placemark")]
 
 
 def _simplify_gpx(root: ElementTree.Element) -> None:

@@ -15,7 +15,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
-from gridwalk.errors import InputError, one_line, prefix_errors, quoted
+from gridwalk.errors import InputError, one_line, prefix_errors, quoted, warn
 from gridwalk.geo.crs import as_crs, horizontal, is_same_crs, name_of
 from gridwalk.geo.placement import Bounds
 from gridwalk.io import selectors
@@ -89,6 +89,9 @@ def read_vector_file(
             selector = {**selector, "layer": lines[0]}
     with _opened(path, selector) as staged:
         if suffix_of(staged.path) in (*_GEOJSON, *_READ_WHOLE):
+            if len(_titles_in_zip(path)) > 1:
+                # The layer has chosen the file in the archive, all of which is read.
+                selector = {key: value for key, value in selector.items() if key != "layer"}
             frame = _read_whole(staged, selector)
             if "subset" in selector and len(frame):
                 table = frame.drop(columns=frame.active_geometry_name)
@@ -104,7 +107,7 @@ def _titles_in_zip(path: str) -> list[str]:
 
 
 def _layers(staged: Staged) -> list[_Layer]:
-    is_named_by_file = suffix_of(staged.path) in (".shp", ".fgb")
+    is_named_by_file = suffix_of(staged.path) in (".shp", ".fgb", ".kml")
     return [
         _Layer(staged.stem if is_named_by_file and name == "a" else name, name, kind)
         for name, kind in pyogrio.list_layers(staged.path)
@@ -146,6 +149,18 @@ def _open_options(staged: Staged) -> dict[str, str]:
     return {"USE_CUSTOM_INDEXING": "NO"} if suffix_of(staged.path) == ".osm" else {}
 
 
+def _without_areas(folder: str) -> dict[str, str]:
+    """The option for OpenStreetMap under which every closed way stays a line."""
+    data_folder = pyogrio.get_gdal_data_path()
+    if data_folder is None:
+        warn("GDAL's settings are missing, so roads that are tagged as areas are left out")
+        return {}
+    settings = Path(data_folder, "osmconf.ini").read_text("utf-8")
+    path = Path(folder, "osmconf.ini")
+    path.write_text(re.sub(r"(?m)^(closed_ways_are_polygons=).*", r"\1", settings), "utf-8")
+    return {"CONFIG_FILE": str(path)}
+
+
 def _read_layer(
     staged: Staged, layer: _Layer, selector: Selector, wanted: BoundsFilter | None, are_roads: bool
 ) -> VectorData:
@@ -157,10 +172,12 @@ def _read_layer(
             bounds = wanted(_settle_crs(info["crs"], selector))
             extent = info["total_bounds"]
     conditions = [selector["subset"]] if "subset" in selector else []
+    open_options = _open_options(staged)
     if are_roads and is_openstreetmap and "layer" not in selector:
         conditions.append("highway IS NOT NULL")
+        open_options |= _without_areas(os.path.dirname(staged.path))
     where = " AND ".join(f"({condition})" for condition in conditions) or None
-    options = {"where": where, "force_2d": True, "on_invalid": "fix", **_open_options(staged)}
+    options = {"where": where, "force_2d": True, "on_invalid": "fix", **open_options}
     if "subset" in selector:
         _check_subset(staged, layer, selector["subset"], options)
     frame = pyogrio.read_dataframe(staged.path, layer.name, bbox=bounds, **options)
@@ -262,14 +279,17 @@ def describe_vector_file(path: str, selector: Selector) -> list[dict[str, Any]]:
             for layer in describe_vector_file(path, {**selector, "layer": title})
         ]
     with _opened(path, selector) as staged:
-        is_geojson = suffix_of(staged.path) in _GEOJSON
-        layers = [_Layer(staged.stem, "", "")] if is_geojson else _layers(staged)
-        if "layer" in selector and not is_geojson:
+        suffix = suffix_of(staged.path)
+        is_member = len(_titles_in_zip(path)) > 1
+        is_filtered = "subset" in selector and "layer" not in selector
+        is_one_layer = suffix in _GEOJSON or (suffix in _READ_WHOLE and (is_member or is_filtered))
+        layers = [_Layer(staged.stem, "", "")] if is_one_layer else _layers(staged)
+        if "layer" in selector and not is_one_layer:
             layers = [_named_layer(layers, staged, selector["layer"])]
         described = []
         for layer in layers:
-            if is_geojson or "subset" in selector or suffix_of(staged.path) in _READ_WHOLE:
-                one_layer = selector if is_geojson else {**selector, "layer": layer.title}
+            if is_one_layer or "subset" in selector or suffix in _READ_WHOLE:
+                one_layer = selector if is_one_layer else {**selector, "layer": layer.title}
                 frame = read_vector_file(path, one_layer, None, are_roads=False).frame
                 info = describe_frame(frame)
             else:

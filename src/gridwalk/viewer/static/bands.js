@@ -1,6 +1,6 @@
 // A field on the map: bands of cost or catchments, and the lines between them.
 
-import { css, INK, matrixOf, pixel, Raster, START } from "./raster.js";
+import { css, INK, matrixOf, pixel, Raster, ROUTE } from "./raster.js";
 
 /** @import { Camera } from "./camera.js" */
 
@@ -77,7 +77,7 @@ export class Bands {
   constructor(reach) {
     const { extent, costs, shade, nearest, areas } = reach;
     this.reach = reach;
-    this.areas = areas && Raster.of(extent, areas, [0, pixel([0, 114, 178, 190])]);
+    this.areas = areas && Raster.of(extent, areas, [0, pixel([213, 62, 0, 200])]);
     if (nearest) {
       const colours = new Uint8Array(nearest.length);
       for (let index = 0; index < colours.length; index++) {
@@ -121,7 +121,7 @@ export class Bands {
   /** @returns {LegendEntry[]} */
   legend() {
     const { bands, bandColours, people, nearest, areas } = this.reach;
-    const areaKeys = areas ? [{ name: "source area", colour: START }] : [];
+    const areaKeys = areas ? [{ name: "source area", colour: ROUTE }] : [];
     if (nearest) {
       const keys = [{ name: "not reached", colour: css(UNREACHED) }, ...areaKeys];
       return [{ keys, title: ["Each source is listed above in the colour of its catchment."] }];

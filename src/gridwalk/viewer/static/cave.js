@@ -53,7 +53,8 @@ export class CaveScene {
   /** @returns {Tool} */
   tool() {
     return {
-      hint: () => "Point at an edge to see its beam. Click a tile to change it.",
+      hint: () =>
+        "Point at an edge to see its beam. Click the rim to keep it, or a tile to change it.",
       cursor: () => "pointer",
       hover: (spot) => {
         this.#pointed = spot?.isInside ? spot.cell : null;

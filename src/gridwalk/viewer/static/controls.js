@@ -1,6 +1,7 @@
 // The panel's boxes and switches, which show the state and change it.
 
 import { all, byId, make } from "./dom.js";
+import { valueOf, withValue } from "./store.js";
 
 /** @import { Store } from "./store.js" */
 
@@ -18,8 +19,8 @@ const COST_NAMES = {
 };
 
 export class Controls {
-  /** The box that was changed last. If the server refuses its value, it is marked. @type {HTMLInputElement | null} */
-  #changed = null;
+  /** A box that keeps its refused text through the next update. @type {HTMLInputElement | undefined} */
+  #refused;
 
   /** @param {Description} description @param {Store} store */
   constructor({ kind, hasHeights, costs = [], classes = [] }, store) {
@@ -30,30 +31,20 @@ export class Controls {
     all("[name=cost]")[0].append(
       ...costs.map((value) => make("option", { value }, COST_NAMES[value] ?? value)),
     );
-    this.speeds = classes.map(
-      () => /** @type {HTMLInputElement} */ (make("input", { inputMode: "decimal" })),
-    );
     byId("speeds").hidden = classes.length === 0;
     byId("speed-fields").append(
-      ...classes.map(([name, isMotorized], index) =>
-        make("label", {}, `Class ${name}${isMotorized ? ", by vehicle" : ""}`, this.speeds[index]),
-      ),
+      ...classes.map(([name, isMotorized], index) => {
+        const box = make("input", { name: `speed-${index}`, inputMode: "decimal" });
+        return make("label", {}, `Class ${name}${isMotorized ? ", by vehicle" : ""}`, box);
+      }),
     );
 
-    const setting = (/** @type {Partial<Settings>} */ changes) => ({
-      settings: { ...store.state.settings, ...changes },
-    });
-    for (const box of all(".fields [name]")) {
-      this.#bind(box, () =>
-        setting({ [box.name]: box.type === "checkbox" ? box.checked : box.value }),
+    this.boxes = all(".fields [name]");
+    for (const box of this.boxes) {
+      this.#bind(box, (value) =>
+        withValue(store.state, box.name, box.type === "checkbox" ? box.checked : value),
       );
     }
-    this.speeds.forEach((box, index) => {
-      this.#bind(box, () =>
-        setting({ speeds: store.state.settings.speeds.with(index, box.value) }),
-      );
-    });
-    this.#bind(byId("levels"), (levels) => ({ levels }));
     this.#bind(byId("show"), (value) => ({ catchments: value === "catchments" }));
     this.#bind(byId("direction"), (value) => ({ reverse: value === "to" }));
     for (const button of all("[data-mode]"))
@@ -80,17 +71,14 @@ export class Controls {
     /** A box keeps what is being typed into it, unless its own value has changed. @param {HTMLInputElement} box @param {(state: State) => unknown} read */
     const set = (box, read) => {
       if (before && read(before) === read(state)) return;
-      if (box.ariaInvalid && box === this.#changed) this.#changed = null;
-      else
-        Object.assign(box, {
-          [box.type === "checkbox" ? "checked" : "value"]: read(state),
-          ariaInvalid: null,
-        });
+      if (box === this.#refused) return;
+      Object.assign(box, {
+        [box.type === "checkbox" ? "checked" : "value"]: read(state),
+        ariaInvalid: null,
+      });
     };
-    for (const box of all(".fields [name]"))
-      set(box, ({ settings }) => settings[/** @type {keyof Settings} */ (box.name)]);
-    this.speeds.forEach((box, index) => set(box, ({ settings }) => settings.speeds[index]));
-    set(byId("levels"), ({ levels }) => levels);
+    for (const box of this.boxes) set(box, (each) => valueOf(each, box.name));
+    this.#refused = undefined;
     set(byId("show"), ({ catchments }) => (catchments ? "catchments" : "bands"));
     set(byId("direction"), ({ reverse }) => (reverse ? "to" : "from"));
     for (const button of all("[data-mode]"))
@@ -103,10 +91,11 @@ export class Controls {
   /**
    * Mark the box whose value was refused, so that it keeps its text. Gives the message with the
    * labels of boxes in place of their flags.
-   * @param {string} message
+   * @param {string} name @param {string} message
    */
-  refuse(message) {
-    if (this.#changed?.type === "text") this.#changed.ariaInvalid = "true";
+  refuse(name, message) {
+    this.#refused = this.boxes.find((box) => box.name === name && box.type === "text");
+    if (this.#refused) this.#refused.ariaInvalid = "true";
     const labelled = all("[data-flag]").reduce(
       (text, box) =>
         text.replace(String(box.dataset.flag), `“${box.closest("label")?.textContent?.trim()}”`),
@@ -119,7 +108,6 @@ export class Controls {
   #bind(box, change) {
     box.addEventListener("change", () => {
       box.ariaInvalid = null;
-      this.#changed = box;
       this.store.commit(change(box.value));
     });
   }

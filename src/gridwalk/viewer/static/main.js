@@ -10,7 +10,7 @@ import { drawCursor, drawMarkers, drawRoute, drawSymbol, routeIn, stepAt } from 
 import { enableCopying, showAnswer, showLegend, showPlaces } from "./panel.js";
 import { lengthInWords, Profile } from "./profile.js";
 import { freshContext, ROUTE } from "./raster.js";
-import { Store } from "./store.js";
+import { Store, valueOf } from "./store.js";
 import { TerrainScene } from "./terrain.js";
 import { download, Lane, request } from "./transport.js";
 
@@ -34,6 +34,10 @@ class Viewer {
   isServerGone = false;
   isMapDirty = true;
   downloads = 0;
+  /** The animation frame that has been requested, or 0. */
+  frame = 0;
+  /** What waits for the answer to catch up with the state. @type {(() => void)[]} */
+  waiting = [];
   /** @type {Record<string, number>} */
   timers = {};
 
@@ -72,7 +76,11 @@ class Viewer {
     document.body.dataset.kind = description.kind;
     write(byId("title"), description.title);
     const [columns, rows] = description.size.map((count) => count.toLocaleString("en"));
-    const side = description.cellMetres ? ` of ${lengthInWords(description.cellMetres, true)}` : "";
+    const metres = description.cellMetres ?? 0;
+    const sides = [1, Math.abs(description.cellShape?.[1] ?? 1)].map((share) =>
+      lengthInWords(share * metres, true),
+    );
+    const side = metres ? ` of ${[...new Set(sides)].join(" × ")}` : "";
     write(
       byId("subtitle"),
       `${columns} × ${rows} ${description.kind === "cave" ? "tiles" : "cells"}${side}`,
@@ -86,7 +94,6 @@ class Viewer {
     store.onChange = () => {
       if (store.state !== committed && !this.isServerGone) this.trouble = "";
       committed = store.state;
-      if (this.isServerGone) store.save(true);
       this.ask();
     };
     camera.onChange = () => this.follow();
@@ -101,7 +108,7 @@ class Viewer {
     byId("zoom-out").onclick = () => camera.zoomBy(1 / 1.6);
     byId("fit").onclick = () => camera.fit();
     byId("clear").onclick = () => this.scene.clear?.();
-    enableCopying();
+    enableCopying(() => this.whenSettled());
     this.ask();
   }
 
@@ -120,15 +127,19 @@ class Viewer {
     const lane = new Lane(
       kind,
       (reply, message) => {
-        if (this.isServerGone) Object.assign(this, { isServerGone: false, trouble: "" }).ask();
+        if (this.isServerGone) {
+          this.isServerGone = false;
+          this.trouble = "";
+          this.ask();
+        }
         onReply(reply, message);
         this.redraw();
       },
-      (error, message) => {
+      (error) => {
         // A picture meets the same refused setting as the answer, which deals with it.
         if (error.status === REFUSED_SETTING && kind !== "answer") return;
         lane.forget();
-        this.fail(error, message);
+        this.fail(error);
       },
     );
     return lane;
@@ -214,33 +225,43 @@ class Viewer {
     this.isMapDirty = true;
   }
 
-  /** @param {RequestError} error @param {Message} [message] */
-  fail({ status, message: text }, message) {
+  /** @param {RequestError} error */
+  fail({ status, message, setting }) {
     const { store } = this;
-    if (status === REFUSED_SETTING && message) {
-      const { settings, levels } = this.answered ?? store.initial;
-      // Bands that were typed for another cost may be the cause, and would be refused again.
-      const isSame = JSON.stringify(settings) === JSON.stringify(message.state.settings);
-      const explanation = this.controls.refuse(text);
-      store.retract({ settings, levels: isSame && levels === message.state.levels ? "" : levels });
-      this.trouble = explanation;
+    if (status === REFUSED_SETTING && setting) {
+      const good = valueOf(this.answered ?? store.initial, setting);
+      if (setting === "levels" && good === store.state.levels) {
+        // These limits were accepted before, so it is the cost that has changed.
+        store.retract(setting, "");
+        this.trouble =
+          "The limits of the bands do not suit this cost, so they are automatic again.";
+      } else {
+        const explanation = this.controls.refuse(setting, message);
+        store.retract(setting, good);
+        this.trouble = explanation;
+      }
     } else if (status === 0 || status === 403) {
       this.isServerGone = true;
+      const way = status ? "" : `run the same “gridwalk view” with --port ${location.port}, and `;
       this.trouble =
-        "The server has stopped, so the result is no longer updated." +
-        (store.save(true)
-          ? ` Your work is kept: run the same “gridwalk view” again with --port ${location.port}, and open its address.`
-          : "");
+        `The server has ${status ? "been restarted" : "stopped"}, so the result is no longer updated.` +
+        (store.save() ? ` Your work is kept: ${way}open its new address.` : "");
     } else {
-      this.trouble = text;
+      this.trouble = message;
     }
     this.redraw();
+  }
+
+  /** A click on a button may have just committed what was typed, whose answer is still to come. @returns {Promise<void>} */
+  whenSettled() {
+    this.redraw();
+    return new Promise((resolve) => this.waiting.push(resolve));
   }
 
   /** @param {string} wanted */
   async download(wanted) {
     this.downloads++;
-    this.redraw();
+    await this.whenSettled();
     await download({ state: this.answered, levels: this.answer?.levels, wanted }).catch((error) =>
       this.fail(error),
     );
@@ -254,8 +275,8 @@ class Viewer {
   }
 
   redraw() {
-    this.timers.frame ||= requestAnimationFrame(() => {
-      this.timers.frame = 0;
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
       this.draw();
     });
     document.body.ariaBusy = "true";
@@ -293,6 +314,7 @@ class Viewer {
     showLegend(scene.legend());
     this.drawScale();
     this.drawStatus();
+    if (!this.lanes.answer.isBusy) for (const resume of this.waiting.splice(0)) resume();
   }
 
   drawScale() {

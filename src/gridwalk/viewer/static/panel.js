@@ -18,7 +18,11 @@ const CONTENTS = {
 };
 
 /** @param {Answer} answer @param {string[]} notes @param {(wanted: string) => void} download */
-export function showAnswer({ figures = [], command, formats, attachments }, notes, download) {
+export function showAnswer(
+  { figures = [], command, formats, attachments, isTime },
+  notes,
+  download,
+) {
   show(byId("figures"), figures, () =>
     figures.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, value))),
   );
@@ -36,6 +40,7 @@ export function showAnswer({ figures = [], command, formats, attachments }, note
   show(byId("attachments"), attachments, () =>
     attachments.map(([role, name]) => button(role, name)),
   );
+  byId("levels").placeholder = `automatic, or like ${isTime ? "30min, 1h, 2h" : "100, 200, 500"}`;
   byId("needs").hidden = attachments.length === 0;
   if (byId("command").value !== command) byId("command").value = command;
 }
@@ -93,9 +98,11 @@ export function showLegend(entries) {
   show(byId("legend"), filled, () => filled.map(legendPart));
 }
 
-export function enableCopying() {
+/** @param {() => Promise<void>} whenSettled */
+export function enableCopying(whenSettled) {
   const button = byId("copy");
   button.onclick = async () => {
+    await whenSettled();
     byId("command").select();
     const isCopied = await navigator.clipboard.writeText(byId("command").value).then(
       () => true,

@@ -25,6 +25,20 @@ const BLANK = {
   heading: "right",
 };
 
+/** The value of the box with this name. @param {State} state @param {string} name @returns {unknown} */
+export function valueOf({ settings, levels }, name) {
+  if (name.startsWith("speed-")) return settings.speeds[Number(name.slice("speed-".length))];
+  return name === "levels" ? levels : settings[/** @type {keyof Settings} */ (name)];
+}
+
+/** The change that gives that box a value. @param {State} state @param {string} name @param {unknown} value @returns {Partial<State>} */
+export function withValue({ settings }, name, value) {
+  if (name === "levels") return { levels: String(value) };
+  if (!name.startsWith("speed-")) return { settings: { ...settings, [name]: value } };
+  const speeds = settings.speeds.with(Number(name.slice("speed-".length)), String(value));
+  return { settings: { ...settings, speeds } };
+}
+
 export class Store {
   /** @type {State[]} */
   past = [];
@@ -38,7 +52,8 @@ export class Store {
   #key;
 
   /** @param {Description} description */
-  constructor({ identity, state }) {
+  constructor({ identity, run, state }) {
+    this.run = run;
     this.#key = `gridwalk ${identity}`;
     /** What the command line gave. @type {State} */
     this.initial = { ...BLANK, ...state, settings: { ...BLANK.settings, ...state.settings } };
@@ -72,12 +87,13 @@ export class Store {
     this.#become(next);
   }
 
-  /** Take back values that the server has refused, here and in the history. @param {Partial<State>} good */
-  retract(good) {
-    const text = (/** @type {State} */ state) => JSON.stringify([state.settings, state.levels]);
-    const refused = text(this.state);
-    const next = { ...this.state, ...good };
-    this.past = this.past.map((state) => (text(state) === refused ? { ...state, ...good } : state));
+  /** Take back a value that the server has refused, here and in the history. @param {string} name @param {unknown} good */
+  retract(name, good) {
+    const refused = valueOf(this.state, name);
+    const mended = (/** @type {State} */ state) =>
+      valueOf(state, name) === refused ? { ...state, ...withValue(state, name, good) } : state;
+    const next = mended(this.state);
+    this.past = this.past.map(mended);
     if (JSON.stringify(this.past.at(-1)) === JSON.stringify(next)) this.past.pop();
     this.#become(next);
   }
@@ -90,19 +106,13 @@ export class Store {
     this.#travel(this.future, this.past);
   }
 
-  /**
-   * Each tab saves to storage of its own. Once the server has stopped, the state also goes where a
-   * new tab will find it.
-   */
-  save(isServerGone = false) {
-    const record = JSON.stringify({
-      state: this.state,
-      past: this.past.slice(-10),
-      view: this.view,
-    });
+  /** Each tab saves to storage of its own, and also where a tab of a later server will look. */
+  save() {
+    const { state, view, run } = this;
+    const record = JSON.stringify({ state, view, run, past: this.past.slice(-10) });
     try {
       sessionStorage.setItem(this.#key, record);
-      if (isServerGone) localStorage.setItem(this.#key, record);
+      localStorage.setItem(this.#key, record);
       return true;
     } catch {
       // The browser's storage is full, or turned off.
@@ -112,9 +122,10 @@ export class Store {
 
   #load() {
     try {
-      const record = sessionStorage.getItem(this.#key) ?? localStorage.getItem(this.#key);
-      localStorage.removeItem(this.#key);
-      return JSON.parse(record ?? "null");
+      const [own, latest] = [sessionStorage, localStorage].map((storage) =>
+        JSON.parse(storage.getItem(this.#key) ?? "null"),
+      );
+      return own ?? (latest?.run === this.run ? null : latest);
     } catch {
       return null;
     }

@@ -150,7 +150,7 @@ export class Brush {
     const add = (/** @type {Spot} */ spot) => {
       this.#spot = spot;
       // A stroke may begin beside the map, and runs on along the edge once it has been on it.
-      const counts = spot.isInside || stroke.points.length > 0 || spot !== first;
+      const counts = spot.isInside || stroke.points.length > 0;
       if (counts && String(stroke.points.at(-1)) !== String(spot.cell))
         stroke.points.push(spot.cell);
     };

@@ -14,10 +14,11 @@ const PATIENCE = 250;
 
 /** The server has refused a request. `status` is 0 if it did not answer at all. */
 export class RequestError extends Error {
-  /** @param {string} message @param {number} status */
-  constructor(message, status) {
+  /** @param {string} message @param {number} status @param {string | null} setting The box at fault. */
+  constructor(message, status, setting = null) {
     super(message);
     this.status = status;
+    this.setting = setting;
   }
 }
 
@@ -28,7 +29,12 @@ export class RequestError extends Error {
 async function post(kind, message) {
   try {
     const response = await fetch(`api/${kind}`, { method: "POST", body: JSON.stringify(message) });
-    if (!response.ok) throw new RequestError(await response.text(), response.status);
+    if (!response.ok)
+      throw new RequestError(
+        await response.text(),
+        response.status,
+        response.headers.get("Refused-Setting"),
+      );
     if (response.status === 204) return null;
     const content = await (kind === "download" ? response.blob() : response.arrayBuffer());
     return { content, headers: response.headers };
@@ -87,7 +93,7 @@ export class Lane {
   /**
    * @param {string} kind
    * @param {(reply: any, message: Message) => void} onReply
-   * @param {(error: RequestError, message: Message) => void} onError
+   * @param {(error: RequestError) => void} onError
    */
   constructor(kind, onReply, onError) {
     this.kind = kind;
@@ -135,7 +141,6 @@ export class Lane {
     } else if (!this.isBusy) {
       this.onError(
         outcome instanceof RequestError ? outcome : new RequestError(outcome.message, 500),
-        message,
       );
     }
   }

@@ -36,6 +36,7 @@ interface State {
 interface Description {
   kind: "terrain" | "cave" | "hill";
   identity: string;
+  run: string;
   title: string;
   size: [number, number];
   state: Partial<State>;
@@ -92,6 +93,7 @@ interface Reach {
   shade: Uint8Array;
   nearest?: Int32Array;
   levels: number[];
+  isTime: boolean;
   bands: [string, number][];
   bandColours: Rgb[];
   numbers: number[];

@@ -85,7 +85,10 @@ class Tracks:
     @nogil
     @exceptval(check=False)
     def _look_ahead(self, memory: pointer[uint8_t]) -> void:
-        """A look ahead is the least of those from later cells, each plus its distance."""
+        """Fill `ahead`: for each cell and heading, the next mirror or splitter and its distance.
+
+        Each entry is the least of those of the cells that follow, each plus its distance.
+        """
         size: Index = self.optics.size
         stride: Index = self.optics.stride
         grid: pointer[uint8_t] = self.optics.tiles
@@ -100,6 +103,7 @@ class Tracks:
         scratch: pointer[uint8_t] = self.ahead[DOWN]
         for index in range(size):
             own[index] = CLEAR if grid[index] == EMPTY else grid[index]
+        # These are RIGHT and LEFT.
         for heading in range(DOWN):
             _least_of_four(scratch, own, size, self.optics.steps[heading])
             _least_of_four(self.ahead[heading], scratch, size, 4 * self.optics.steps[heading])
@@ -238,13 +242,13 @@ class Tracks:
 def _least_of_four(
     result: pointer[uint8_t], shorter: pointer[uint8_t], size: Index, step: Index
 ) -> void:
-    """Make each look ahead four times as long. `step` is the length that they have."""
-    price: uint8_t = ONE_TILE * max(step, -step)
+    """Extend each look ahead from `step` cells to four times as many, as the least of four."""
+    distance: uint8_t = ONE_TILE * max(step, -step)
     cell: Index
     for cell in range(size):
-        second: uint8_t = shorter[cell + step] + price
-        third: uint8_t = shorter[cell + 2 * step] + 2 * price
-        fourth: uint8_t = shorter[cell + 3 * step] + 3 * price
+        second: uint8_t = shorter[cell + step] + distance
+        third: uint8_t = shorter[cell + 2 * step] + 2 * distance
+        fourth: uint8_t = shorter[cell + 3 * step] + 3 * distance
         result[cell] = min(min(shorter[cell], second), min(third, fourth))
 
 
