@@ -7,16 +7,20 @@ PYTEST := $(BIN)/pytest --numprocesses=auto --dist=worksteal
 RELEASE := 8e0f7f7
 # The tests run the examples of both releases.
 FIRST_RELEASE := e84920b
-EXTRAS := import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))
+# The extras' packages are installed by name, since naming the project would compile it again.
+EXTRAS := $$($(BIN)/python -c "import tomllib; print(*sum(tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'].values(), []))")
 KERNELS := $(shell find src -path '*/native/*' -o -path '*/kernels/*' | grep -E '\.(py|pxd|h)$$')
 
-.PHONY: demo view lint lint-page test quick sanitize bench docs picture clean
+.PHONY: demo view extras lint lint-page test quick sanitize bench docs picture clean
 
 demo: $(VENV)/built
 	$(BIN)/gridwalk demo
 
 view: $(VENV)/built
 	$(BIN)/gridwalk view
+
+extras: $(VENV)/built
+	$(PIP) $(EXTRAS)
 
 lint: $(VENV)/built $(VENV)/dev
 	$(BIN)/ruff check .
@@ -69,9 +73,8 @@ $(VENV)/built: $(VENV)/ready pyproject.toml setup.py $(KERNELS)
 	$(PIP) --editable .
 	touch $@
 
-# The extras' packages are installed by name, since naming the project would compile it again.
 $(VENV)/dev $(VENV)/peers: $(VENV)/ready pyproject.toml
-	$(PIP) --group $(@F) $$($(BIN)/python -c "$(EXTRAS)")
+	$(PIP) --group $(@F) $(EXTRAS)
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

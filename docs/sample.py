@@ -1,16 +1,23 @@
-"""Write the made-up valley that the guides use: `python docs/sample.py FOLDER`."""
+"""Write the made-up valley that the guides use: `python docs/sample.py FOLDER`.
+
+It needs the geo extra.
+"""
 
 import sys
 from contextlib import chdir
 from pathlib import Path
 
-import geopandas
 import numpy as np
-import pandas
-import shapely
 
 import gridwalk as gw
 from gridwalk import examples
+
+try:
+    import geopandas
+    import pandas
+    import shapely
+except ModuleNotFoundError:
+    sys.exit("the sample files need the geo extra: run `make extras`")
 
 CRS, CORNER, CELL = "EPSG:32632", (603_000, 5_165_100), 30
 VILLAGES = {

@@ -176,5 +176,5 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     except ModuleNotFoundError:
         raise InputError(
             f"{purpose} needs the {extra} extra: pip install 'gridwalk[{extra}]' "
-            f"(in a checkout, pip install '.[{extra}]')"
+            "(in a clone, make extras)"
         ) from None

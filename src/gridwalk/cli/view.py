@@ -74,6 +74,12 @@ def view_command(
     server.wait()
 
 
+# The viewer accepts --memory only to say what to use instead.
+for _option in view_command.params:
+    if isinstance(_option, click.Option) and _option.name == "memory":
+        _option.hidden = True
+
+
 def _open_puzzle(
     starts: tuple[Any, ...], goals: tuple[Any, ...], flags: dict[str, Any]
 ) -> "Subject | None":
