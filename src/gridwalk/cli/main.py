@@ -15,6 +15,7 @@ import click
 from gridwalk import __version__
 from gridwalk.cli import batch, maps, planning, puzzles, view
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
+from gridwalk.cli.wildcards import expand_arguments
 from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, one_line, set_context
 from gridwalk.limits import has_memory_limit
 
@@ -56,9 +57,10 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings(), set_context(USES_FLAG_NAMES, True):
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+            words = list(expand_arguments(gridwalk, arguments))
             try:
                 # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
-                with gridwalk.make_context("gridwalk", list(arguments)) as context:
+                with gridwalk.make_context("gridwalk", words) as context:
                     status: int = gridwalk.invoke(context) or 0
             except click.exceptions.Exit as stop:
                 status = stop.exit_code
