@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gridwalk as gw
+from tests.systems import symlink
 
 CAVE, HILL, MAZE = ".\\.\n.-.\n", "SzazE\n", "..#.\n..#.\n"
 
@@ -117,7 +118,9 @@ def test_bad_outputs_are_refused_before_the_search(
     cli, write, tmp_path, monkeypatch, output, message
 ):
     monkeypatch.delattr(gw.Router, "route")
-    (tmp_path / "link.csv").symlink_to(path := write("h.csv", "0,1"))
+    path = write("h.csv", "0,1")
+    if output == "link.csv":
+        symlink(tmp_path / output, path)
     status, _, error = cli(
         "route", path, "--cell-size", 1, "--from", "0,0", "--to", "1,0", "-o", tmp_path / output
     )

@@ -1,8 +1,6 @@
 """What only a real process shows: pipes, terminals, signals and the system's limits."""
 
 import os
-import pty
-import resource
 import signal
 import subprocess
 import sys
@@ -12,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests import workloads
+from tests.systems import needs_posix
 
 pytestmark = pytest.mark.slow
 
@@ -21,18 +20,26 @@ PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 def run(*arguments, limits=None, env=None, **options):
     def restrict():
-        for kind, size in (limits or {}).items():
-            resource.setrlimit(kind, (size, size))
+        import resource
+
+        for kind, size in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (size, size))
 
     environment = os.environ | (env or {})
     command = [*GRIDWALK, *map(str, arguments)]
     return subprocess.run(
-        command, **PIPES, preexec_fn=restrict, env=environment, timeout=120, **options
+        command,
+        **PIPES,
+        preexec_fn=restrict if limits else None,
+        env=environment,
+        timeout=120,
+        **options,
     )
 
 
 def in_terminal(*command, **env):
     """All that a command writes to a terminal."""
+    pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminal", exc_type=ImportError)
     ours, theirs = pty.openpty()
     written = b""
     environment = {"PATH": os.environ["PATH"], "TERM": "xterm-256color", "LANG": "C.UTF-8", **env}
@@ -49,7 +56,8 @@ def test_standard_input_and_an_ascii_terminal():
     done = run(
         "beam", "-", "--draw", input=".|.\n...".encode("utf-16"), env={"PYTHONIOENCODING": "ascii"}
     )
-    assert done.stdout.startswith(b">=| .\n. : .\nFrom (0, 0) heading right: 3 tiles")
+    expected = ">=| .\n. : .\nFrom (0, 0) heading right: 3 tiles"
+    assert done.stdout.startswith(expected.replace("\n", os.linesep).encode())
 
 
 def test_the_puzzles_load_nothing_that_they_do_not_need(write):
@@ -75,8 +83,8 @@ def test_progress_shows_only_for_long_work_in_a_terminal():
         "routes = gw.Router(gw.Terrain.parse('..')).routes([((0, 0), (1, 0))] * 3, progress=True)\n"
         "for route in routes: time.sleep(float(sys.argv[1]))"
     )
-    assert "of 3 routes" in in_terminal(sys.executable, "-c", script, "0.7", NO_COLOR="1")
     assert subprocess.run([sys.executable, "-c", script, "0.5"], **PIPES).stderr == b""
+    assert "of 3 routes" in in_terminal(sys.executable, "-c", script, "0.7", NO_COLOR="1")
 
 
 def test_a_closed_pipe_is_silent(write):
@@ -87,6 +95,7 @@ def test_a_closed_pipe_is_silent(write):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@needs_posix("way to send SIGINT to one process")
 def test_ctrl_c_stops_the_workers_with_status_130(write, tmp_path):
     np.save(path := tmp_path / "a.npy", workloads.friction(1500, 1))
     rows = "".join(f"{x},0,{x + 1},0\n" for x in range(2)) + "".join(
@@ -105,11 +114,12 @@ def test_ctrl_c_stops_the_workers_with_status_130(write, tmp_path):
     assert out.count(b"\n") < 100
 
 
+@needs_posix("limit on a file's size")
 def test_a_full_disk_leaves_the_old_file_whole(write, tmp_path):
     maze = write("m.txt", "#" + "." * 9999)
     for name in "f.npy", "f.asc", "f.tif":
         old = write(name, "old")
-        done = run("field", maze, "--from", "1,0", "-o", old, limits={resource.RLIMIT_FSIZE: 200})
+        done = run("field", maze, "--from", "1,0", "-o", old, limits={"FSIZE": 200})
         assert (done.returncode, old.read_text()) == (2, "old")
         assert done.stderr.startswith(f"gridwalk: {old}: ".encode())
     assert len(list(tmp_path.iterdir())) == 4
@@ -117,7 +127,8 @@ def test_a_full_disk_leaves_the_old_file_whole(write, tmp_path):
 
 @pytest.mark.parametrize("line", ["....", "", "." * 5000])
 def test_endless_standard_input_meets_the_limit(line):
-    with subprocess.Popen(["yes", line], stdout=subprocess.PIPE) as endless:
+    script = f"import os\nwhile True: os.write(1, b'{line}\\n' * 100)"
+    with subprocess.Popen([sys.executable, "-c", script], **PIPES) as endless:
         done = run("beam", "-", stdin=endless.stdout, env={"GRIDWALK_MAX_CELLS": "100000"})
         endless.kill()
     assert done.returncode == 2
@@ -131,11 +142,12 @@ def test_running_out_of_memory_is_one_line(write, tmp_path):
         ("field", "--blocked", path, "--from", "0,0"),
         ("beam", write("c.txt", ("|" * 7000 + "\n") * 7000)),
     ):
-        done = run(*command, limits={resource.RLIMIT_AS: 700 << 20})
+        done = run(*command, limits={"AS": 700 << 20})
         assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
         assert b"out of memory" in done.stderr
 
 
+@needs_posix("sh and no /dev/full")
 def test_closed_output_streams(write, tmp_path):
     def status(redirection, *arguments):
         command = ["sh", "-c", f'"$@" {redirection}', "-", *GRIDWALK, *map(str, arguments)]
@@ -157,7 +169,7 @@ def test_closed_output_streams(write, tmp_path):
 def test_threads_that_cannot_start(write):
     points = write("p.csv", "x,y\n0,0\n1,0")
     # Each thread asks for a stack of this size.
-    limits = {resource.RLIMIT_STACK: 4 << 30, resource.RLIMIT_AS: 3 << 30}
+    limits = {"STACK": 4 << 30, "AS": 3 << 30}
     done = run("matrix", write("m.txt", "..#"), "--points", points, "--jobs", 2, limits=limits)
     assert (done.returncode, done.stdout) == (0, b"name,0,1\n0,0.0,1.0\n1,1.0,0.0\n")
     assert b"cannot start 2 threads" in done.stderr

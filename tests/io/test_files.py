@@ -1,6 +1,5 @@
 """Files are written whole or not at all."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import rasterio.warp
 
 import gridwalk as gw
 from gridwalk.io.files import atomic_write
+from tests.systems import needs_posix, symlink
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(write, tmp_path):
@@ -24,20 +24,28 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(write, tmp_pa
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_saving_keeps_links_and_permissions_and_never_replaces_an_input(write, tmp_path):
+def test_saving_keeps_links_and_permissions(write, tmp_path):
     source, target = write("in.csv", "0,0"), write("out.csv", "old")
     target.chmod(0o600)
-    (link := tmp_path / "link.csv").symlink_to(target)
+    mode = target.stat().st_mode
+    link = symlink(tmp_path / "link.csv", target)
     route = gw.Router(gw.Terrain.read(source), cost="steps").route((0, 0), (1, 0))
     route.save(link)
-    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o600)
+    assert (link.is_symlink(), target.stat().st_mode) == (True, mode)
     assert target.read_text() == "x,y,height,cost\n0,0,0.0,0.0\n1,0,0.0,1.0\n"
+
+
+def test_saving_never_replaces_an_input(write):
+    source = write("in.csv", "0,0")
+    route = gw.Router(gw.Terrain.read(source), cost="steps").route((0, 0), (1, 0))
     with pytest.raises(gw.InputError, match="also an input"):
         route.save(source)
 
 
 @contextmanager
 def disk_with_room_for(size):
+    import resource
+
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
@@ -60,6 +68,7 @@ def router(geotiff):
     ],
 )
 @pytest.mark.slow
+@needs_posix("limit on a file's size")
 def test_a_disk_that_fills_at_any_of_the_last_bytes(router, tmp_path, name):
     results = {
         "field": router.field((0, 0)),
@@ -81,8 +90,10 @@ def test_a_disk_that_fills_at_any_of_the_last_bytes(router, tmp_path, name):
         assert {file: file.read_text() for file in folder.iterdir()} == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_terminating_the_command_leaves_no_temporary_file(write, tmp_path, number):
+@needs_posix("SIGHUP, and no SIGTERM that a process can catch")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_terminating_the_command_leaves_no_temporary_file(write, tmp_path, name):
+    number = getattr(signal, name)
     script = (
         "import os, signal\n"
         f"signal.signal({number:d}, signal.SIG_DFL)\n"

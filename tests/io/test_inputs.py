@@ -18,6 +18,7 @@ import xarray
 
 import gridwalk as gw
 from tests import workloads
+from tests.systems import symlink
 
 PLACE = {"transform": (30, 0, 6e5, 0, -30, 5e6), "crs": 32632}
 TERRAIN = gw.Terrain(np.zeros((3, 4)), **PLACE)
@@ -223,7 +224,8 @@ def test_a_geopackage_raster_keeps_its_sidecar(tmp_path, write, name, ending):
     transform = rasterio.Affine(*PLACE["transform"])
     with rasterio.open(tmp_path / "a.gpkg", "w", "GPKG", **layout, transform=transform) as file:
         file.write(np.float32([[5, 6]]), 1)
-    (tmp_path / "link.gpkg").symlink_to("a.gpkg")
+    if name == "link":
+        symlink(tmp_path / "link.gpkg", "a.gpkg")
     band = '<PAMRasterBand band="1"><NoDataValue>5</NoDataValue></PAMRasterBand>'
     write(f"{name}.gpkg{ending}", f"<PAMDataset>{band}</PAMDataset>")
     assert gw.Terrain.read(tmp_path / f"{name}.gpkg").blocked.tolist() == [[True, False]]

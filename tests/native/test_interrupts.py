@@ -1,6 +1,5 @@
 """A real signal ends every kernel that can run for long, from inside that kernel."""
 
-import signal
 from array import array
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,7 @@ from gridwalk.puzzles.beams.kernels import components, flood, masks, nested, opt
 from gridwalk.search.kernels import enclosures, jump_point, moves, predecessors, regions
 from gridwalk.terrain.kernels.friction import scan_friction
 from tests import workloads
+from tests.systems import alarm
 
 pytestmark = [pytest.mark.slow, pytest.mark.kernels]
 SIDE = 2500
@@ -105,30 +105,19 @@ def test_a_signal_ends_the_kernel_and_leaves_it_usable(name):
     work = KERNELS[name]()
     expected = work()
     kernel = f"{name.split()[0]}.py"
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        # The signal may come before or after the kernel, so later and later ones are tried.
-        # A short kernel can fall between two of those, so finer steps follow.
-        for delay in [*np.geomspace(1e-4, 0.3, 40), *np.geomspace(1e-4, 0.3, 200)]:
-            with pytest.raises(KeyboardInterrupt) as caught:
-                signal.setitimer(signal.ITIMER_REAL, delay)
-                work()
-                while True:
-                    pass
-            if heard := kernel in {Path(frame.filename).name for frame in extract_tb(caught.tb)}:
-                break
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    # The signal may come before or after the kernel, so later and later ones are tried.
+    # A short kernel can fall between two of those, so finer steps follow.
+    for delay in [*np.geomspace(1e-4, 0.3, 40), *np.geomspace(1e-4, 0.3, 200)]:
+        with pytest.raises(KeyboardInterrupt) as caught, alarm(delay):
+            work()
+            while True:
+                pass
+        if heard := kernel in {Path(frame.filename).name for frame in extract_tb(caught.tb)}:
+            break
     assert heard
     assert work() == expected
 
 
 def test_a_signal_reaches_astar_even_if_no_callback_is_python():
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            gw.AStar(range).best_path(10**15, -1)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+    with pytest.raises(KeyboardInterrupt), alarm(0.05):
+        gw.AStar(range).best_path(10**15, -1)

@@ -92,7 +92,9 @@ def test_dask_when_the_worker_with_the_terrain_dies(client):
     routes = router.routes(PAIRS * 2, executor=client.get_executor())
     first = list(islice(routes, 50))
     [holders] = [where for key, where in client.who_has().items() if key.startswith("payload")]
-    os.kill(client.run(os.getpid)[holders[0]], signal.SIGKILL)
+    os.kill(
+        client.run(os.getpid)[holders[0]], signal.SIGTERM if os.name == "nt" else signal.SIGKILL
+    )
     assert summary([*first, *routes]) == summary(router.routes(PAIRS * 2))
 
 

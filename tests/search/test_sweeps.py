@@ -3,7 +3,6 @@
 import math
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -22,6 +21,7 @@ from gridwalk.search.kernels import builds, sweeps
 from tests import workloads
 from tests.oracles import Graph
 from tests.scenes import ANYTHING, FRICTION, HEIGHTS, choose, free_downhill, scenes, uphill_squared
+from tests.systems import alarm
 
 # Random places are often blocked.
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*passed over")]
@@ -217,14 +217,8 @@ def test_ctrl_c_stops_every_thread():
             seen.append(number)
             raise KeyboardInterrupt
 
-    previous = signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            router.field((0, 0))
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with pytest.raises(KeyboardInterrupt), alarm(0.01, interrupt, repeats=True):
+        router.field((0, 0))
     assert threading.active_count() == before
     assert router.route((0, 0), (60, 60)).goal == (60, 60)
 

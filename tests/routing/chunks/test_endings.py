@@ -16,10 +16,11 @@ import rasterio
 import gridwalk as gw
 from gridwalk import progress
 from tests import workloads
+from tests.systems import needs_posix
 
 pytestmark = pytest.mark.slow
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+posix = needs_posix("fork, no signals between processes and no limit on a file's size")
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from gridwalk.routing.chunks.visit import Update
 from gridwalk.routing.field import field_scene
 from gridwalk.terrain.scenes import scene_of
 from tests import workloads
+from tests.systems import symlink
 
 pytestmark = pytest.mark.slow
 
@@ -289,9 +290,7 @@ def test_the_sources_of_a_linked_vrt_lie_beside_the_file(geotiff, write, tmp_pat
     geotiff(np.ones((4, 4)))
     (tmp_path / "links").mkdir()
     geotiff(np.zeros((4, 4)), name="links/a.tif")
-    (link := tmp_path / "links/a.vrt").symlink_to(
-        write("a.vrt", workloads.repeated_vrt("a.tif", 4, 1))
-    )
+    link = symlink(tmp_path / "links/a.vrt", write("a.vrt", workloads.repeated_vrt("a.tif", 4, 1)))
     assert gw.Terrain.read(link, cell_size=30).heights.min() == 1
 
 
