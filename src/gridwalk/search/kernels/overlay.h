@@ -9,9 +9,11 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The types that can be read in place, by their letters in Python's `struct`. */
+/* The types that can be read in place, by their letters in Python's `struct`. A long double comes
+   here only where NumPy's is the same as a double, as on Windows and Apple silicon. */
 #define LIVE_TYPES(ROW) \
-    ROW('d', double) ROW('f', float) ROW('?', uint8_t) ROW('b', int8_t) ROW('B', uint8_t) \
+    ROW('d', double) ROW('g', double) ROW('f', float) \
+    ROW('?', uint8_t) ROW('b', int8_t) ROW('B', uint8_t) \
     ROW('h', short) ROW('H', unsigned short) ROW('i', int) ROW('I', unsigned) \
     ROW('l', long) ROW('L', unsigned long) ROW('q', long long) ROW('Q', unsigned long long)
 
