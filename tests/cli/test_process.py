@@ -60,6 +60,13 @@ def test_standard_input_and_an_ascii_terminal():
     assert done.stdout.startswith(expected.replace("\n", os.linesep).encode())
 
 
+def test_piped_csv_is_the_same_as_a_saved_file(write, tmp_path):
+    points = write("p.csv", "name,x,y\nZürich,0,0\nŁódź,1,0")
+    command = "matrix", write("m.txt", "..#"), "--points", points
+    run(*command, "-o", tmp_path / "out.csv")
+    assert run(*command).stdout == (tmp_path / "out.csv").read_bytes()
+
+
 def test_the_puzzles_load_nothing_that_they_do_not_need(write):
     script = "import sys; from gridwalk.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
     heavy = {"PIL", "rich", "rasterio", "pyproj", "concurrent.futures", "importlib.metadata"}

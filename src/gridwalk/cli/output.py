@@ -81,8 +81,8 @@ def csv_output(outputs: Sequence[str]) -> Iterator[Callable[[Iterable[object]], 
         return
     is_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not is_terminal:
-        # What goes down a pipe is a file, and should not depend on the locale.
-        sys.stdout.reconfigure(encoding="utf-8")
+        # What goes down a pipe is a file, and should not depend on the locale or the system.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
 
     def print_row(row: Iterable[object]) -> None:
         line = format_row(row).removesuffix("\n")
