@@ -88,6 +88,11 @@ def raster_files(names: list[str], readable: Collection[str]) -> list[str]:
     return [name for name in rasters if suffix_of(name) not in _SECOND_CHOICE]
 
 
+def place_in(folder: str, name: str) -> str:
+    """Where to unpack a member. On Windows, a colon in its name could lead to another drive."""
+    return os.path.join(folder, re.sub(r'[\x00-\x1f<>:"|?*\\]', "_", name.rpartition("/")[2]))
+
+
 def extract(archive: "ZipFile", name: str, target: str, budget: Budget | None = None) -> None:
     with open(target, "wb") as copy:
         shutil.copyfileobj(_Limited(_open_member(archive, name), budget), copy)
@@ -110,10 +115,11 @@ def unpack_raster(
     suffix = suffix_of(file.name)
     with reporting_damage(suffix), temporary_folder() as folder:
         if suffix == ".gz":
-            inner = os.path.splitext(file.name)[0]
+            unpacked = os.path.splitext(file.name)[0]
+            inner = os.path.basename(unpacked)
             stream = GzipFile(fileobj=file.stream)
-            for name, sidecar in sidecars.for_gdal(inner).items():
-                shutil.copyfile(sidecar, os.path.join(folder, name))
+            for name, sidecar in sidecars.for_gdal(unpacked).items():
+                shutil.copyfile(sidecar, place_in(folder, name))
         else:
             archive = ZipFile(file.stream)
             inner = _choose_raster(list_files(archive), readable)
@@ -121,8 +127,8 @@ def unpack_raster(
             stem = os.path.splitext(inner)[0] + "."
             for name in list_files(archive):
                 if name != inner and name.startswith(stem) and "/" not in name[len(stem) :]:
-                    extract(archive, name, os.path.join(folder, os.path.basename(name)), budget)
-        path = os.path.join(folder, os.path.basename(inner))
+                    extract(archive, name, place_in(folder, name), budget)
+        path = place_in(folder, inner)
         yield OpenFile(io.BufferedReader(_Limited(stream, budget)), file.name, path)
         # The checksum is at the end, which the reader may not have reached.
         rest = _Limited(stream, budget)

@@ -47,14 +47,21 @@ def suffix_of(path: str) -> str:
 def open_input(path: str) -> AbstractContextManager[BinaryIO]:
     """Open a file, or `STANDARD_INPUT`."""
     if path is not STANDARD_INPUT:
+        _refuse_folder(path)
         return open(path, "rb")
     if sys.stdin is None:
         raise InputError("standard input is closed")
     return nullcontext(sys.stdin.buffer)
 
 
+def _refuse_folder(path: str) -> None:
+    """Windows would say only that permission is denied."""
+    if os.path.isdir(path):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+
+
 def starts_with(path: str, magic: bytes | tuple[bytes, ...]) -> bool:
-    with open(path, "rb") as stream:
+    with open_input(path) as stream:
         return stream.read(16).startswith(magic)
 
 
@@ -100,8 +107,7 @@ def check_target(path: FilePath, suffixes: Collection[str], inputs: Iterable[str
     folder = os.path.dirname(os.path.realpath(name))
     if not os.path.isdir(folder):
         raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", name)
-    if os.path.isdir(name):
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), name)
+    _refuse_folder(name)
     exists = os.path.exists(name)
     if not os.access(folder, os.W_OK) or (exists and not os.access(name, os.W_OK)):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
@@ -119,7 +125,7 @@ def check_targets(
     taken: dict[str, Collection[str]] = {}
     for path, suffixes in targets:
         check_target(path, suffixes, inputs)
-        if taken.setdefault(os.path.realpath(path), suffixes) is not suffixes:
+        if taken.setdefault(os.path.normcase(os.path.realpath(path)), suffixes) is not suffixes:
             raise InputError(f"{path} is named for two results (expected a name for each)")
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from gridwalk.errors import InputError, argument, prefix_errors, quoted, warn
 from gridwalk.geo.window import Window
 from gridwalk.io import archives
-from gridwalk.io.files import suffix_of
+from gridwalk.io.files import open_input, suffix_of
 from gridwalk.io.gdal import read as gdal
 from gridwalk.io.gdal.guard import DRIVERS
 from gridwalk.io.records import OpenFile, Raster, ReadOptions
@@ -38,7 +38,7 @@ def read_raster(
     name: str, options: ReadOptions, window: Window | None, sidecars: Sidecars
 ) -> Raster:
     """Read a window of a file, or all of it."""
-    with open(name, "rb") as stream, prefix_errors(name):
+    with open_input(name) as stream, prefix_errors(name):
         file = OpenFile(stream, name, name)
         if suffix_of(name) not in archives.SUFFIXES:
             return _read(file, options, window, sidecars)

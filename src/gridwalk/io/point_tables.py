@@ -118,7 +118,7 @@ _POINT_HEADERS = [
 def holds_points(path: str) -> bool:
     """Whether a CSV file is a table of places, and not a grid or a list of a grid's cells."""
     try:
-        with open(path, "rb") as stream:
+        with open_input(path) as stream:
             table = _open_points(stream, path, {})
             rows = list(islice(table.rows, _SAMPLE_ROWS))
     except (InputError, OSError):
@@ -162,7 +162,7 @@ def estimate_rows(path: str) -> int | None:
     """About how many rows a table has, for a progress bar."""
     if suffix_of(path) == ".xlsx":
         return None
-    with open(path, "rb") as stream, prefix_errors(path):
+    with open_input(path) as stream, prefix_errors(path):
         return sum(bool(line.strip()) for line in read_lines(stream)) - 1
 
 

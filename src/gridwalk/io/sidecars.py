@@ -35,11 +35,12 @@ class Sidecars:
         """The existing files with these endings, by ending."""
         folder, stem = os.path.split(path if after_name else os.path.splitext(path)[0])
         listing = self._listing(folder)
+        # The file system decides whether a stem in another letter case is the same.
         return {
-            ending: os.path.join(folder, name)
+            ending: file
             for ending in endings
             for name in listing.get(stem.lower() + ending, ())
-            if name.startswith(stem) and os.path.isfile(os.path.join(folder, name))
+            if os.path.isfile(file := os.path.join(folder, stem + name[len(stem) :]))
         }
 
     def prj(self, path: str) -> str | None:

@@ -9,6 +9,7 @@ from gridwalk.errors import InputError, argument, at_line, prefix_errors, quoted
 from gridwalk.humanize import short_list
 from gridwalk.io import inputs, selectors, tables
 from gridwalk.io.delimited import Record
+from gridwalk.io.files import open_input
 from gridwalk.io.tables import Header, titled, with_word, words_of
 from gridwalk.io.text import int_if_whole, is_number
 from gridwalk.io.workbooks import UNSAVED_FORMULA
@@ -114,7 +115,7 @@ def _rows_of_file(given: inputs.TableFile) -> Iterator[_Row]:
     selectors.check_applies(selector, ("layer", "subset", "class"), "a table of speeds")
     example = selectors.example(path, selector, {"class": "COLUMN"})
     expected = f"a header with class and speed; {example} chooses the class"
-    with open(path, "rb") as stream:
+    with open_input(path) as stream:
         table = tables.read_table(stream, path, selector, _headers(selector), expected)
         rows = [_allow_note(row) for row in table.rows]
     class_column = selector.get("class", "class")

@@ -158,14 +158,14 @@ def _unpack(path: str, selector: selectors.Selector, folder: str, name: str) -> 
                 raise InputError("it holds no KML file")
             chosen = min(documents, key=lambda member: "/" in member)
         inner = os.path.join(folder, f"unpacked{suffix_of(path)}")
-        target = os.path.join(inner, os.path.basename(chosen))
+        target = archives.place_in(inner, chosen)
         os.makedirs(target if suffix_of(chosen) == ".gdb" else inner)
         for member in members:
             is_part = member[:-4] == chosen[:-4] and suffix_of(member) in _SHAPEFILE_PARTS
             if member == chosen or is_part:
-                archives.extract(archive, member, os.path.join(inner, os.path.basename(member)))
+                archives.extract(archive, member, archives.place_in(inner, member))
             elif os.path.dirname(member) == chosen:
-                archives.extract(archive, member, os.path.join(target, os.path.basename(member)))
+                archives.extract(archive, member, archives.place_in(target, member))
     return target
 
 
