@@ -13,6 +13,9 @@ from hypothesis import HealthCheck, settings
 
 from gridwalk import GridwalkWarning
 
+# Where there is a desktop, Matplotlib would start a toolkit for windows.
+os.environ["MPLBACKEND"] = "agg"
+
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("few", max_examples=15, derandomize=True, **_COMMON)
 settings.register_profile("quick", max_examples=200, derandomize=True, **_COMMON)

@@ -13,6 +13,7 @@ import pytest
 
 import gridwalk as gw
 from tests.land import CRS, ROUTER, TERRAIN, TRANSFORM, features, lonlat, places
+from tests.systems import needs_posix
 
 CLINICS = features(
     (1, 1), (7, 3), name=["A", "B"], kind=["a|b", "Hospital"], beds=np.int32([2, 30])
@@ -78,6 +79,7 @@ def test_layers(suffix):
     assert road_time(f"{name}|class=type") == 48
 
 
+@needs_posix("bar in a file's name")
 def test_a_file_whose_name_has_a_bar_is_meant_whole():
     shutil.copy(save("p.geojson"), "p.geojson|name=kind.geojson")
     assert places("p.geojson|name=kind.geojson") == BOTH

@@ -98,7 +98,7 @@ def test_no_vector_file_reaches_another_file_or_an_address(tmp_path, mock_server
     for suffix in *VECTOR_SUFFIXES, ".zip", ".vrt":
         for content in contents:
             (path := tmp_path / f"bad{suffix}").write_text(content)
-            with pytest.raises((gw.InputError, NotADirectoryError)):
+            with pytest.raises(gw.InputError):
                 sources(path)
     for name in url, f"/vsicurl/{url}":
         with pytest.raises(OSError):

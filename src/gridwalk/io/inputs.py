@@ -199,7 +199,7 @@ def classify_file(name: str, expected: Expected, coords: str = "cell") -> File:
     path, options = split_name(name)
     if os.path.isdir(path):
         # A shell completes the name of a geodatabase with a slash.
-        path = path.rstrip(os.sep) or path
+        path = path.rstrip("/" + os.sep) or path
     with prefix_errors(path):
         selector = parse_selector(options) if options else {}
         if expected != "table" and _holds_features(path, selector, expected):

@@ -60,6 +60,8 @@ def stage(path: str, selector: selectors.Selector, folder: str, name: str) -> St
     elif suffix == ".osm":
         _rewrite_osm(path, target)
     elif suffix == ".gdb":
+        if not os.path.isdir(path):
+            raise InputError("it is a file (expected a geodatabase, which is a folder)")
         os.mkdir(target)
         for part in os.listdir(path):
             if _GEODATABASE_PART.fullmatch(part.lower()):
