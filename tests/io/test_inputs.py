@@ -153,14 +153,13 @@ def test_a_tab_at_the_end_of_a_line_is_no_separator(write, text):
 
 @pytest.fixture
 def copies(monkeypatch):
-    """Forbid links, as Windows does between drives. Gives the files that are copied instead."""
+    """Forbid links, as Windows does for most users. Gives the files that are copied instead."""
 
     def refuse(*_):
         raise PermissionError
 
     copied, copyfile = [], shutil.copyfile
     monkeypatch.setattr(os, "symlink", refuse)
-    monkeypatch.setattr(os, "link", refuse)
     monkeypatch.setattr(shutil, "copyfile", lambda *pair: copied.append(pair[0]) or copyfile(*pair))
     return copied
 

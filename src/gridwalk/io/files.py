@@ -88,14 +88,16 @@ def check_has_room(folder: str, error: Exception) -> None:
 
 
 def link_or_copy(path: str, link: str) -> None:
-    """Give a file a second name. Windows lets most users make only hard links, on one drive."""
+    """Give a file a second name. Windows lets most users make no symbolic link.
+
+    A hard link would not do, since Windows cannot remove one while any program has the file open.
+    """
     from shutil import copyfile
 
-    for make_link in os.symlink, os.link:
-        with suppress(OSError):
-            make_link(os.path.realpath(path), link)
-            return
-    copyfile(path, link)
+    try:
+        os.symlink(os.path.realpath(path), link)
+    except OSError:
+        copyfile(path, link)
 
 
 def check_target(path: FilePath, suffixes: Collection[str], inputs: Iterable[str] = ()) -> str:
