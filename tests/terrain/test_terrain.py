@@ -112,7 +112,10 @@ def test_one_cell_and_a_wall_of_nan():
         ({"heights": [[10**400]]}, "too large"),
         ({"friction": [[1, -2]]}, r"\(1, 0\) is -2"),
         ({"friction": [[True]]}, "blocked="),
-        ({"heights": [[1, 2]], "blocked": [[1], [0]]}, "heights is 2 x 1, blocked is 1 x 2"),
+        ({"heights": [[1, 2]], "blocked": [[1], [0]]}, "2 x 1 cells, but blocked has 1 x 2"),
+        ({"heights": np.ones((1, 2)), "toll": np.ones((2, 1))}, "heights is 2 x 1, toll is 1 x 2"),
+        ({"friction": np.array([[1, -2]])}, r"\(1, 0\) is -2"),
+        ({"friction": np.array([[True]])}, "blocked="),
         *(
             ({"heights": [[1]], "cell_size": size}, "cell_size")
             for size in (0, "1", (1, 2, 3), np.nan)

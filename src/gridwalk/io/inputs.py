@@ -133,9 +133,13 @@ _SUFFIX = re.compile(r"\.[A-Za-z]\w*\Z")
 _EXPECTED_TEXT = {"places": "a point, points or a mask", "table": "a table"}
 
 
+def is_plain_array(value: object) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind != "O"
+
+
 def classify(value: object, name: str, expected: Expected) -> Input:
     """Say what the argument `name` is. This imports none of the libraries that it looks for."""
-    if type(value) is np.ndarray and value.dtype.kind != "O":
+    if is_plain_array(value):
         return Plain(value)
     if isinstance(value, Input):
         return value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from array import array
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +13,7 @@ from gridwalk.arrays import Cells, Floats
 from gridwalk.errors import InputError, NoRouteError, argument, quoted
 from gridwalk.geo.distances import warn_of_missing_cell_size
 from gridwalk.io.inputs import Extra, Places
-from gridwalk.io.places import PlaceSet, plain_cell
+from gridwalk.io.places import PlaceSet
 from gridwalk.routing import queries
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
@@ -23,6 +22,7 @@ from gridwalk.search.engine import Engine, FieldQuery, MemoryEngine
 from gridwalk.search.rules import Changes, Rules, as_limit, check_rules
 from gridwalk.terrain.disk import DiskGrid
 from gridwalk.terrain.grid import MemoryGrid, grid_of, require_in_memory
+from gridwalk.terrain.kernels.points import open_cell
 from gridwalk.terrain.places import check_open, places_on
 from gridwalk.terrain.terrain import Terrain, from_grid
 
@@ -398,13 +398,7 @@ class Router:
     def _open_cell(self, place: object) -> Cells | None:
         """The cell of a plain point that is open, on a grid in memory. Otherwise None."""
         grid = self._engine.grid
-        if type(grid) is MemoryGrid:
-            blocked = grid.layers.blocked
-            height, width = blocked.shape
-            cell = plain_cell(place, width, height)
-            if cell is not None and not blocked.item(cell):
-                return array("i", (cell,))
-        return None
+        return open_cell(place, grid.layers.blocked) if type(grid) is MemoryGrid else None
 
     def _open_places(self, places: Places, name: str, keep_shared: bool = False) -> PlaceSet:
         """Read places, of which at least one must be open."""

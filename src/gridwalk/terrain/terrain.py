@@ -103,15 +103,17 @@ class Terrain:
             self._grid: Grid = heights
             return
         layers = ("heights", heights), ("friction", friction), ("toll", toll), ("blocked", blocked)
-        given = classify_layers(layers)
-        is_plain = all(type(layer) is inputs.Plain for layer in given.values())
-        if not is_plain or transform is not None or crs is not None:
-            options = inputs.check_options(transform=transform, crs=crs)
-            self._grid = read_grid(given, options, cell_size)
-            return
         # A game makes a terrain from plain arrays every turn, so these skip the reader.
-        arrays = {role: inputs.as_2d_array(layer.value, role) for role, layer in given.items()}
-        for array in arrays.values():
+        arrays = {}
+        for role, layer in layers:
+            if layer is None:
+                continue
+            if not inputs.is_plain_array(layer) or transform is not None or crs is not None:
+                given = classify_layers(layers)
+                options = inputs.check_options(transform=transform, crs=crs)
+                self._grid = read_grid(given, options, cell_size)
+                return
+            arrays[role] = array = inputs.as_2d_array(layer, role)
             check_size(array.shape[1], len(array))
         copies = build_layers(arrays, {})
         height, width = copies.blocked.shape
