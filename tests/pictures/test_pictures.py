@@ -19,7 +19,8 @@ from gridwalk.pictures.terminal import Screen, cave_text, hill_text, map_text
 from gridwalk.puzzles.beams.trace import save_trace, trace_light
 from gridwalk.routing.field import field_scene
 from gridwalk.routing.route import route_scene
-from gridwalk.terrain.scenes import scene_of
+from gridwalk.terrain.grid import grid_of
+from gridwalk.terrain.scenes import scene_of, with_letters
 from tests import workloads
 
 pytestmark = pytest.mark.slow
@@ -36,7 +37,7 @@ def trace_text(trace, screen):
 
 
 def climb_text(route, screen):
-    return hill_text(screen, route_scene(route))
+    return hill_text(screen, with_letters(route_scene(route), grid_of(route)))
 
 
 def scene_text(result, screen):
@@ -137,7 +138,7 @@ def test_animations_grow_and_stay_small(tmp_path):
         (gw.Cave.parse(workloads.cave(60, 2)).best(), colours.GLOW),
     ):
         result.save(path := tmp_path / "a.gif")
-        image, counts = Image.open(path), []
+        image, counts = opened(path.read_bytes()), []
         for frame in 0, image.n_frames - 10, image.n_frames - 1:
             image.seek(frame)
             counts.append(count(image, colour))
