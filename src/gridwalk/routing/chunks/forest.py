@@ -136,7 +136,7 @@ class StoredLayer:
     def _read_into(self, buffer: memoryview, offset: int) -> int:
         # Forked processes share the file's position but not the lock, so reads must not seek.
         if hasattr(os, "preadv"):
-            return os.preadv(self._file.fileno(), [buffer], offset)
+            return int(os.preadv(self._file.fileno(), [buffer], offset))
         # Windows has no positioned read, and no fork either.
         with self._lock:
             self._file.seek(offset)
