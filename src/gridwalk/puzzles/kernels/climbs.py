@@ -43,6 +43,8 @@ from cython.cimports.libc.stdint import int8_t, int32_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memset
 
 _BIT = declare(uint64_t, 1)
+# The fronts' memory is kept for the next hill, since fresh pages would cost more than the search.
+_spare = declare(list, [])
 
 
 def find_climbs(hill: object, max_climb: double, max_drop: double) -> tuple | None:
@@ -64,7 +66,8 @@ def find_climbs(hill: object, max_climb: double, max_drop: double) -> tuple | No
     start_x: Index = start % width
     start_bit: uint64_t = _BIT << start // width
 
-    memory: Block = allocate(FRONT_WORDS + MOST_FRONTS + 1, sizeof(uint64_t))
+    size: Index = FRONT_WORDS + MOST_FRONTS + 1
+    memory: Block = _spare.pop() if _spare else allocate(size, sizeof(uint64_t))
     words = cast(pointer[uint64_t], memory.data)
     # The word for column x in the front at some steps from the end is at origins[steps] + x.
     origins = cast(pointer[Index], words + FRONT_WORDS)
@@ -114,10 +117,12 @@ def find_climbs(hill: object, max_climb: double, max_drop: double) -> tuple | No
         while first < stop and not words[origin + stop - 1]:
             stop -= 1
     is_reached: bint = not columns.masks[UNSEEN][start_x] & start_bit
-    return (
+    paths = (
         _trace(address(columns), words, origins, width, start, steps) if is_reached else None,
         _trace(address(columns), words, origins, width, best, best_steps) if best >= 0 else None,
     )
+    _spare.append(memory)
+    return paths
 
 
 @cfunc
