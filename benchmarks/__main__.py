@@ -4,6 +4,7 @@ import importlib
 import os
 import platform
 import sys
+from unittest.mock import patch
 
 from benchmarks.table import HEADER
 
@@ -32,5 +33,7 @@ if __name__ == "__main__":
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print(HEADER)
     for section in sys.argv[1:] or SECTIONS:
-        for row in importlib.import_module(f"benchmarks.{section}").rows():
-            print(row, flush=True)
+        # Dask leaves settings for malloc in the environment, which would slow later processes.
+        with patch.dict(os.environ):
+            for row in importlib.import_module(f"benchmarks.{section}").rows():
+                print(row, flush=True)

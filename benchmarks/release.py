@@ -92,7 +92,7 @@ def compare(pattern, settings, remark):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     if not os.path.isdir(os.environ["GRIDWALK_RELEASE"]):
         raise SystemExit("the release is not built, so both sides would be this checkout")
-    released = os.environ | {"PYTHONPATH": os.environ["GRIDWALK_RELEASE"]}
+    released = os.environ | settings | {"PYTHONPATH": os.environ["GRIDWALK_RELEASE"]}
     with (
         subprocess.Popen(command, **pipes, env=os.environ | settings) as ours,
         subprocess.Popen(command, **pipes, env=released) as theirs,
