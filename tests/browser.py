@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 # Without these, Chromium keeps trying to reach its maker's servers.
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -33,7 +35,9 @@ def serving(*arguments):
     """A running `gridwalk view`, whose `address` is the one that it has printed."""
     command = [sys.executable, "-m", "gridwalk", "view", "--no-browser", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as server:
+    # A shell's background jobs inherit an ignored SIGINT.
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL) if os.name == "posix" else None
+    with subprocess.Popen(command, **pipes, preexec_fn=restore) as server:
         try:
             server.address = server.stdout.readline().strip()
             assert server.address, server.stderr.read()
