@@ -11,8 +11,8 @@ from functools import partial
 
 # Without these, Chromium keeps trying to reach its maker's servers.
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-# These match the margins in camera.js.
-_SIDE, _TOP, _BOTTOM, _LARGEST_CELL = 30, 76, 112, 80
+# A fitted map's cells have at most this many pixels, as in camera.js.
+_LARGEST_CELL = 80
 
 
 def find_chromium():
@@ -64,12 +64,11 @@ class Tab:
         return self
 
     def at(self, x, y):
-        box = self.page.locator("#map").bounding_box()
+        box = self.page.locator("#frame").bounding_box()
         words = self.text("#subtitle").replace(",", "").split()
         columns, rows = int(words[0]), int(words[2])
-        across, down = box["width"] - 2 * _SIDE, box["height"] - _TOP - _BOTTOM
-        zoom = min(across / columns, down / rows, _LARGEST_CELL)
-        middle = box["x"] + box["width"] / 2, box["y"] + _TOP + down / 2
+        zoom = min(box["width"] / columns, box["height"] / rows, _LARGEST_CELL)
+        middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return middle[0] + (x + 0.5 - columns / 2) * zoom, middle[1] + (y + 0.5 - rows / 2) * zoom
 
     def hover(self, cell):
@@ -87,6 +86,12 @@ class Tab:
         for cell in cells:
             self.page.mouse.move(*self.at(*cell), steps=4)
         self.page.mouse.up()
+        return self.wait()
+
+    def type(self, keys):
+        self.page.locator("#map").focus()
+        for key in keys.split():
+            self.page.keyboard.press(key)
         return self.wait()
 
     def press(self, name):
@@ -115,7 +120,14 @@ class Tab:
 
     @property
     def figures(self):
-        names, values = (self.page.locator(tag).all_inner_texts() for tag in ("dt", "dd"))
+        return self._beside_names("dd b")
+
+    @property
+    def changes(self):
+        return self._beside_names("dd .change")
+
+    def _beside_names(self, selector):
+        names, values = (self.page.locator(each).all_inner_texts() for each in ("dt", selector))
         return dict(zip(names, values, strict=True))
 
     def download(self, button):

@@ -87,6 +87,15 @@ def test_a_routes_geometry():
     assert line.equals(shapely.LineString([(500_050, 999_950), (500_150, 999_950)]))
 
 
+@pytest.mark.parametrize(
+    ("text", "levels"),
+    [("15, 30, 60 min", [900, 1800, 3600]), ("600,1h", [600, 3600]), ("5min,400", [300, 400])],
+)
+def test_rising_levels_share_the_unit_that_follows_them(text, levels):
+    field = gw.Router(gw.Terrain(np.zeros((2, 2)), cell_size=30)).field((0, 0))
+    assert field.coverage(np.ones((2, 2)), text).cost.tolist() == levels
+
+
 @pytest.mark.parametrize("text", ["1h", "60 min", "1 hour", "0.5 hrs 30 minutes", "3600"])
 def test_costs_as_text(text):
     field = gw.Router(gw.Terrain(np.zeros((1, 9)), cell_size=1000)).field((0, 0), limit=text)

@@ -151,4 +151,15 @@ def parse_cost(text: str, unit: str, flag: str) -> float:
 
 
 def parse_levels(text: str, unit: str, flag: str) -> list[float]:
-    return [parse_cost(part, unit, flag) for part in text.split(",")]
+    """In a rising list such as "30, 60 min", the bare numbers share the unit that follows them."""
+    levels = []
+    following, word = 0.0, ""
+    for part in reversed(text.split(",")):
+        if amount := re.fullmatch(rf"{_AMOUNT}\s*", part.lower()):
+            following, word = float(amount[1]), amount[2]
+        elif re.fullmatch(r"\s*\d+\.?\d*\s*", part) and float(part) < following:
+            part += word
+        else:
+            following = 0
+        levels.append(parse_cost(part, unit, flag))
+    return levels[::-1]

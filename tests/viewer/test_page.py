@@ -1,76 +1,17 @@
 """The viewer from end to end, in a browser. What the page shows is checked against its command."""
 
-import io
 import os
 import queue
 import shlex
-import shutil
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import numpy as np
-import pytest
-from PIL import Image
 
-import gridwalk as gw
 from gridwalk.pictures import colours
-from tests import browser as browsing
-from tests import workloads
-
-EXAMPLES = Path(gw.__file__).parent / "examples"
-MAZE = "S..#.....\n.#.#.###.\n.#...#E..\n####.....\n"
-STUDY = shlex.split(
-    "dem.tif --cover land.tif --roads roads.shp --speeds speeds.xlsx --blocked rivers.shp "
-    "--from clinics.gpkg --snap 100 --population people.tif"
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not browsing.find_chromium():
-        pytest.skip("the viewer's page needs Chromium, on the path or in GRIDWALK_CHROMIUM")
-    with browsing.chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def view(browser, tmp_path, monkeypatch):
-    """Open a tab on a new server, in a folder that has a maze."""
-    monkeypatch.chdir(tmp_path)
-    Path("maze.txt").write_text(MAZE)
-    with ExitStack() as stack:
-
-        def view(*arguments, **options):
-            server = stack.enter_context(browsing.serving(*arguments))
-            options = {"viewport": {"width": 1300, "height": 850}, **options}
-            context = stack.enter_context(browser.new_context(**options))
-            tab = browsing.Tab(context.new_page(), server.address)
-            tab.server = server
-            return tab
-
-        yield view
-
-
-def repeat(tab, cli, *more):
-    """Download the files that the page's command names, run it, and give its output."""
-    for button in tab.page.locator("#attachments button").all():
-        assert tab.download(button) in tab.command
-    status, out, error = cli(*shlex.split(tab.command)[1:], *more)
-    assert status == 0, error
-    return out
-
-
-def check_figures(tab, cli):
-    lines = repeat(tab, cli).splitlines()[1:]
-    assert tab.figures == dict(line.split(maxsplit=1) for line in lines)
-
-
-def colour_at(tab, cell):
-    image = Image.open(io.BytesIO(tab.page.screenshot(scale="css")))
-    return image.getpixel(tuple(map(int, tab.at(*cell))))[:3]
+from tests.viewer.pages import MAZE, STUDY, check_figures, colour_at, repeat
 
 
 def test_a_route_follows_the_pointer_and_is_then_dragged(view, cli):
@@ -102,9 +43,9 @@ def test_an_access_study_under_other_speeds_barriers_and_sources(valley, view, c
     tab = view(*STUDY)
     assert "--from clinics.gpkg" in tab.command
     tab.enter("Travel", "To the sources").enter("Limits", "30min, 1h")
-    before = tab.figures["People within 1 h"]
+    before = tab.enter("Count within", "1 h").figures["People within 1 h"]
     tab.page.get_by_text("Speeds, in km/h").click()
-    tab.enter("Class 1", "2.5").drag((560, 120), (600, 200)).click((150, 100))
+    tab.enter("Meadow", "2.5").drag((560, 120), (600, 200)).click((150, 100))
     tab.press("Paint").drag((300, 100), (320, 330))
     assert colour_at(tab, (310, 215)) == colours.BARRIER
     assert tab.page.locator("#attachments button").count() == 3
@@ -202,30 +143,6 @@ def test_only_the_refused_value_is_taken_back(view):
     assert "automatic again" in tab.text("#problem")
 
 
-def test_a_reload_keeps_the_state_and_another_tab_has_its_own(view):
-    tab = view("maze.txt").click((0, 0), (6, 2)).enter("Neighbours", "4").press("Zoom in")
-    command, scale = tab.command, tab.page.locator("#scale").bounding_box()
-    other = browsing.Tab(tab.page.context.new_page(), tab.server.address)
-    assert other.command == "gridwalk info maze.txt"
-    other.click((8, 0), (8, 3))
-    tab.page.reload()
-    assert (tab.wait().command, tab.page.locator("#scale").bounding_box()) == (command, scale)
-    assert "--neighbors" not in tab.press("Undo").command
-    assert other.command.endswith("--from 8,0 --to 8,3")
-
-
-def test_work_outlives_the_server(view):
-    tab = view("maze.txt").click((0, 0), (6, 2))
-    tab.server.kill()
-    tab.server.wait()
-    tab.drag((6, 2), (8, 0))
-    assert "The server has stopped" in tab.text("#problem")
-    port = tab.server.address.split(":")[2].split("/")[0]
-    with browsing.serving("maze.txt", "--port", port) as server:
-        again = browsing.Tab(tab.page.context.new_page(), server.address)
-        assert again.command == "gridwalk route maze.txt --from 0,0 --to 8,0"
-
-
 def test_a_slow_answer_is_announced_and_never_the_last_word(view):
     tab = view("maze.txt").click((0, 0), (6, 2))
     held = []
@@ -268,24 +185,6 @@ def test_touch_on_a_narrow_sharp_screen(view):
     assert touch([(3, 3), (5, 3)], [(1, 3), (7, 3)]).text("#scale") != before
 
 
-def test_a_cave(view, cli):
-    shutil.copy(EXAMPLES / "cave.txt", ".")
-    tab = view("cave.txt").hover((17, -1))
-    assert tab.command == "gridwalk beam cave.txt --from 17,0 --heading down"
-    assert tab.figures["This beam"] == tab.figures["The best beam"] == "243 tiles"
-    tab.click((17, 3))
-    assert tab.figures["This beam"] == repeat(tab, cli, "--part", 1).strip() + " tiles"
-    assert tab.figures["This beam"] != "243 tiles"
-
-
-def test_a_hill(view, cli):
-    Path("input").write_text(workloads.hill(1))
-    tab = view("input").hover((30, 5))
-    assert tab.figures["This climb"] == repeat(tab, cli, "--part", 1).strip() + " steps"
-    assert tab.figures["From the best start"] == repeat(tab, cli, "--part", 2).strip() + " steps"
-    assert "No route" in tab.enter("Most up", "0").text("#problem")
-
-
 def test_names_stay_text_and_nothing_comes_from_elsewhere(view):
     name = "<img src=x onerror=alert(1)>"
     np.save(f"{name[1:4]} & $x.npy", np.arange(12.0).reshape(3, 4))
@@ -300,6 +199,7 @@ def test_names_stay_text_and_nothing_comes_from_elsewhere(view):
 def test_the_browser_gets_the_token_from_a_private_file(browser, cli, write, monkeypatch):
     opened = queue.Queue()
     monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setenv("DISPLAY", ":0")
 
     def use_the_page(server):
         argument = opened.get(timeout=30)

@@ -20,12 +20,20 @@ import gridwalk as gw
 from gridwalk.geo.window import Window
 from gridwalk.native.interrupts import report
 from gridwalk.viewer import painting, server
-from gridwalk.viewer.messages import Stroke
+from gridwalk.viewer.commands import quote_for_windows
+from gridwalk.viewer.messages import LIMITS, Stroke
 from gridwalk.viewer.scheduling import RequestQueue, SupersededError
 from tests.browser import serving
 
-BLANK = {"strokes": [], "waypoints": [], "sources": [], "tiles": [], "heading": "right"}
+BLANK = {"paint": None, "waypoints": [], "sources": [], "tiles": [], "heading": "right"}
 BLANK |= {"catchments": False, "levels": ""}
+
+
+def chained(strokes):
+    return [
+        stroke | {"id": str(number), "before": str(number - 1) if number else None}
+        for number, stroke in enumerate(strokes)
+    ]
 
 
 class Client:
@@ -118,7 +126,7 @@ def test_no_path_and_no_large_request_is_taken(view):
         {"waypoints": [[99, 0]]},
         {"waypoints": 3},
         {"mode": "x"},
-        {"strokes": [{"erases": False, "radius": "a", "points": []}]},
+        {"paint": "unknown"},
         {"settings": None},
     ],
 )
@@ -126,6 +134,66 @@ def test_a_faulty_request_gets_a_message(view, changes):
     client = view("maze.txt")
     response = client.post("answer", state=client.state() | changes)
     assert (response.status, b"reload the page" in response.content) == (400, True)
+
+
+def variations(value):
+    """A message with each of its parts in turn replaced by something that does not belong."""
+    yield from (None, -1, 1e300, 10**30, float("nan"), "x", "\ud800", [], [[]], {}, True, 99)
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from (value | {key: other} for other in variations(part))
+    elif isinstance(value, list) and value:
+        yield from ([other, *value[1:]] for other in variations(value[0]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["route", "reach", "cave", "hill"])
+def test_no_malformed_request_is_an_internal_error(view, mode):
+    Path("cave").write_text("./\n..\n")
+    Path("hill").write_text("Sb\nEc\n")
+    client = view(mode) if Path(mode).exists() else view("maze.txt", "--from", "S", "--to", "E")
+    settings = dict.fromkeys(LIMITS, "") | {"cost": "steps", "neighbors": 4}
+    state = BLANK | {"sources": [], "reverse": False} | client.ask("describe")["state"]
+    state |= {
+        "mode": "reach" if mode == "reach" else "route",
+        "tiles": [[[0, 0], "|"]],
+        "paint": "0",
+    }
+    state["settings"] = settings | {"cut_corners": False, "speeds": []}
+    strokes = chained([{"erases": False, "radius": 0.75, "points": [[1, 1]]}])
+    bands = {"unit": "steps", "fitted": [1, 2], "chosen": 1}
+    message = {"state": state, "strokes": strokes, "bands": bands, "view": [0, 0, 2, 2, 1]}
+    message |= {"baseline": None, "pointer": [0, 0], "wanted": ".csv", "moving": None}
+    client.ask("answer", **message)
+    for faulty in variations(message):
+        for kind in ("answer", "picture", "probe", "download") if isinstance(faulty, dict) else ():
+            response = client.post(kind, **faulty)
+            assert response.status in (200, 400, 422), (kind, faulty, response.content)
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("--max-slope", "--max-slope"),
+        (r"C:\maps\dem.tif", r"C:\maps\dem.tif"),
+        ("30,296", '"30,296"'),
+        ("a b.gpkg|layer=it's", '"a b.gpkg|layer=it\'s"'),
+        ("$(x) it's.tif", "'$(x) it''s.tif'"),
+        ("a`n\u201d\u2019.tif", "'a`n\u201d\u2019\u2019.tif'"),
+    ],
+)
+def test_powershell_expands_nothing_in_a_command(word, expected):
+    assert quote_for_windows(word) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_no_browser_is_started_without_a_display(cli, write, monkeypatch):
+    for name in "DISPLAY", "WAYLAND_DISPLAY", "BROWSER":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.delattr(server.Server, "opened_in_browser")
+    monkeypatch.setattr(server.Server, "wait", lambda self: setattr(self._server, "should_exit", 1))
+    status, out, _ = cli("view", write("maze.txt", "S.#\n"))
+    assert (status, out.startswith("http://127.0.0.1:")) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -192,9 +260,9 @@ def test_a_search_goes_on_if_only_the_view_has_changed():
 
 @given(st.integers(0, 2**32), st.sampled_from([0.75, 2.3, 80]))
 def test_a_stroke_covers_the_cells_near_its_path(seed, radius):
-    points = np.random.default_rng(seed).integers((170, 90), size=(1 + seed % 3, 2))
+    points = np.random.default_rng(seed).integers(-40, (210, 130), size=(1 + seed % 3, 2))
     covered = np.zeros((90, 170), bool)
-    stroke = Stroke(False, radius, tuple(gw.Point(*point) for point in points.tolist()))
+    stroke = Stroke(None, False, radius, tuple(gw.Point(*point) for point in points.tolist()))
     for window, mask in painting._covered_by(stroke, Window(0, 0, 170, 90)):
         covered[window.slices] |= mask
     import shapely
@@ -203,6 +271,23 @@ def test_a_stroke_covers_the_cells_near_its_path(seed, radius):
     distances = shapely.distance(shapely.linestrings([points[0], *points]), shapely.points(xs, ys))
     is_clear = abs(distances - radius) > 1e-9
     np.testing.assert_array_equal(covered[is_clear], (distances <= radius)[is_clear])
+
+
+@given(st.integers(0, 2**32))
+def test_paint_is_the_same_in_any_order_of_asking(seed):
+    random, whole = np.random.default_rng(seed), Window(0, 0, 30, 20)
+    latest, paints = None, {}
+    painted, erased = np.zeros((2, *whole.shape), bool)
+    for erases in random.random(12) < 0.4:
+        points = tuple(map(tuple, random.integers(-9, 39, (2, 2)).tolist()))
+        latest = Stroke(latest, bool(erases), 2.3, points)
+        for window, mask in painting._covered_by(latest, whole):
+            painted[window.slices][mask] = not erases
+            erased[window.slices][mask] |= erases
+        paints[latest] = np.array([painted, erased])
+    painter = painting.Painter(whole, 2)
+    for stroke in random.choice(list(paints), 20):
+        np.testing.assert_array_equal(painter.paint(stroke), paints[stroke])
 
 
 ROADS = "dem.tif --cover land.tif --roads roads.shp --speeds speeds.xlsx --blocked rivers.shp"
@@ -226,15 +311,16 @@ def test_the_command_gives_the_costs_on_the_page(valley, view, cli, flags, setti
     client = view(*shlex.split(flags), "--snap", 900)
     width, height = client.ask("describe")["size"]
     scale = min(width / 300, height / 200, 1)
-    strokes = [
+    strokes = chained(
         s | {"points": (np.array(s["points"]) * scale).astype(int).tolist()} for s in strokes
-    ]
-    state = client.state(settings, mode="reach", strokes=strokes)
-    state["sources"] = [*state["sources"][1:], {"point": [width // 3, height // 2], "given": None}]
-    answer = client.ask("answer", state=state)
+    )
+    state = client.state(settings, mode="reach", paint=strokes[-1]["id"])
+    added = {"point": [width // 3, height // 2], "number": 9, "given": None, "id": "added"}
+    state["sources"] = [*state["sources"][1:], added]
+    answer = client.ask("answer", state=state, strokes=strokes)
     for role, name in answer["attachments"]:
-        assert client.download(role, state=state, levels=answer["levels"]).name == name
-    shown = np.load(client.download(".npy", state=state, levels=answer["levels"]))
+        assert client.download(role, state=state).name == name
+    shown = np.load(client.download(".npy", state=state))
     status, _, error = cli(*shlex.split(answer["command"])[1:], "-o", "command.npy")
     assert status == 0, error
     assert 100 < np.isfinite(shown).sum() < shown.size
@@ -247,7 +333,7 @@ def test_every_format_that_is_offered_can_be_downloaded(valley, view, ends):
     answer = client.ask("answer", state=(state := client.state()))
     assert {".csv", ".geojson", ".gpkg", ".png"} < set(answer["formats"])
     for suffix in set(answer["formats"]) - {".gif", ".pdf", ".svg"}:
-        path = client.download(suffix, state=state, levels=answer.get("levels"))
+        path = client.download(suffix, state=state)
         if suffix == ".asc":
             assert set(zipfile.ZipFile(path).namelist()) >= {"reach.asc", "reach.prj"}
         else:
@@ -259,7 +345,7 @@ def test_a_preview_costs_what_the_route_does(valley, view):
     exact = client.ask("answer", state=client.state())
     for moving in "start", "goal":
         preview = client.ask("answer", state=client.state(), moving=moving)
-        assert (preview["isPreview"], preview["figures"]) == (True, exact["figures"])
+        assert (preview["isPreview"], preview["tables"]) == (True, exact["tables"])
 
 
 def test_warnings_reach_the_page(view):

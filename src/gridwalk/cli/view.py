@@ -47,7 +47,7 @@ def view_command(
     MAP is any that `gridwalk route` reads, or a cave or a hill. With none, it is the demo's
     mountains. The page is served to this computer alone, until Ctrl-C.
     """
-    from gridwalk.viewer.server import Server
+    from gridwalk.viewer.server import Server, can_show_a_page
 
     if flags["memory"] is not None:
         raise InputError("the viewer needs all cells at once, not --memory (--bounds loads a part)")
@@ -64,7 +64,7 @@ def view_command(
     server.start()
     print(server.address, flush=True)
     click.echo("Open that address in a browser. Ctrl-C stops the server.", err=True)
-    with nullcontext() if no_browser else server.opened_in_browser():
+    with server.opened_in_browser() if can_show_a_page() and not no_browser else nullcontext():
         server.wait()
 
 

@@ -37,6 +37,8 @@ class PlaceSet(NamedTuple):
     lacks_position: Array | bool = False
     # The column and the row of each place, with their fractions. NaN for one given as a cell.
     positions: Array | None = None
+    # Whether each number is vacant, because its place was removed on purpose.
+    is_vacant: Array | bool = False
 
     def owner_of(self, indices: Any) -> Any:
         """The places of the cells at these indices."""

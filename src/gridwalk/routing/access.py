@@ -105,8 +105,9 @@ class Census:
         self.everyone = float(in_all.sum())
 
     @property
-    def reached_by_source(self) -> Array:
-        return np.asarray(self._of_sources[1:].sum(axis=1))
+    def within_by_source(self) -> Array:
+        """A row for each source, and a column for each level."""
+        return np.asarray(self._of_sources[1:].cumsum(axis=1)[:, self._order])
 
     @cached_property
     def by_source(self) -> Any:

@@ -247,7 +247,7 @@ def check_open(places: PlaceSet, grid: Grid, needs_one: bool = True) -> None:
         state = "is blocked, and was" if len(blocked) == 1 else "are blocked, and were"
         warn(f"{places.origin}: {short_list(labels, len(blocked))} {state} passed over{hint}")
     lacks_position = np.broadcast_to(places.lacks_position, places.total)
-    is_outside = ~has_cell & ~lacks_position
+    is_outside = ~(has_cell | lacks_position | places.is_vacant)
     warn_of_unplaced(places.origin, is_outside, lacks_position, lambda n: places.label(n, width))
 
 

@@ -1,6 +1,5 @@
 """The command that repeats what the page shows, and the files that it needs besides the user's."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridwalk.errors import InputError
-from gridwalk.viewer.messages import Reply
+from gridwalk.viewer.messages import Reply, digest
 
 Save = Callable[[str], None]
 _DEFAULTS = {"charge": "mean"}
@@ -25,10 +24,6 @@ class Attachment(NamedTuple):
 def attach(role: str, suffix: str, content: object, save: Save) -> Attachment:
     """The name follows from `content`, so that a command never finds an older download."""
     return Attachment(role, f"{role}-{digest(content)}{suffix}", save)
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(ascii(content).encode()).hexdigest()[:8]
 
 
 class Command(NamedTuple):
@@ -81,6 +76,14 @@ def _as_word(value: object) -> str:
 
 
 def _quote(word: str) -> str:
-    if os.name != "nt":
-        return shlex.quote(word)
-    return word if re.fullmatch(r"[\w./\\:=+-]+", word) else '"' + word.replace('"', '""') + '"'
+    return quote_for_windows(word) if os.name == "nt" else shlex.quote(word)
+
+
+def quote_for_windows(word: str) -> str:
+    """For PowerShell, and wherever one form serves both, also for cmd.exe."""
+    if re.fullmatch(r"--[a-z-]+|[\w./\\][\w./\\:=+-]*", word):
+        return word
+    # PowerShell expands $ and ` within double quotes, and takes typographic quotes for plain ones.
+    if not re.search('[$`"\u201c-\u201e]', word):
+        return f'"{word}"'
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"

@@ -1,10 +1,12 @@
 """What the page asks, and what it is told. Nothing here knows of HTTP."""
 
+import hashlib
 import json
 import math
 import re
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -19,6 +21,8 @@ Reply = dict[str, Any]
 # One picture has at most this many values.
 _MOST_PIXELS = 6_000_000
 _ALIGNMENT = 8
+_MOST_ADDED_SOURCES = 10_000
+MOST_BANDS = 12
 LIMITS = ("max_slope", "max_ground_slope", "max_climb", "max_drop")
 
 
@@ -49,18 +53,36 @@ class Settings(NamedTuple):
     speeds: tuple[str, ...]
 
 
-class Stroke(NamedTuple):
-    """One movement of the brush, measured in cells."""
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    """One movement of the brush, measured in cells. With those before it, it is the whole paint."""
 
+    before: "Stroke | None" = field(repr=False)
     erases: bool
     radius: float
+    # These may lie beside the map.
     points: tuple[Point, ...]
+    # The digest of the stroke before, so that the `repr` tells this paint from any other.
+    history: str = ""
 
 
 class Source(NamedTuple):
     point: Point
+    # Its number in the results. A source that is removed leaves a gap, so the others keep theirs.
+    number: int
     # Its number among the places of the command line, or None if it was placed on the page.
     given: int | None
+    # It is compared with the baseline's source that has the same id.
+    id: str
+
+
+class Bands(NamedTuple):
+    """What the page has kept from earlier answers, so that a change is seen on the same scale."""
+
+    unit: str | None
+    # The automatic levels, and the level that the figures are for.
+    fitted: tuple[float, ...]
+    chosen: float | None
 
 
 class Question(NamedTuple):
@@ -69,7 +91,7 @@ class Question(NamedTuple):
     # This is "route" or "reach".
     mode: str
     settings: Settings
-    strokes: tuple[Stroke, ...]
+    paint: Stroke | None
     # The start, any stops, and the goal.
     waypoints: tuple[Point, ...]
     sources: tuple[Source, ...]
@@ -87,8 +109,9 @@ class Request(NamedTuple):
     pointer: Point | None
     # While the pointer moves something, this is "start", "goal" or "source".
     moving: str | None
-    # The bands of cost on the screen. They stay while a source is moving.
-    levels: tuple[float, ...]
+    bands: Bands
+    # The state that the figures are compared with.
+    baseline: Question | None
     # For a download, this is a suffix of `-o`, or the role of an attachment.
     wanted: str
 
@@ -114,55 +137,94 @@ class Subject(Protocol):
         """A file's name, and a function that saves it to a path."""
 
 
-def read_request(message: Any, whole: Window) -> Request:
-    """Check a page's message. A fault raises one of `MALFORMED`."""
+class RequestReader:
+    """Checks a page's messages. A fault raises one of `MALFORMED`."""
 
-    def point(pair: Any) -> Point:
-        return as_point(pair, whole.width, whole.height)
+    def __init__(self, subject: Subject) -> None:
+        self._whole = subject.whole
+        description = subject.describe()
+        self._classes = len(description.get("classes", ()))
+        self._given = len(description.get("given", ()))
+        # A page sends each stroke once, and afterwards only the id of the latest.
+        self._strokes: dict[str | None, Stroke | None] = {None: None}
 
-    state = message["state"]
-    typed = state["settings"]
-    question = Question(
-        _one_of(state["mode"], "route", "reach"),
-        Settings(
-            cost=str(typed["cost"]),
-            neighbors=int(typed["neighbors"]),
-            cut_corners=bool(typed["cut_corners"]),
-            speeds=tuple(map(str, typed["speeds"])),
-            **{name: str(typed[name]) for name in LIMITS},
-        ),
-        tuple(
-            Stroke(bool(each["erases"]), _radius(each["radius"]), tuple(map(point, each["points"])))
-            for each in state["strokes"]
-        ),
-        tuple(map(point, state["waypoints"])),
-        tuple(
-            Source(point(each["point"]), None if each["given"] is None else int(each["given"]))
-            for each in state["sources"]
-        ),
-        bool(state["reverse"]),
-        bool(state["catchments"]),
-        str(state["levels"]),
-        tuple((point(pair), _one_of(tile, *TILES)) for pair, tile in state["tiles"]),
-        Direction(state["heading"]),
-    )
-    return Request(
-        question,
-        _read_view(message.get("view") or [*whole, max(whole.shape)], whole),
-        message.get("pointer") and point(message["pointer"]),
-        _one_of(message.get("moving"), None, "start", "goal", "source"),
-        tuple(map(float, message.get("levels") or ())),
-        str(message.get("wanted")),
-    )
+    def read(self, message: Any) -> Request:
+        whole = self._whole
+        for stroke in message.get("strokes", ()):
+            if stroke["id"] not in self._strokes:
+                self._strokes[stroke["id"]] = self._stroke(stroke)
+        bands = message.get("bands") or dict.fromkeys(Bands._fields)
+        baseline, pointer = message.get("baseline"), message.get("pointer")
+        return Request(
+            self._question(message["state"]),
+            _read_view(message.get("view") or [*whole, max(whole.shape)], whole),
+            None if pointer is None else self._point(pointer),
+            _one_of(message.get("moving"), (None, "start", "goal", "source")),
+            Bands(
+                str(bands["unit"]),
+                tuple(sorted(map(_positive, set(bands["fitted"] or ())))[:MOST_BANDS]),
+                None if bands["chosen"] is None else _positive(bands["chosen"]),
+            ),
+            None if baseline is None else self._question(baseline),
+            str(message.get("wanted")),
+        )
+
+    def _question(self, state: Any) -> Question:
+        typed = state["settings"]
+        speeds = tuple(map(str, typed["speeds"]))
+        sources = tuple(map(self._source, state["sources"]))
+        numbers = [source.number for source in sources]
+        if len(speeds) != self._classes or numbers != sorted(set(numbers)):
+            raise ValueError("speeds or sources")
+        return Question(
+            _one_of(state["mode"], ("route", "reach")),
+            Settings(
+                cost=str(typed["cost"]),
+                neighbors=int(typed["neighbors"]),
+                cut_corners=bool(typed["cut_corners"]),
+                speeds=speeds,
+                **{name: str(typed[name]) for name in LIMITS},
+            ),
+            self._strokes[state["paint"]],
+            tuple(map(self._point, state["waypoints"])),
+            sources,
+            bool(state["reverse"]),
+            bool(state["catchments"]),
+            str(state["levels"]),
+            tuple(
+                (self._point(pair), _one_of(tile, tuple(TILES))) for pair, tile in state["tiles"]
+            ),
+            Direction(state["heading"]),
+        )
+
+    def _point(self, pair: Any) -> Point:
+        return as_point(pair, self._whole.width, self._whole.height)
+
+    def _source(self, source: Any) -> Source:
+        number = _one_of(int(source["number"]), range(self._given + _MOST_ADDED_SOURCES))
+        given = source["given"]
+        given = given if given is None else _one_of(int(given), range(self._given))
+        return Source(self._point(source["point"]), number, given, str(source["id"]))
+
+    def _stroke(self, stroke: Any) -> Stroke:
+        before, side = self._strokes[stroke["before"]], max(self._whole.shape)
+        near = range(-side, 2 * side + 1)
+        points = [Point(*(_one_of(int(n), near) for n in pair)) for pair in stroke["points"]]
+        radius = _positive(stroke["radius"])
+        return Stroke(before, bool(stroke["erases"]), radius, tuple(points), digest(before))
 
 
-def _one_of(value: Any, *choices: Any) -> Any:
+def digest(content: object) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()[:8]
+
+
+def _one_of(value: Any, choices: Sequence[Any]) -> Any:
     return choices[choices.index(value)]
 
 
-def _radius(value: Any) -> float:
+def _positive(value: Any) -> float:
     if not 0 < value < math.inf:
-        raise ValueError("radius")
+        raise ValueError("not positive")
     return float(value)
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Floats, Mask
+from gridwalk.arrays import Bytes, Floats, Mask
 from gridwalk.errors import import_extra, is_installed
-from gridwalk.geo.window import Window
+from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.geometry import Point
 from gridwalk.io.write import as_frame, save_array, save_features
 from gridwalk.lines.kernels.lattice import cut_lines
@@ -23,6 +23,7 @@ from gridwalk.terrain.terrain import Terrain
 from gridwalk.viewer.commands import Attachment, Save, attach
 from gridwalk.viewer.messages import Stroke
 from gridwalk.viewer.relief import Relief
+from gridwalk.viewer.scheduling import Cache
 
 # A stroke is drawn in pieces of at most this many cells, so that each needs only a small window.
 _LONGEST_PIECE = 64
@@ -34,14 +35,40 @@ class Paint(NamedTuple):
     painted: Mask
     erased: Mask
 
-    def after(self, strokes: tuple[Stroke, ...]) -> "Paint":
-        paint = Paint(self.painted.copy(), self.erased.copy())
-        whole = Window(0, 0, *self.painted.shape[::-1])
-        for stroke in strokes:
-            for window, is_covered in _covered_by(stroke, whole):
-                paint.painted[window.slices][is_covered] = not stroke.erases
-                paint.erased[window.slices][is_covered] |= stroke.erases
+
+class Painter:
+    """Adds a stroke to the paint of those before it, so that the thousandth is as quick as any."""
+
+    def __init__(self, whole: Window, cache_size: int) -> None:
+        self._whole = whole
+        self._paints: Cache[Paint] = Cache(cache_size)
+        # Undo leads past the cached paints. So each stroke's cells are kept too, at a bit each.
+        self._footprints: dict[Stroke, tuple[Window, Bytes]] = {}
+
+    def paint(self, latest: Stroke) -> Paint:
+        return self._paints.get(latest, lambda: self._replay(latest))
+
+    def _replay(self, latest: Stroke) -> Paint:
+        strokes, known = [latest], None
+        while (before := strokes[-1].before) and not (known := self._paints.peek(before)):
+            strokes.append(before)
+        paint = Paint(*(np.array(known) if known else np.zeros((2, *self._whole.shape), bool)))
+        for stroke in reversed(strokes):
+            window, is_covered = self._footprint(stroke)
+            paint.painted[window.slices][is_covered] = not stroke.erases
+            paint.erased[window.slices][is_covered] |= stroke.erases
         return paint
+
+    def _footprint(self, stroke: Stroke) -> tuple[Window, Mask]:
+        if stroke not in self._footprints:
+            pieces = list(_covered_by(stroke, self._whole))
+            window = Window.around([piece for piece, _ in pieces]) or NO_CELLS
+            covered = np.zeros(window.shape, bool)
+            for piece, is_covered in pieces:
+                covered[piece.within(window).slices] |= is_covered
+            self._footprints[stroke] = window, np.packbits(covered)
+        window, bits = self._footprints[stroke]
+        return window, np.unpackbits(bits, count=window.size).view(bool).reshape(window.shape)
 
 
 def _covered_by(stroke: Stroke, whole: Window) -> Iterator[tuple[Window, Mask]]:
@@ -52,7 +79,8 @@ def _covered_by(stroke: Stroke, whole: Window) -> Iterator[tuple[Window, Mask]]:
         for (x0, y0), (x1, y1) in pairwise(np.linspace(start, end, pieces + 1).tolist()):
             corner = Point(math.floor(min(x0, x1)), math.floor(min(y0, y1)))
             box = Window(*corner, math.ceil(abs(x1 - x0)) + 2, math.ceil(abs(y1 - y0)) + 2)
-            window = box.grown(math.ceil(radius)).overlap(whole) or whole
+            if not (window := box.grown(math.ceil(radius)).overlap(whole)):
+                continue
             ys, xs = np.ogrid[window.slices]
             dx, dy = x1 - x0, y1 - y0
             along = (((xs - x0) * dx + (ys - y0) * dy) / (dx * dx + dy * dy or 1)).clip(0, 1)

@@ -2,14 +2,13 @@
 
 import os
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 
-from gridwalk import humanize
 from gridwalk.errors import InputError, NoRouteError, argument
 from gridwalk.geo.window import Window
 from gridwalk.geometry import TILES, Beam, Point
@@ -21,13 +20,23 @@ from gridwalk.puzzles.beams.cave import Cave
 from gridwalk.puzzles.beams.trace import Trace
 from gridwalk.puzzles.hill import Hill
 from gridwalk.routing.route import Route
-from gridwalk.viewer.commands import Command, Save, attach, digest
-from gridwalk.viewer.messages import Question, Reply, Request, SettingError, extent_of, sampled
+from gridwalk.viewer.commands import Command, Save, attach
+from gridwalk.viewer.figures import Figure, count_of
+from gridwalk.viewer.messages import (
+    Question,
+    Reply,
+    Request,
+    SettingError,
+    digest,
+    extent_of,
+    sampled,
+)
 from gridwalk.viewer.relief import Relief
-from gridwalk.viewer.routes import route_reply
+from gridwalk.viewer.routes import explain, route_reply
 from gridwalk.viewer.scenarios import as_number, as_text
 
 _SAMPLED_LINES = 100
+_CAVE_TEXT = "cave.txt"
 
 
 def puzzle_in(path: str) -> type[Cave] | type[Hill] | None:
@@ -67,7 +76,7 @@ class CaveSubject:
 
     def picture(self, request: Request) -> Reply:
         """Besides the tiles, this has what each entry lights."""
-        cave, _ = self._edited(request.question.tiles)
+        cave = self._edited(request.question.tiles)
         best = cave.best()
         return {
             "extent": extent_of(request.view),
@@ -79,18 +88,23 @@ class CaveSubject:
 
     def answer(self, request: Request) -> Reply:
         question = request.question
-        cave, _ = self._edited(question.tiles)
+        cave = self._edited(question.tiles)
         trace, best = cave.trace(*self._beam(question)), cave.best()
         headings = trace._light().headings[request.view.window.slices]
         for axis, length in enumerate(headings.shape):
             headings = np.bitwise_or.reduceat(headings, range(0, length, request.view.step), axis)
-        figures = [
-            ("This beam", humanize.pluralize(trace.count, "tile")),
-            ("The best beam", humanize.pluralize(best.count, "tile")),
-            ("This entry", _entry(trace.start)),
-            ("The best entry", _entry(best.start)),
-        ]
-        reply = {"extent": extent_of(request.view), "headings": headings, "figures": figures}
+        figures = {
+            "This beam": count_of(trace.count, "tile"),
+            "The best beam": count_of(best.count, "tile"),
+            "This entry": Figure(_entry(trace.start)),
+            "The best entry": Figure(_entry(best.start)),
+        }
+        reply = {
+            "extent": extent_of(request.view),
+            "headings": headings,
+            "tables": {"figures": figures},
+            "edited": [at for at, tile in question.tiles if tile != self._cave.tiles[at.yx]],
+        }
         return self._command(question).as_reply() | reply
 
     def probe(self, request: Request) -> Reply:
@@ -98,32 +112,38 @@ class CaveSubject:
         return {"facts": [] if point is None else [f"x {point.x}, y {point.y}"]}
 
     def download(self, request: Request) -> tuple[str, Save]:
-        cave, _ = self._edited(request.question.tiles)
+        cave = self._edited(request.question.tiles)
         trace = cave.trace(*self._beam(request.question))
         command = self._command(request.question)
-        return command.download(request.wanted, "beam", trace.save)
+        save = partial(_save_cave, cave) if request.wanted == _CAVE_TEXT else trace.save
+        return command.download(request.wanted, "beam", save)
 
     def _beam(self, question: Question) -> Beam:
         return Beam(next(iter(question.waypoints), self._start), question.heading)
 
-    def _edit(self, changes: tuple[tuple[Point, str], ...]) -> tuple[Cave, str | None]:
-        """The cave with some tiles changed, and its text if it differs from the file's."""
+    def _edit(self, changes: tuple[tuple[Point, str], ...]) -> Cave:
         tiles = self._cave.tiles.copy()
         for point, tile in changes:
             tiles[point.yx] = tile
-        if np.array_equal(tiles, self._cave.tiles):
-            return self._cave, None
-        text = "\n".join(tiles.view(f"U{self.whole.width}").ravel().tolist()) + "\n"
-        return Cave.parse(text), text
+        return self._cave if np.array_equal(tiles, self._cave.tiles) else Cave.parse(_text(tiles))
 
     def _command(self, question: Question) -> Command:
-        _, text = self._edited(question.tiles)
+        cave = self._edited(question.tiles)
         point, heading = self._beam(question)
         flags = {"path": (self._path,), "from": tuple(point), "heading": heading}
-        if text is None:
-            return Command("beam", flags, (), Trace._SUFFIXES)
-        file = attach("cave", ".txt", text, lambda path: save_bytes(path, text.encode()))
-        return Command("beam", flags | {"path": (file.name,)}, [file], Trace._SUFFIXES)
+        formats = *Trace._SUFFIXES, _CAVE_TEXT
+        if cave is self._cave:
+            return Command("beam", flags, (), formats)
+        file = attach("cave", ".txt", _text(cave.tiles), partial(_save_cave, cave))
+        return Command("beam", flags | {"path": (file.name,)}, [file], formats)
+
+
+def _text(tiles: Any) -> str:
+    return "\n".join(tiles.view(f"U{tiles.shape[1]}").ravel().tolist()) + "\n"
+
+
+def _save_cave(cave: Cave, path: str) -> None:
+    save_bytes(path, _text(cave.tiles).encode())
 
 
 def _entry(beam: Beam) -> str:
@@ -141,7 +161,6 @@ class HillSubject:
         self._relief = Relief(self._grid)
         # With no bound there is always a route, whose ends are cells in place of letters.
         ends = hill.climb(start, goal, max_climb=None)
-        self._end = ends.goal
         bounds = {"max_climb": 1 if flags["max_climb"] is None else flags["max_climb"]}
         bounds["max_drop"] = flags["max_drop"]
         with suppress(NoRouteError):
@@ -151,7 +170,7 @@ class HillSubject:
 
     def describe(self) -> Reply:
         described = _describe("hill", self._path, self._grid.letters, self._state)
-        return described | {"end": self._end, "hasHeights": True}
+        return described | {"hasHeights": True}
 
     def picture(self, request: Request) -> Reply:
         return self._relief.picture(request.view)
@@ -159,22 +178,22 @@ class HillSubject:
     def answer(self, request: Request) -> Reply:
         question = request.question
         reply = self._command(question).as_reply()
-        figures = []
-        with suppress(NoRouteError):
-            best = self._climb(question, self._hill.heights == 0)
-            steps = humanize.pluralize(best.steps, "step")
-            figures = [("From the best start", steps), ("The best start", str(tuple(best.start)))]
-            reply["best"] = best.start
+        figures = {}
         try:
             route = self._climb(question)
+            figures["This climb"] = count_of(route.steps, "step")
+            figures["Start"] = Figure(str(tuple(route.start)))
+            reply |= route_reply(route)
         except NoRouteError:
-            problem = "No route: there is no way up from here."
-            return reply | {"problem": problem, "formats": [], "figures": figures}
-        own = [
-            ("This climb", humanize.pluralize(route.steps, "step")),
-            ("Start", str(tuple(route.start))),
-        ]
-        return reply | route_reply(route) | {"figures": own + figures}
+            reply |= explain("No route from here", question, self._climb) | {"formats": []}
+            route = self._hill.climb(self._start(question), self._goal, max_climb=None)
+        with suppress(NoRouteError):
+            best = self._climb(question, self._hill.heights == 0)
+            figures["From the best start"] = count_of(best.steps, "step")
+            figures["The best start"] = Figure(str(tuple(best.start)))
+            reply["best"] = best.start
+        # A goal that is a letter may be any of its cells.
+        return reply | {"tables": {"figures": figures}, "end": route.goal}
 
     def probe(self, request: Request) -> Reply:
         if request.pointer is None:

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gridwalk.errors import InputError, argument, quoted
 from gridwalk.geo.window import Window
 from gridwalk.humanize import int_if_whole
 from gridwalk.io.table.delimited import csv_writer
-from gridwalk.io.table.speeds import Speed, read_speeds
+from gridwalk.io.table.speeds import Row, as_class, read_speeds
 from gridwalk.routing.router import Router
 from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.engine import MemoryEngine
@@ -20,7 +18,7 @@ from gridwalk.terrain.grid import MemoryGrid
 from gridwalk.terrain.terrain import Terrain
 from gridwalk.viewer.commands import Attachment, attach
 from gridwalk.viewer.messages import LIMITS, SettingError, Settings, Stroke
-from gridwalk.viewer.painting import Ground, Paint
+from gridwalk.viewer.painting import Ground, Painter
 from gridwalk.viewer.scheduling import Cache, uninterrupted
 
 # Caches keep fewer entries for a grid with more cells than this.
@@ -68,52 +66,46 @@ class Scenarios:
         self._original = original
         self.grid = original.router.terrain._grid.in_memory("the viewer")
         given = original.reading.get("speeds")
-        self.speeds = {} if given is None else read_speeds(given).by_class
+        rows = () if given is None else read_speeds(given).rows
+        # The table of speeds, with a row for each class.
+        self.speeds = list({as_class(row.name): row for row in rows}.values())
         flags, rules = original.flags, original.router._engine.rules
         self.initial = Settings(
             cost=rules.cost.name,
             neighbors=rules.neighbors,
             cut_corners=flags["cut_corners"],
-            speeds=tuple(as_text(speed.km_per_hour) for speed in self.speeds.values()),
+            speeds=tuple(as_text(row.km_per_hour) for row in self.speeds),
             **{name: as_text(flags[name]) for name in LIMITS},
         )
         size = cache_size(self.grid.placement.whole)
         self._grids: Cache[MemoryGrid] = Cache(size // 2)
-        self._paints: Cache[Paint] = Cache(size)
+        self._painter = Painter(self.grid.placement.whole, size)
         self._grounds: Cache[Ground] = Cache(size)
         self._scenarios: Cache[Scenario] = Cache(size)
 
-    def ground(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Ground:
+    def ground(self, settings: Settings, stroke: Stroke | None) -> Ground:
         is_on_foot = settings.cost in COST_MODELS and COST_MODELS[settings.cost].keeps_off_cliffs
 
         def make() -> Ground:
-            paint = self._paints.get(strokes, lambda: self._paint(strokes)) if strokes else None
+            paint = self._painter.paint(stroke) if stroke else None
             try:
-                return Ground(
-                    self._grid(settings), paint, self._original.flags, strokes, is_on_foot
-                )
+                return Ground(self._grid(settings), paint, self._original.flags, stroke, is_on_foot)
             except SettingError:
                 raise
             except InputError as error:
                 raise SettingError(str(error), "cost") from None
 
-        key = settings.speeds, settings.max_ground_slope, strokes, is_on_foot
+        key = settings.speeds, settings.max_ground_slope, stroke, is_on_foot
         return uninterrupted(lambda: self._grounds.get(key, make))
 
-    def _paint(self, strokes: tuple[Stroke, ...]) -> Paint:
-        """A new stroke is added to the paint of those before it, if that is still at hand."""
-        if before := self._paints.peek(strokes[:-1]):
-            return before.after(strokes[-1:])
-        return Paint(*np.zeros((2, *self.grid.placement.whole.shape), bool)).after(strokes)
-
-    def get(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario:
-        key = settings, strokes
+    def get(self, settings: Settings, stroke: Stroke | None) -> Scenario:
+        key = settings, stroke
         return uninterrupted(lambda: self._scenarios.get(key, lambda: self._make(*key)))
 
-    def peek(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario | None:
-        return self._scenarios.peek((settings, strokes))
+    def peek(self, settings: Settings, stroke: Stroke | None) -> Scenario | None:
+        return self._scenarios.peek((settings, stroke))
 
-    def _make(self, settings: Settings, strokes: tuple[Stroke, ...]) -> Scenario:
+    def _make(self, settings: Settings, stroke: Stroke | None) -> Scenario:
         changed: dict[str, Any] = {
             name: as_number(getattr(settings, name), argument(name)) for name in LIMITS
         }
@@ -122,7 +114,7 @@ class Scenarios:
             "cut_corners": settings.cut_corners,
             "cost": settings.cost,
         }
-        ground = self.ground(settings, strokes)
+        ground = self.ground(settings, stroke)
         rules = {name: value for name, value in changed.items() if name != "max_ground_slope"}
         try:
             router = self._original.router.replace(terrain=ground.terrain, **rules)
@@ -155,7 +147,10 @@ class Scenarios:
             name = argument("max_ground_slope")
             reading["max_ground_slope"] = as_number(settings.max_ground_slope, name)
             if self.speeds:
-                reading["speeds"] = self._speed_table(settings)
+                reading["speeds"] = {
+                    row.name: (row.km_per_hour, row.mode, row.wait)
+                    for row in self._speed_table(settings)
+                }
             try:
                 grid = Terrain.read(**reading)._grid.in_memory("the viewer")
             except (InputError, OSError) as error:
@@ -166,25 +161,28 @@ class Scenarios:
 
         return self._grids.get(key, read)
 
-    def _speed_table(self, settings: Settings) -> dict[Any, Speed]:
-        table = {}
-        for index, (name, speed) in enumerate(self.speeds.items()):
-            text = settings.speeds[index]
+    def _speed_table(self, settings: Settings) -> list[Row]:
+        table = []
+        for index, (row, text) in enumerate(zip(self.speeds, settings.speeds, strict=True)):
             value = math.nan
             with suppress(ValueError):
                 value = float(text)
             if not 0 <= value < math.inf:
                 raise SettingError(
-                    f"the speed of class {name} is {quoted(text)} "
+                    f"the speed of {class_name(row)} is {quoted(text)} "
                     "(expected km/h, like 4.5, or 0 for a barrier)",
                     f"speed-{index}",
                 )
-            table[name] = speed._replace(km_per_hour=value)
+            table.append(row._replace(km_per_hour=int_if_whole(value)))
         return table
 
 
-def _save_speeds(path: str, table: Mapping[Any, Speed]) -> None:
+def class_name(row: Row) -> str:
+    return f"{row.label} ({row.name})" if row.label else f"class {row.name}"
+
+
+def _save_speeds(path: str, table: list[Row]) -> None:
     with csv_writer([path]) as write_row:
-        write_row(("class", "speed", "mode", "wait"))
-        for name, speed in table.items():
-            write_row((name, *speed))
+        write_row(("class", "label", "speed", "mode", "wait"))
+        for row in table:
+            write_row((row.name, row.label, row.km_per_hour, row.mode or "walking", row.wait))

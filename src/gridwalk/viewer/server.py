@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Awaitable, Callable, Iterator
@@ -33,14 +34,15 @@ from gridwalk.errors import (
     set_context,
 )
 from gridwalk.io.files import temporary_folder
+from gridwalk.viewer.figures import Comparison
 from gridwalk.viewer.messages import (
     MALFORMED,
     Reply,
     Request,
+    RequestReader,
     SettingError,
     Subject,
     pack,
-    read_request,
 )
 from gridwalk.viewer.scheduling import RequestQueue, SupersededError
 
@@ -73,8 +75,7 @@ class Server:
         """`notes` are the warnings from reading the files, which the page shows too."""
         self._subject = subject
         self._notes = notes
-        # By "run", a page tells work that an earlier server has left from that of another tab.
-        self._facts = {"notes": notes, "run": secrets.token_hex(8)}
+        self._reader, self._comparison = RequestReader(subject), Comparison(subject)
         self._token = secrets.token_urlsafe(24)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
@@ -160,7 +161,7 @@ class Server:
     async def _serve_request(self, http: HttpRequest) -> Response:
         kind = http.path_params["kind"]
         if kind == "describe":
-            return Response(pack(self._subject.describe() | self._facts))
+            return Response(pack(self._subject.describe() | {"notes": self._notes}))
         if kind not in ("picture", "answer", "probe", "download"):
             return PlainTextResponse("There is no such request.", 404)
         try:
@@ -170,7 +171,7 @@ class Server:
                 if len(body) > MOST_REQUEST_BYTES:
                     return PlainTextResponse("There is too much to send: undo some of it.", 413)
             message = json.loads(body)
-            request = read_request(message, self._subject.whole)
+            request = self._reader.read(message)
             queue, serial = self._queue(str(message["lane"]), kind), int(message["serial"])
         except (ClientDisconnect, RecursionError, *MALFORMED):
             return PlainTextResponse("The request cannot be read: reload the page.", 400)
@@ -183,10 +184,18 @@ class Server:
         with set_context(USES_FLAG_NAMES, True), set_context(COLLECTED_WARNINGS, notes):
             if kind == "download":
                 return _file_response(*self._subject.download(request))
-            reply: Reply = getattr(self._subject, kind)(request)
+            reply: Reply = getattr(self._comparison if kind == "answer" else self._subject, kind)(
+                request
+            )
         notes += reply.get("notes", ())
         new = [note for note in dict.fromkeys(map(printable, notes)) if note not in self._notes]
         return Response(pack(reply | {"notes": new}))
+
+
+def can_show_a_page() -> bool:
+    """With no display, Python would start a text browser, which cannot draw the map."""
+    has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    return has_display or sys.platform in ("darwin", "win32")
 
 
 def _reporting_errors(

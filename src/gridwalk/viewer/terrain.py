@@ -3,9 +3,10 @@
 import math
 import os
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,26 +18,25 @@ from gridwalk.geo.crs import WGS84
 from gridwalk.geometry import Point
 from gridwalk.io.files import suffix_of, temporary_folder
 from gridwalk.io.write import RASTER_SUFFIXES, check_output
-from gridwalk.pictures import MAP_SUFFIXES, colours
+from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.places.cells import PlaceSet
 from gridwalk.places.places import Places
-from gridwalk.routing.access import Census
 from gridwalk.routing.field import Field
 from gridwalk.routing.route import Route
 from gridwalk.routing.router import Router
 from gridwalk.search.costs import COST_MODELS
 from gridwalk.search.engine import FieldQuery, PathTree
-from gridwalk.search.rules import max_cost_within
 from gridwalk.terrain.population import Population
 from gridwalk.terrain.scenes import picture_unit
 from gridwalk.terrain.snapping import places_on
 from gridwalk.viewer import reach
-from gridwalk.viewer.commands import Command, Save, digest
-from gridwalk.viewer.messages import Question, Reply, Request, extent_of, sampled
+from gridwalk.viewer.commands import Command, Save
+from gridwalk.viewer.messages import Question, Reply, Request, digest
 from gridwalk.viewer.painting import Ground
-from gridwalk.viewer.routes import route_reply
-from gridwalk.viewer.scenarios import Original, Scenario, Scenarios, cache_size
+from gridwalk.viewer.routes import explain, route_reply
+from gridwalk.viewer.scenarios import Original, Scenario, Scenarios, cache_size, class_name
 from gridwalk.viewer.scheduling import Cache, uninterrupted
+from gridwalk.viewer.sources import Sources, first_open
 
 # Up to this size, a route that follows the pointer is read from one field. On a larger grid, that
 # field would take longer than the route's own search.
@@ -66,14 +66,12 @@ class TerrainSubject:
             name: router._matrix_ends(places, places)[0] for name, (_, places) in given.items()
         }
         words = next((words for words, _ in given.values()), ())
-        self._sources = reach.Sources(
-            next(iter(self._ends.values()), None), words, grid, coordinates
-        )
+        self._sources = Sources(next(iter(self._ends.values()), None), words, grid, coordinates)
         self._population_words = population[0] if population else ()
         self._population = population[1] if population else None
         self._people: Cache[reach.People] = Cache(cache_size(self.whole))
         # A fault in the people is reported before the server starts.
-        self._people_on(self._scenarios.ground(self._scenarios.initial, ()))
+        self._people_on(self._scenarios.ground(self._scenarios.initial, None))
         self._fields: Cache[tuple[Field, PlaceSet]] = Cache(cache_size(self.whole))
         self._trees: Cache[PathTree] = Cache(4)
         self._route_formats = self._usable(Route._SUFFIXES)
@@ -85,32 +83,29 @@ class TerrainSubject:
 
     def picture(self, request: Request) -> Reply:
         question = request.question
-        ground = self._scenarios.ground(question.settings, question.strokes)
+        ground = self._scenarios.ground(question.settings, question.paint)
         return uninterrupted(lambda: ground.relief).picture(request.view)
 
     def answer(self, request: Request) -> Reply:
         question = request.question
-        scenario = self._scenarios.get(question.settings, question.strokes)
+        scenario = self._scenarios.get(question.settings, question.paint)
         if question.mode == "reach" and question.sources:
             return self._answer_reach(request, scenario)
         command = self._route_command(question, scenario)
         if question.mode == "reach":
             return command.as_reply()
-        if problem := self._find_blocked(question.waypoints, scenario):
-            return command._replace(formats=()).as_reply() | {"problem": problem}
-        if len(question.waypoints) < 2:
-            return command.as_reply()
-        route = self._preview(request, scenario)
-        is_preview = route is not None
-        try:
-            route = route or self._route(question, scenario)
-        except NoRouteError as error:
-            return command._replace(formats=()).as_reply() | {"problem": str(error)}
-        return command.as_reply() | route_reply(route) | {"isPreview": is_preview}
+        if all(self._is_open(point, question) for point in question.waypoints):
+            if len(question.waypoints) < 2:
+                return command.as_reply()
+            with suppress(NoRouteError):
+                preview = self._preview(request, scenario)
+                route = preview or self._route(question, scenario)
+                return command.as_reply() | route_reply(route) | {"isPreview": bool(preview)}
+        return command._replace(formats=()).as_reply() | self._no_route(request)
 
     def probe(self, request: Request) -> Reply:
         point, question = request.pointer, request.question
-        scenario = self._scenarios.peek(question.settings, question.strokes)
+        scenario = self._scenarios.peek(question.settings, question.paint)
         if point is None:
             return {"facts": []}
         grid = scenario.ground.grid if scenario else self._grid
@@ -133,21 +128,29 @@ class TerrainSubject:
             scenario is not None and (cost := self._cost_at(point, question, scenario)) is not None
         ):
             unit = picture_unit(scenario.engine.rules.unit, grid)
-            facts.append("out of reach" if cost == math.inf else humanize.cost(cost, unit))
+            label = "from the start"
+            if question.mode == "reach":
+                label = f"{'to' if question.reverse else 'from'} the nearest source"
+            is_reached = cost < math.inf
+            facts.append(f"{label}: {humanize.cost(cost, unit)}" if is_reached else "out of reach")
         return {"facts": facts}
 
     def download(self, request: Request) -> tuple[str, Save]:
         question = request.question
-        scenario = self._scenarios.get(question.settings, question.strokes)
+        scenario = self._scenarios.get(question.settings, question.paint)
         if question.mode == "route" or not question.sources:
             command = self._route_command(question, scenario)
             return command.download(
                 request.wanted, "route", lambda path: self._route(question, scenario).save(path)
             )
-        levels = list(request.levels)
+        field = None
+        levels: list[float] = []
+        with suppress(NoRouteError):
+            field, _ = self._field(question, scenario)
+            levels, _ = reach.levels_for(request, field)
 
         def save(path: str) -> None:
-            field, _ = self._field(question, scenario)
+            assert field is not None
             if request.wanted.startswith("catchments"):
                 field.save_nearest(path)
             elif suffix_of(path) in RASTER_SUFFIXES:
@@ -178,11 +181,11 @@ class TerrainSubject:
 
     def _describe(self) -> Reply:
         grid, scenarios = self._grid, self._scenarios
-        scenario = scenarios.get(scenarios.initial, ())
+        scenario = scenarios.get(scenarios.initial, None)
         files = [name for flag in _LAYER_FLAGS for name in self._flags[flag]]
         waypoints = []
         if len(self._ends) == 2:
-            waypoints = [reach.first_open(places, grid) for places in self._ends.values()]
+            waypoints = [first_open(places, grid) for places in self._ends.values()]
             with suppress(GridwalkError):
                 best = scenario.router.route(*self._ends.values())
                 waypoints = [best.start, best.goal]
@@ -206,9 +209,7 @@ class TerrainSubject:
             "inCells": grid.is_tile_map,
             "hasHeights": grid.has_heights,
             "costs": ["tobler"] if grid.has_speeds else list(COST_MODELS),
-            "classes": [
-                [str(name), speed.is_motorized] for name, speed in scenarios.speeds.items()
-            ],
+            "classes": [(class_name(row), row.mode) for row in scenarios.speeds],
             "given": self._sources.describe(),
             "state": {
                 "mode": "reach"
@@ -250,16 +251,40 @@ class TerrainSubject:
         )
         return Command("info", flags)
 
-    def _find_blocked(self, points: Sequence[Point], scenario: Scenario) -> str | None:
-        """A message on the first of a route's points that is blocked, even after snapping."""
+    def _no_route(self, request: Request) -> Reply:
+        """Name the point or the leg that fails, and what makes it fail."""
+        question = request.question
+        points = question.waypoints
+        names = ["the start", *(f"stop {n}" for n in range(1, len(points) - 1)), "the goal"]
+        for name, point in zip(names, points, strict=False):
+            if not self._is_open(point, question):
+                failure = f"{name.capitalize()} is on a blocked cell"
+                return self._explain(failure, request, partial(self._is_open, point))
+        legs = [partial(self._is_joined, *ends) for ends in pairwise(points)]
+        leg = next((n for n, is_joined in enumerate(legs[:-1]) if not is_joined(question)), -1)
+        start, goal = list(pairwise(names))[leg]
+        return self._explain(f"No route from {start} to {goal}", request, legs[leg])
+
+    def _explain(self, failure: str, request: Request, works: Callable[[Question], bool]) -> Reply:
+        """Finding the cause takes several searches, so it waits until the pointer rests."""
+        if request.moving:
+            return {"problem": f"{failure}.", "isPreview": True}
+        question = request.question
+        grid = self._scenarios.ground(question.settings, question.paint).grid
+        return explain(failure, question, works, self._scenarios.initial, grid.obstacles.max_slope)
+
+    def _is_open(self, point: Point, question: Question) -> bool:
+        """Whether a waypoint is on open ground, perhaps after snapping."""
+        scenario = self._scenarios.get(question.settings, question.paint)
         grid, snap = scenario.ground.grid, scenario.engine.rules.snap
-        for number, point in enumerate(points):
-            if not grid.has_open(
-                places_on(grid, self._place(point, scenario), "point", snap).cells
-            ):
-                name = {len(points) - 1: "The goal", 0: "The start"}.get(number, f"Stop {number}")
-                return f"{name} is on a blocked cell. Move it to open ground."
-        return None
+        return grid.has_open(places_on(grid, self._place(point, scenario), "point", snap).cells)
+
+    def _is_joined(self, start: Point, goal: Point, question: Question) -> bool:
+        scenario = self._scenarios.get(question.settings, question.paint)
+        [route] = scenario.router.routes(
+            [(self._place(start, scenario), self._place(goal, scenario))]
+        )
+        return route is not None
 
     def _place(self, point: Point, scenario: Scenario) -> Any:
         """A waypoint as the command reads it: as a cell, or as a position."""
@@ -271,10 +296,7 @@ class TerrainSubject:
 
     def _route(self, question: Question, scenario: Scenario) -> Route:
         start, *stops, goal = (self._place(point, scenario) for point in question.waypoints)
-        try:
-            return scenario.router.route(start, goal, via=stops or None)
-        except NoRouteError:
-            raise NoRouteError("No route: barriers or slope limits cut off the way.") from None
+        return scenario.router.route(start, goal, via=stops or None)
 
     def _preview(self, request: Request, scenario: Scenario) -> Route | None:
         """A cheapest route from the field of the end that stands still.
@@ -307,7 +329,7 @@ class TerrainSubject:
             tree.path(query.sources[0])
             return tree
 
-        key = question.settings, question.strokes, end, is_reverse
+        key = question.settings, question.paint, end, is_reverse
         return uninterrupted(lambda: self._trees.get(key, search))
 
     def _cost_at(self, point: Point, question: Question, scenario: Scenario) -> float | None:
@@ -319,15 +341,22 @@ class TerrainSubject:
 
     def _field(self, question: Question, scenario: Scenario) -> tuple[Field, PlaceSet]:
         def search() -> tuple[Field, PlaceSet]:
-            grid = scenario.ground.grid
-            given = self._sources.places(question.sources)
-            places: Any = places_on(grid, given, "sources", scenario.engine.rules.snap)
-            if not grid.has_open(places.cells):
+            places: Any = self._source_places(question)
+            if not scenario.ground.grid.has_open(places.cells):
                 which = "The source is" if len(question.sources) == 1 else "Every source is"
-                raise NoRouteError(f"{which} on a blocked cell. Move it to open ground.")
+                raise NoRouteError(f"{which} on a blocked cell")
             return scenario.router.field(places, reverse=question.reverse), places
 
         return self._fields.get(_field_key(question), search)
+
+    def _source_places(self, question: Question) -> PlaceSet:
+        scenario = self._scenarios.get(question.settings, question.paint)
+        given = self._sources.places(question.sources)
+        return places_on(scenario.ground.grid, given, "sources", scenario.engine.rules.snap)
+
+    def _has_open_source(self, question: Question) -> bool:
+        grid = self._scenarios.ground(question.settings, question.paint).grid
+        return grid.has_open(self._source_places(question).cells)
 
     def _reach_command(
         self, question: Question, scenario: Scenario, levels: list[float]
@@ -348,69 +377,17 @@ class TerrainSubject:
         return Command("field", flags, [*scenario.attachments, *files], formats)
 
     def _answer_reach(self, request: Request, scenario: Scenario) -> Reply:
-        question, grid = request.question, scenario.ground.grid
-        unit = scenario.engine.rules.unit
-        levels = reach.read_levels(question.levels, unit) if question.levels.strip() else []
+        question, ground = request.question, scenario.ground
         try:
             field, places = self._field(question, scenario)
+            reply = reach.reach_reply(request, ground, field, places, self._people_on(ground))
         except NoRouteError as error:
-            return self._reach_command(question, scenario, []).as_reply() | {"problem": str(error)}
-        if request.moving:
-            levels = levels or list(request.levels)
-        levels = levels or reach.round_levels(field.costs, unit)
-        # A cost too high for single precision would be drawn as out of reach.
-        with np.errstate(over="ignore"):
-            costs = sampled(field.costs, request.view).astype(np.float32)
-        costs[(costs == math.inf) & (sampled(field.costs, request.view) < math.inf)] = 3e38
-        shades = colours.ramp(colours.COST, np.linspace(0, 1, len(levels) + 1))
-        labels = [humanize.level(level, picture_unit(unit, grid)) for level in levels]
-        reached = int(np.count_nonzero(field.costs < math.inf))
-        figures = [("Cells reached", humanize.percent(reached, self.whole.size))]
-        numbers = self._sources.numbers(question.sources)
-        open_cells = np.bincount(
-            places.all_owners()[~grid.blocked_at(places.cells)], minlength=places.total
-        )
-        reply: Reply = {
-            "extent": extent_of(request.view),
-            "costs": costs,
-            "shade": scenario.ground.relief.shade(request.view),
-            "levels": levels,
-            "isTime": unit in humanize.SECONDS_IN,
-            "bands": list(zip(labels, map(max_cost_within, levels), strict=True)),
-            "bandColours": colours.as_bytes(shades).tolist(),
-            "numbers": numbers,
-            "blockedSources": [
-                index for index, number in enumerate(numbers) if not open_cells[number]
-            ],
-            "isPreview": request.moving is not None,
-        }
-        if len(places.cells) > places.total:
-            reply["areas"] = reach.areas_in(places, request.view, self.whole.width)
-        if question.shows_catchments:
-            reply["nearest"] = sampled(field.nearest, request.view)
-        if people := self._people_on(scenario.ground):
-            by_source = places if question.shows_catchments else None
-            census = Census(field._tree, people.inhabited, levels, unit, by_source, None)
-            counts = [*census.within, census.farther, census.unreached]
-            reply["notes"] = people.notes
-            reply["people"] = [_count(count, census.everyone) for count in counts]
-            figures.insert(0, (f"People within {labels[-1]}", f"{census.within[-1]:,.0f}"))
-            if question.shows_catchments:
-                sums = census.reached_by_source
-                reply["peopleBySource"] = [_count(sums[n], census.everyone) for n in numbers]
-        return (
-            self._reach_command(question, scenario, levels).as_reply()
-            | reply
-            | {"figures": figures}
-        )
+            reply = self._explain(str(error), request, self._has_open_source)
+        return self._reach_command(question, scenario, reply.get("levels", [])).as_reply() | reply
 
 
 def _field_key(question: Question) -> object:
-    return question.settings, question.strokes, question.sources, question.reverse
-
-
-def _count(people: float, total: float) -> str:
-    return f"{people:,.0f}" + (f" ({humanize.percent(people, total)})" if total else "")
+    return question.settings, question.paint, question.sources, question.reverse
 
 
 def _as_degrees(longitude: float, latitude: float) -> str:

@@ -16,6 +16,8 @@ _SEPARATORS = "\t;|, "
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 4000
 _NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n]')
+# The apostrophe that keeps a spreadsheet from running text as a formula is no part of that text.
+_FORMULA_MARK = re.compile(r"^'(?=\s*[=+\-@])")
 # A polygon in WKT is often longer than the module's own limit.
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 27))
 
@@ -60,6 +62,8 @@ def _split_records(lines: Iterable[str], separator: str) -> Iterator[Record]:
             if len(taken) > 1:
                 # A stray quote would swallow the rows after it, which the strict reader notices.
                 next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
+            if "'" in "".join(taken):
+                fields = [_FORMULA_MARK.sub("", field) for field in fields]
             if len(fields) > 1 or "".join(fields).strip():
                 yield Record(number, fields)
             number += len(taken)

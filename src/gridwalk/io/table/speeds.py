@@ -30,6 +30,7 @@ _OTHER_UNITS = {
     *("knot", "knots", "kn", "kt", "kts", "s", "sec", "second", "minute", "minutes", "day"),
 }
 _NOT_MINUTES = {"h", "hr", "hour", "hours", "s", "sec", "second", "seconds"}
+_LABEL_WORDS = "label", "name", "description"
 # Nobody walks faster than this many km/h.
 _FASTEST_WALK = 12
 # A class is a number or a name.
@@ -48,18 +49,22 @@ class Speed(NamedTuple):
         return self.mode == "motorized"
 
 
-class Speeds(NamedTuple):
-    name: str
-    by_class: dict[Class, Speed]
-    files: tuple[str, ...] = ()
+class Row(NamedTuple):
+    """A row as the user wrote it."""
 
-
-class _Row(NamedTuple):
     line: int | None
     name: Any
     km_per_hour: Any
     mode: Any = None
     wait: Any = 0
+    label: str = ""
+
+
+class Speeds(NamedTuple):
+    name: str
+    by_class: dict[Class, Speed]
+    files: tuple[str, ...] = ()
+    rows: Sequence[Row] = ()
 
 
 def as_class(value: object) -> Class:
@@ -87,7 +92,7 @@ def read_speeds(given: inputs.Input) -> Speeds:
             raise InputError("it is empty (expected a class and a speed in each row)")
         if not isinstance(given.value, Mapping):
             _check_no_mode_is_left_out(rows)
-    return speeds
+    return speeds._replace(rows=rows)
 
 
 def _speed_above_numbers(fields: list[str], below: list[Record]) -> list[int]:
@@ -125,7 +130,7 @@ def _open_table(given: inputs.Input) -> Table:
     )
 
 
-def _rows_of_table(table: Table, path: str, selector: selectors.Selector) -> Iterator[_Row]:
+def _rows_of_table(table: Table, path: str, selector: selectors.Selector) -> Iterator[Row]:
     rows = [_allow_note(row) for row in table.rows]
     class_column = selector.get("class", "class")
     used = list(table.indices.values())
@@ -148,13 +153,15 @@ def _rows_of_table(table: Table, path: str, selector: selectors.Selector) -> Ite
     table = table._replace(columns=titles, indices=table.indices | {"wait": wait or 0})
     if wait is not None and words_of(titles[wait]) & _NOT_MINUTES:
         raise InputError(f"the column {titles[wait]!r} is in another unit (expected minutes)")
+    labels = [x for word in _LABEL_WORDS for x in with_word(word)(titles, []) if x not in used]
     for row, fields in zip(rows, texts, strict=True):
         with at_line(row.line):
             name, speed = table.text(row, class_column), table.number(row, "speed")
             row = row._replace(fields=fields)
             word = None if mode is None else table.text_at(row, mode)
             minutes = 0 if wait is None or is_blank(fields[wait]) else table.number(row, "wait")
-        yield _Row(row.line, name, speed, word, minutes)
+        label = fields[labels[0]].strip().replace(UNSAVED_FORMULA, "") if labels else ""
+        yield Row(row.line, name, speed, word, minutes, label)
 
 
 def _allow_note(row: tables.TableRow) -> tables.TableRow:
@@ -162,10 +169,10 @@ def _allow_note(row: tables.TableRow) -> tables.TableRow:
     return row if row.notes and is_number(row.notes[0]) else row._replace(fault=None)
 
 
-def _rows_of_mapping(speeds: Mapping[Any, Any]) -> Iterator[_Row]:
+def _rows_of_mapping(speeds: Mapping[Any, Any]) -> Iterator[Row]:
     for name, value in speeds.items():
         has_mode = isinstance(value, tuple | list) and len(value) in (2, 3)
-        yield _Row(None, name, *value) if has_mode else _Row(None, name, value)
+        yield Row(None, name, *value) if has_mode else Row(None, name, value)
 
 
 def _check_unit(title: str) -> None:
@@ -200,7 +207,7 @@ def _as_mode(mode: object) -> str:
     return "" if mode is None else str(mode).strip().lower()
 
 
-def _check_no_mode_is_left_out(rows: list[_Row]) -> None:
+def _check_no_mode_is_left_out(rows: list[Row]) -> None:
     """Merged cells that were saved as CSV keep their text only in the first row."""
     classes = []
     is_below_motorized = False
@@ -216,8 +223,8 @@ def _check_no_mode_is_left_out(rows: list[_Row]) -> None:
         )
 
 
-def _add_speed(speeds: Speeds, row: _Row) -> None:
-    _, name, km_per_hour, mode, wait = row
+def _add_speed(speeds: Speeds, row: Row) -> None:
+    _, name, km_per_hour, mode, wait, _ = row
     key = as_class(name)
     if name is None or key == "":
         raise InputError("a row has no class")

@@ -118,9 +118,9 @@ export class Bands {
     context.stroke(path);
   }
 
-  /** @returns {LegendEntry[]} */
-  legend() {
-    const { bands, bandColours, people, nearest, areas } = this.reach;
+  /** @param {Figure[] | undefined} people @returns {LegendEntry[]} */
+  legend(people) {
+    const { bands, bandColours, nearest, areas } = this.reach;
     const areaKeys = areas ? [{ name: "source area", colour: ROUTE }] : [];
     if (nearest) {
       const keys = [{ name: "not reached", colour: css(UNREACHED) }, ...areaKeys];
@@ -131,7 +131,8 @@ export class Bands {
     const keys = names.map((name, band) => ({
       name,
       colour: colours[band],
-      value: people?.[band],
+      value: people?.[band][1],
+      change: people?.[band][2],
     }));
     return [{ keys, title: people && ["Cost", "People"] }, { keys: areaKeys }];
   }

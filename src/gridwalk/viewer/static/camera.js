@@ -1,6 +1,5 @@
 // Between cells and pixels. Positions on the grid count from its outer corner, so a cell's centre is at a half.
 
-const MARGIN = { side: 30, top: 76, bottom: 112 };
 const LARGEST_CELL = 160;
 // A view has at most about this many values, which the page can colour without a pause.
 const MOST_SAMPLES = 1_600_000;
@@ -14,6 +13,8 @@ export class Camera {
   /** The canvas's size, in CSS pixels. */
   width = 1;
   height = 1;
+  /** The part of the canvas that a fitted map fills. */
+  frame = new DOMRect(0, 0, 1, 1);
   /** The position on the grid that is in the middle of the canvas, and the width of a cell in pixels. */
   x = 0;
   y = 0;
@@ -69,21 +70,22 @@ export class Camera {
     const [column, row] = this.toGrid(x, y).map(Math.floor);
     /** @type {Cell} */
     const cell = [clamp(column, 0, this.columns - 1), clamp(row, 0, this.rows - 1)];
-    return { x, y, slack, cell, isInside: cell[0] === column && cell[1] === row };
+    const isInside = cell[0] === column && cell[1] === row;
+    return { x, y, slack, cell, unclamped: [column, row], isInside };
   }
 
-  /** @param {number} width @param {number} height */
-  resize(width, height) {
-    this.width = width;
-    this.height = height;
+  /** @param {number} width @param {number} height @param {DOMRect} frame */
+  resize(width, height, frame) {
+    Object.assign(this, { width, height, frame });
     if (this.isFitted) this.fit();
     else this.onChange();
   }
 
   fit() {
     this.zoom = this.#fittingZoom;
-    this.x = this.columns / 2;
-    this.y = this.rows / 2 + (MARGIN.bottom - MARGIN.top) / 2 / (this.shape[1] * this.zoom);
+    const { x, y, width, height } = this.frame;
+    this.x = this.columns / 2 - (x + (width - this.width) / 2) / (this.shape[0] * this.zoom);
+    this.y = this.rows / 2 - (y + (height - this.height) / 2) / (this.shape[1] * this.zoom);
     this.isFitted = true;
     this.onChange();
   }
@@ -135,10 +137,8 @@ export class Camera {
   }
 
   get #fittingZoom() {
-    const across = Math.max(this.width - 2 * MARGIN.side, 40) / this.columns;
-    const down =
-      Math.max(this.height - MARGIN.top - MARGIN.bottom, 40) /
-      (this.rows * Math.abs(this.shape[1]));
+    const across = Math.max(this.frame.width, 40) / this.columns;
+    const down = Math.max(this.frame.height, 40) / (this.rows * Math.abs(this.shape[1]));
     return Math.min(across, down, LARGEST_CELL / 2);
   }
 }

@@ -2,6 +2,7 @@
 
 import { drawSymbol } from "./marks.js";
 import { along, BEST, css, matrixOf, pixel, Raster, ROUTE } from "./raster.js";
+import { isSame } from "./store.js";
 
 /** @import { Camera } from "./camera.js" @import { Store } from "./store.js" */
 
@@ -18,9 +19,10 @@ const COLOURS = {
   beam: [255, 205, 70],
   mirror: [232, 237, 245],
   splitter: [86, 180, 233],
+  edited: [240, 110, 220],
 };
-// The band of entries lies this many pixels outside the cave, and is this wide.
-const RIM = { gap: 5, width: 11 };
+// The band of entries has its middle this many pixels outside the cave, and is this wide.
+const RIM = { middle: 10.5, width: 11 };
 const SMALLEST_DRAWN_TILE = 3.5;
 
 /** The ways in which light leaves a tile. @param {string} tile @param {Cell} step @returns {Cell[]} */
@@ -52,27 +54,43 @@ export class CaveScene {
 
   /** @returns {Tool} */
   tool() {
+    const { store } = this;
+    /** @param {Spot} spot @param {string} [tile] */
+    const edit = (spot, tile) =>
+      spot.isInside && this.#isReadable && store.commit({ tiles: this.#changed(spot.cell, tile) });
     return {
+      hasRim: true,
       hint: () =>
-        "Point at an edge to see its beam. Click the rim to keep it, or a tile to change it.",
+        "Point at an edge to see its beam, and click to keep it. " +
+        (this.#isReadable ? "Click a tile to change it." : "Zoom in to see the tiles."),
       cursor: () => "pointer",
       hover: (spot) => {
-        this.#pointed = spot?.isInside ? spot.cell : null;
-        const entry = spot && this.#entryAt(spot);
-        if (entry || !spot) this.store.preview(entry);
+        this.#pointed = spot?.isInside && this.#isReadable ? spot.cell : null;
+        store.preview(spot && this.#entryAt(spot));
       },
+      // A tile on the edge is changed only once its entry has been kept.
       click: (spot) => {
-        const { waypoints, heading } = this.store.shown;
-        if (spot.isInside)
-          this.store.commit({ waypoints, heading, tiles: this.#changed(spot.cell) });
-        else this.store.commit(this.#entryAt(spot) ?? {});
+        const entry = this.#entryAt(spot);
+        if (entry && !isSame({ ...store.state, ...entry }, store.state)) store.commit(entry);
+        else edit(spot);
       },
       // Removing a tile leaves empty space.
-      remove: (spot) =>
-        spot.isInside &&
-        this.store.commit({ ...this.store.shown, tiles: this.#changed(spot.cell, ".") }),
+      remove: (spot) => edit(spot, "."),
       draw: (context) => this.#drawPointers(context),
     };
+  }
+
+  actions() {
+    return { "Use the best entry": () => this.store.commit(this.#bestEntry ?? {}) };
+  }
+
+  get #bestEntry() {
+    const best = this.#picture?.best;
+    return best && { waypoints: [best[0]], heading: best[1] };
+  }
+
+  get #isReadable() {
+    return this.camera.zoom >= SMALLEST_DRAWN_TILE && this.#picture?.extent.step === 1;
   }
 
   needsView() {
@@ -104,6 +122,7 @@ export class CaveScene {
     const others = [
       { name: "lit tile", colour: css(COLOURS.glow) },
       { name: "dark tile", colour: css(COLOURS.rock) },
+      { name: "changed tile", colour: css(COLOURS.edited) },
       { name: "this entry", colour: ROUTE, shape: "diamond" },
       { name: "best entry", colour: BEST, shape: "star" },
     ];
@@ -127,7 +146,7 @@ export class CaveScene {
       camera.rows * camera.zoom,
     );
     const { extent, headings } = this.#answer ?? {};
-    const isDetailed = camera.zoom >= SMALLEST_DRAWN_TILE && picture.extent.step === 1;
+    const isDetailed = this.#isReadable;
     if (!isDetailed) {
       const device = pixel([...COLOURS.splitter, 90]);
       const fill = (/** @type {Uint32Array} */ pixels) =>
@@ -142,6 +161,9 @@ export class CaveScene {
       if (isDetailed && extent.step === 1) this.#drawBeams(context, extent, headings);
     }
     if (isDetailed) this.#drawDevices(context, picture);
+    Object.assign(context, { strokeStyle: css(COLOURS.edited), lineWidth: 2 });
+    for (const cell of this.#answer?.edited ?? [])
+      context.strokeRect(...camera.toCanvas(...cell), camera.zoom, camera.zoom);
     this.#drawRim(context, picture);
   }
 
@@ -157,8 +179,6 @@ export class CaveScene {
   /** The changed tiles, with one more. @param {Cell} cell @param {string} [tile] @returns {State["tiles"]} */
   #changed(cell, tile) {
     const { tiles } = this.store.state;
-    // Tiles that are too small to see cannot be changed.
-    if (this.#picture?.extent.step !== 1) return tiles;
     const earlier = tiles.find(([other]) => String(other) === String(cell));
     const next =
       tile ?? TILES[(TILES.indexOf(earlier?.[1] ?? this.#tileAt(cell)) + 1) % TILES.length];
@@ -167,6 +187,11 @@ export class CaveScene {
 
   /** The entry at the side that is nearest, if the pointer is outside the cave or on its outermost tiles. @param {Spot} spot */
   #entryAt(spot) {
+    const best = this.#picture?.best;
+    if (best && !spot.isInside) {
+      const [x, y] = this.#before(best[0], best[1], RIM.middle);
+      if (Math.hypot(x - spot.x, y - spot.y) <= spot.slack) return this.#bestEntry ?? null;
+    }
     const { columns, rows } = this.camera;
     const [x, y] = this.camera.toGrid(spot.x, spot.y);
     const depths = [x, columns - x, y, rows - y];
@@ -228,20 +253,19 @@ export class CaveScene {
   /** @param {CanvasRenderingContext2D} context @param {CavePicture} picture */
   #drawRim(context, { counts, best, ramp }) {
     const { columns, rows, zoom } = this.camera;
-    const middle = RIM.gap + RIM.width / 2;
     const long = Math.max(zoom - Number(zoom > 8), 1);
     let number = 0;
     for (const [heading, [dx, dy]] of Object.entries(STEPS)) {
       for (let index = 0; index < (dx ? rows : columns); index++) {
         /** @type {Cell} */
         const cell = dx ? [dx > 0 ? 0 : columns - 1, index] : [index, dy > 0 ? 0 : rows - 1];
-        const [x, y] = this.#before(cell, heading, middle);
+        const [x, y] = this.#before(cell, heading, RIM.middle);
         const [width, height] = dx ? [RIM.width, long] : [long, RIM.width];
         context.fillStyle = css(along(ramp, counts[number++] / best[2]));
         context.fillRect(x - width / 2, y - height / 2, width, height);
       }
     }
-    drawSymbol(context, this.#before(best[0], best[1], middle), "star", BEST, 10);
+    drawSymbol(context, this.#before(best[0], best[1], RIM.middle), "star", BEST, 10);
   }
 
   /** @param {CanvasRenderingContext2D} context */

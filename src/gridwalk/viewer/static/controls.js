@@ -1,7 +1,7 @@
 // The panel's boxes and switches, which show the state and change it.
 
-import { all, byId, make } from "./dom.js";
-import { valueOf, withValue } from "./store.js";
+import { all, byId, make, show, write } from "./dom.js";
+import { NO_SCALE, valueOf, withValue } from "./store.js";
 
 /** @import { Store } from "./store.js" */
 
@@ -18,6 +18,11 @@ const COST_NAMES = {
   wheeled: "Wheeled",
 };
 
+/** @param {string} text */
+function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export class Controls {
   /** A box that keeps its refused text through the next update. @type {HTMLInputElement | undefined} */
   #refused;
@@ -33,9 +38,14 @@ export class Controls {
     );
     byId("speeds").hidden = classes.length === 0;
     byId("speed-fields").append(
-      ...classes.map(([name, isMotorized], index) => {
+      ...classes.map(([name, mode], index) => {
         const box = make("input", { name: `speed-${index}`, inputMode: "decimal" });
-        return make("label", {}, `Class ${name}${isMotorized ? ", by vehicle" : ""}`, box);
+        return make(
+          "label",
+          {},
+          capitalized(name) + (mode && !/^walking$/i.test(mode) ? `, ${mode.toLowerCase()}` : ""),
+          box,
+        );
       }),
     );
 
@@ -47,6 +57,10 @@ export class Controls {
     }
     this.#bind(byId("show"), (value) => ({ catchments: value === "catchments" }));
     this.#bind(byId("direction"), (value) => ({ reverse: value === "to" }));
+    byId("chosen").onchange = () =>
+      store.rescale({ ...store.scale, chosen: Number(byId("chosen").value) });
+    byId("refit").onclick = () => store.rescale(NO_SCALE, { levels: "" });
+    byId("afresh").onclick = () => store.startAfresh();
     for (const button of all("[data-mode]"))
       button.onclick = () => store.commit({ mode: button.dataset.mode });
     byId("undo").onclick = () => store.undo();
@@ -65,6 +79,7 @@ export class Controls {
 
   update() {
     const { state, past, future } = this.store;
+    byId("afresh").disabled = this.store.isUntouched;
     if (state === this.shown) return;
     const before = this.shown;
     this.shown = state;
@@ -88,20 +103,40 @@ export class Controls {
     byId("redo").disabled = future.length === 0;
   }
 
-  /**
-   * Mark the box whose value was refused, so that it keeps its text. Gives the message with the
-   * labels of boxes in place of their flags.
-   * @param {string} name @param {string} message
-   */
-  refuse(name, message) {
+  /** Offer the levels that the figures can be for. @param {Answer} answer */
+  showLevels({ levels = [], bands = [], scale }) {
+    const box = byId("chosen");
+    show(box, bands, () =>
+      bands.map(([label], band) => make("option", { value: levels[band] }, label)),
+    );
+    box.value = String(scale?.chosen);
+  }
+
+  /** Mark the box whose value was refused, so that it keeps its text. @param {string} name */
+  refuse(name) {
     this.#refused = this.boxes.find((box) => box.name === name && box.type === "text");
     if (this.#refused) this.#refused.ariaInvalid = "true";
+  }
+
+  /**
+   * Show a problem on the map, with the labels of boxes in place of their flags. It is repeated
+   * below the box at fault, since on a phone the map is then out of sight.
+   * @param {string} problem @param {string | null | undefined} name
+   */
+  showProblem(problem, name) {
     const labelled = all("[data-flag]").reduce(
       (text, box) =>
         text.replace(String(box.dataset.flag), `“${box.closest("label")?.textContent?.trim()}”`),
-      message,
+      capitalized(problem),
     );
-    return `${labelled[0].toUpperCase()}${labelled.slice(1)}. The map keeps the value from before.`;
+    const label = this.boxes.find((box) => box.name === name)?.closest("label");
+    if (label && label.nextElementSibling !== byId("fault")) label.after(byId("fault"));
+    for (const id of ["problem", "fault"]) write(byId(id), labelled);
+    byId("problem").hidden = !problem;
+    const wasHidden = byId("fault").hidden;
+    byId("fault").hidden = !problem || !label;
+    if (wasHidden && document.activeElement?.closest(".fields"))
+      byId("fault").scrollIntoView({ block: "nearest" });
   }
 
   /** @param {HTMLInputElement} box @param {(value: string) => Partial<State>} change */

@@ -49,3 +49,9 @@ export function show(element, data, children) {
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
+
+/** While `isHeld`, an element keeps the height that it had, so that what is below it stays put. @param {HTMLElement} element @param {boolean} isHeld */
+export function holdHeight(element, isHeld) {
+  if (!isHeld) element.style.minHeight = "";
+  else element.style.minHeight ||= `${element.getBoundingClientRect().height}px`;
+}

@@ -1,6 +1,7 @@
 // The scene for a hill: the climb from any start.
 
 import { Ground } from "./ground.js";
+import { nearestTo } from "./marks.js";
 import { BEST, INK, ROUTE, START } from "./raster.js";
 
 /** @import { Camera } from "./camera.js" @import { Store } from "./store.js" */
@@ -9,21 +10,35 @@ import { BEST, INK, ROUTE, START } from "./raster.js";
 export class HillScene {
   /** @type {Cell | undefined} */
   #best;
+  /** @type {Cell | undefined} */
+  #end;
 
-  /** @param {Description} description @param {Store} store @param {Camera} camera */
-  constructor({ end }, store, camera) {
-    this.end = end;
+  /** @param {Description} _ @param {Store} store @param {Camera} camera */
+  constructor(_, store, camera) {
     this.store = store;
+    this.camera = camera;
     this.ground = new Ground(camera, true);
   }
 
   /** @returns {Tool} */
   tool() {
+    /** The star is larger than its cell, and all of it stands for that cell. @param {Spot | null} spot */
+    const startAt = (spot) => {
+      const best = this.#best;
+      if (spot && best && nearestTo([best], spot, this.camera) >= 0) return { waypoints: [best] };
+      return spot?.isInside ? { waypoints: [spot.cell] } : null;
+    };
     return {
       hint: () => "Point at any cell to see its climb. Click to keep it.",
-      hover: (spot) => this.store.preview(spot?.isInside ? { waypoints: [spot.cell] } : null),
-      click: (spot) => spot.isInside && this.store.commit({ waypoints: [spot.cell] }),
+      hover: (spot) => this.store.preview(startAt(spot)),
+      click: (spot) => this.store.commit(startAt(spot) ?? {}),
     };
+  }
+
+  /** @returns {Record<string, () => void>} */
+  actions() {
+    const use = () => this.#best && this.store.commit({ waypoints: [this.#best] });
+    return this.#best ? { "Use the best start": use } : {};
   }
 
   needsView() {
@@ -36,7 +51,8 @@ export class HillScene {
   }
 
   /** @param {Answer} answer */
-  setAnswer({ best }) {
+  setAnswer({ best, end }) {
+    this.#end = end;
     this.#best = best;
   }
 
@@ -55,7 +71,7 @@ export class HillScene {
         colour: BEST,
         name: "Best start at height a",
       });
-    if (this.end) markers.push({ cell: this.end, shape: "square", colour: INK, name: "End" });
+    if (this.#end) markers.push({ cell: this.#end, shape: "square", colour: INK, name: "End" });
     markers.push({
       cell: this.store.shown.waypoints[0],
       shape: "disc",

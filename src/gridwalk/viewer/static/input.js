@@ -6,8 +6,8 @@ import { clamp } from "./camera.js";
 
 // A press that moves by fewer pixels than this is a click.
 const CLICK_DISTANCE = 5;
-const SLACK = { mouse: 14, touch: 26 };
 const KEY_PIXELS = 10;
+const SLACK = { mouse: 14, touch: 26, keys: KEY_PIXELS - 1 };
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -149,17 +149,25 @@ export class Input {
   #type(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const { camera } = this;
-    const { x, y } = this.spot ?? { x: camera.width / 2, y: camera.height / 2 };
-    const spot = camera.spotAt(x, y, SLACK.mouse);
+    // The cursor stays with its cell, wherever the camera has put that since.
+    const cell = this.spot?.unclamped;
+    const [x, y] = cell ? camera.centreOf(cell) : [camera.width / 2, camera.height / 2];
+    const spot = camera.spotAt(x, y, SLACK.keys);
     if (event.key in ARROWS) this.#step(spot, ARROWS[event.key], event.shiftKey ? 6 : 1);
     else if (event.key === "Enter" || event.key === " ") this.#enter(spot);
     else if (event.key === "Delete" || event.key === "Backspace") this.#remove(spot);
     else if (event.key === "Escape") this.#leaveKeys();
     else if (event.key === "+" || event.key === "=") camera.zoomBy(1.5, x, y);
     else if (event.key === "-") camera.zoomBy(1 / 1.5, x, y);
-    else if (event.key === "0") camera.fit();
+    else if (event.key === "0") this.#fit(spot);
     else return;
     event.preventDefault();
+  }
+
+  /** @param {Spot} spot */
+  #fit(spot) {
+    this.camera.fit();
+    this.#step(spot, [0, 0], 0);
   }
 
   /** @param {Spot} spot */
@@ -183,15 +191,18 @@ export class Input {
   #step(spot, arrow, times) {
     const { camera } = this;
     const cells = times * Math.ceil(KEY_PIXELS / camera.zoom);
+    const rim = Number(this.tool().hasRim ?? false);
     const [column, row] = [camera.columns, camera.rows].map((size, axis) =>
-      clamp(spot.cell[axis] + cells * arrow[axis] * Math.sign(camera.shape[axis]), 0, size - 1),
+      clamp(
+        spot.unclamped[axis] + cells * arrow[axis] * Math.sign(camera.shape[axis]),
+        -rim,
+        size - 1 + rim,
+      ),
     );
     const [x, y] = camera.centreOf([column, row]);
     const [dx, dy] = [clamp(x, 20, camera.width - 20) - x, clamp(y, 20, camera.height - 20) - y];
     if (dx || dy) camera.pan(dx, dy);
     this.usesKeys = true;
-    this.#point(
-      camera.spotAt(...camera.centreOf([column, row]), Math.min(SLACK.mouse, KEY_PIXELS - 1)),
-    );
+    this.#point(camera.spotAt(...camera.centreOf([column, row]), SLACK.keys));
   }
 }

@@ -3,19 +3,19 @@
 import { Camera } from "./camera.js";
 import { CaveScene } from "./cave.js";
 import { Controls } from "./controls.js";
-import { all, byId, write } from "./dom.js";
+import { all, byId, holdHeight, write } from "./dom.js";
 import { HillScene } from "./hill.js";
 import { Input } from "./input.js";
 import { drawCursor, drawMarkers, drawRoute, drawSymbol, routeIn, stepAt } from "./marks.js";
-import { enableCopying, showAnswer, showLegend, showPlaces } from "./panel.js";
+import { enableCopying, showActions, showAnswer, showLegend, showPlaces } from "./panel.js";
 import { lengthInWords, Profile } from "./profile.js";
 import { freshContext, ROUTE } from "./raster.js";
-import { Store, valueOf } from "./store.js";
+import { isSame, Store, valueOf } from "./store.js";
 import { TerrainScene } from "./terrain.js";
 import { download, Lane, request } from "./transport.js";
 
 /** @import { RequestError } from "./transport.js" */
-/** @typedef {{state: State, view?: number[], moving?: string | null, levels?: number[], pointer?: Cell}} Message */
+/** @typedef {{state: State, view?: number[], moving?: string | null, bands?: Scale, baseline?: State | null, strokes?: Stroke[], pointer?: Cell}} Message */
 
 const SCENES = { terrain: TerrainScene, cave: CaveScene, hill: HillScene };
 // In milliseconds: how long the pointer rests before a preview is replaced by the command's own
@@ -31,6 +31,8 @@ class Viewer {
   toolName = "point";
   /** A failure or a refused value. It stays until the user changes something. */
   trouble = "";
+  /** The name of the box whose value was refused. @type {string | null} */
+  refused = null;
   isServerGone = false;
   isMapDirty = true;
   downloads = 0;
@@ -87,18 +89,24 @@ class Viewer {
     );
 
     const stage = byId("stage");
-    camera.resize(stage.clientWidth, stage.clientHeight);
+    const resize = () => {
+      const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = byId("frame");
+      const frame = new DOMRect(offsetLeft, offsetTop, offsetWidth, offsetHeight);
+      camera.resize(stage.clientWidth, stage.clientHeight, frame);
+    };
+    resize();
     if (store.view) camera.moveTo(store.view[0], store.view[1], store.view[2]);
     this.view = camera.view;
     let committed = store.state;
     store.onChange = () => {
       if (store.state !== committed && !this.isServerGone) this.trouble = "";
+      if (!store.isUntouched) byId("offer").hidden = true;
       committed = store.state;
       this.ask();
     };
     camera.onChange = () => this.follow();
     input.onChange = () => this.point();
-    new ResizeObserver(() => camera.resize(stage.clientWidth, stage.clientHeight)).observe(stage);
+    new ResizeObserver(resize).observe(stage);
 
     for (const button of all("[data-tool]"))
       button.onclick = () => this.chooseTool(String(button.dataset.tool));
@@ -107,9 +115,26 @@ class Viewer {
     byId("zoom-in").onclick = () => camera.zoomBy(1.6);
     byId("zoom-out").onclick = () => camera.zoomBy(1 / 1.6);
     byId("fit").onclick = () => camera.fit();
-    byId("clear").onclick = () => this.scene.clear?.();
     enableCopying(() => this.whenSettled());
+    this.offerEarlierWork();
     this.ask();
+  }
+
+  offerEarlierWork() {
+    const { store } = this;
+    const works = store.storage.others();
+    /** @type {Record<string, () => void>} */
+    const actions = {};
+    for (const work of works) {
+      const time = new Date(work.time).toLocaleString([], {
+        dateStyle: "medium",
+        timeStyle: "medium",
+      });
+      actions[works.length > 1 ? `Restore ${time}` : "Restore it"] ??= () => store.restore(work);
+    }
+    actions.Dismiss = () => (byId("offer").hidden = true);
+    showActions(byId("offers"), actions);
+    byId("offer").hidden = works.length === 0 || !store.isUntouched;
   }
 
   /** @param {string} name */
@@ -132,6 +157,7 @@ class Viewer {
           this.trouble = "";
           this.ask();
         }
+        for (const stroke of message.strokes ?? []) this.store.unsent.delete(stroke);
         onReply(reply, message);
         this.redraw();
       },
@@ -157,24 +183,27 @@ class Viewer {
   /** Ask for whatever the state and the view need. A lane passes over what it has asked already. */
   ask(moving = this.store.moving) {
     const { lanes, view } = this;
-    const state = this.store.shown;
+    const { shown: state, baseline, scale } = this.store;
+    const strokes = [...this.store.unsent];
     const ground = [
       state.settings.cost,
       state.settings.speeds,
       state.settings.max_ground_slope,
-      state.strokes,
+      state.paint,
       state.tiles,
     ];
     // A field that follows the pointer need not be sharper than the page's own pixels.
     const coarse = view.with(-1, Math.max(view[view.length - 1], Math.round(1 / this.camera.zoom)));
     const question = {
       state,
+      baseline,
       moving,
       view: this.scene.needsView() ? (moving ? coarse : view) : undefined,
     };
-    lanes.answer.ask({ ...question, levels: this.answer?.levels }, question);
-    lanes.detail.ask({ state, view }, [ground, view]);
-    if (!this.camera.isFitted) lanes.overview.ask({ state, view: this.camera.overview }, ground);
+    lanes.answer.ask({ ...question, bands: scale, strokes }, [question, this.store.rescales]);
+    lanes.detail.ask({ state, view, strokes }, [ground, view]);
+    if (!this.camera.isFitted)
+      lanes.overview.ask({ state, view: this.camera.overview, strokes }, ground);
     this.redraw();
   }
 
@@ -198,8 +227,7 @@ class Viewer {
     if (spot)
       this.profile.step = route && !this.store.draft ? stepAt(route, spot, this.camera) : -1;
     if (spot?.isInside) {
-      const message = { state: this.answered ?? this.store.shown, pointer: spot.cell };
-      this.lanes.probe.ask(message);
+      if (this.answered) this.lanes.probe.ask({ state: this.answered, pointer: spot.cell });
     } else {
       this.lanes.probe.forget();
       write(byId("readout"), "");
@@ -208,13 +236,18 @@ class Viewer {
   }
 
   /** @param {Answer} answer @param {Message} message */
-  receive(answer, { state }) {
+  receive(answer, { state, bands }) {
+    const { store } = this;
+    if (answer.scale && bands === store.scale && !isSame(answer.scale, bands)) {
+      store.scale = answer.scale;
+      store.save();
+    }
     this.isMapDirty ||= [answer, this.answer].some((each) => each?.extent);
     this.answer = answer;
     this.answered = state;
     this.scene.setAnswer(answer);
     this.profile.route = routeIn(answer);
-    if (answer.isPreview && answer.xs) {
+    if (answer.isPreview) {
       this.later("settle", () => (this.lanes.answer.isBusy ? this.redraw() : this.ask(null)));
     }
     this.point();
@@ -229,6 +262,7 @@ class Viewer {
   /** @param {RequestError} error */
   fail({ status, message, setting }) {
     const { store } = this;
+    this.refused = setting;
     if (status === REFUSED_SETTING && setting) {
       const good = valueOf(this.answered ?? store.initial, setting);
       if (setting === "levels" && good === store.state.levels) {
@@ -237,9 +271,9 @@ class Viewer {
         this.trouble =
           "The limits of the bands do not suit this cost, so they are automatic again.";
       } else {
-        const explanation = this.controls.refuse(setting, message);
+        this.controls.refuse(setting);
         store.retract(setting, good);
-        this.trouble = explanation;
+        this.trouble = `${message}. The map keeps the value from before.`;
       }
     } else if (status === 0 || status === 403) {
       this.isServerGone = true;
@@ -263,7 +297,7 @@ class Viewer {
   async download(wanted) {
     this.downloads++;
     await this.whenSettled();
-    await download({ state: this.answered, levels: this.answer?.levels, wanted }).catch((error) =>
+    await download({ state: this.answered, bands: this.answer?.scale, wanted }).catch((error) =>
       this.fail(error),
     );
     this.downloads--;
@@ -303,19 +337,34 @@ class Viewer {
     }
     drawMarkers(context, camera, markers);
     this.tool.draw?.(context);
-    if (input.usesKeys && input.spot) drawCursor(context, input.spot);
+    if (input.usesKeys && input.spot) drawCursor(context, camera.centreOf(input.spot.unclamped));
 
+    for (const part of all("#outcome, #legend")) holdHeight(part, Boolean(answer?.problem));
     this.controls.update();
-    if (answer)
-      showAnswer(answer, [...this.description.notes, ...answer.notes], (wanted) =>
-        this.download(wanted),
-      );
+    if (answer) {
+      const notes = [...this.description.notes, ...answer.notes];
+      showAnswer(answer, notes, (wanted) => this.download(wanted));
+      this.controls.showLevels(answer);
+    }
     profile.draw();
+    this.drawComparison();
     showPlaces(markers);
+    showActions(byId("actions"), scene.actions());
     showLegend(scene.legend());
     this.drawScale();
     this.drawStatus();
     if (!this.lanes.answer.isBusy) for (const resume of this.waiting.splice(0)) resume();
+  }
+
+  drawComparison() {
+    const { store } = this;
+    const { pinned } = store;
+    byId("comparison").hidden = !this.answer?.tables.figures?.length;
+    write(byId("compared"), `Changes since ${pinned ? "the pin" : "opening"}`);
+    showActions(byId("pins"), {
+      "Pin this": () => store.pin(store.state),
+      ...(pinned && { Unpin: () => store.pin(null) }),
+    });
   }
 
   drawScale() {
@@ -336,13 +385,13 @@ class Viewer {
       byId("hint"),
       isHolding ? "Move with the arrow keys, then press Enter." : this.tool.hint(),
     );
-    const problem = this.trouble || this.answer?.problem || "";
-    write(byId("problem"), problem);
-    byId("problem").hidden = !problem;
+    if (this.trouble) this.controls.showProblem(this.trouble, this.refused);
+    else this.controls.showProblem(this.answer?.problem ?? "", this.answer?.culprit);
 
-    const isBehind = JSON.stringify(this.answered) !== JSON.stringify(this.store.shown);
+    const isBehind = !isSame(this.answered, this.store.shown);
     const { isBusy } = this;
-    document.body.ariaBusy = String(isBusy || Boolean(this.timers.settle || this.timers.view));
+    const isWaiting = this.timers.settle || this.timers.view || this.lanes.probe.isBusy;
+    document.body.ariaBusy = String(isBusy || Boolean(isWaiting));
     if (isBusy && !this.timers.working && byId("working").hidden) {
       this.later("working", () => {
         byId("working").hidden = !this.isBusy;

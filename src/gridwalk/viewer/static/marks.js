@@ -85,8 +85,8 @@ export function drawMarkers(context, camera, markers) {
   }
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Spot} spot */
-export function drawCursor(context, { x, y }) {
+/** @param {CanvasRenderingContext2D} context @param {[number, number]} centre */
+export function drawCursor(context, [x, y]) {
   context.beginPath();
   for (const [dx, dy] of [
     [1, 0],

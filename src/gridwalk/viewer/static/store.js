@@ -1,6 +1,11 @@
 // The page's state: what the user has placed, painted and chosen, with undo. It survives a reload.
 
+import { WorkStorage } from "./storage.js";
+
 const MOST_UNDONE = 200;
+const MOST_SAVED_STEPS = 10;
+/** @type {Scale} */
+export const NO_SCALE = { unit: null, fitted: [], chosen: null };
 
 /** @type {State} */
 const BLANK = {
@@ -15,7 +20,7 @@ const BLANK = {
     max_drop: "",
     speeds: [],
   },
-  strokes: [],
+  paint: null,
   waypoints: [],
   sources: [],
   reverse: false,
@@ -39,6 +44,11 @@ export function withValue({ settings }, name, value) {
   return { settings: { ...settings, speeds } };
 }
 
+/** @param {unknown} one @param {unknown} other */
+export function isSame(one, other) {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
 export class Store {
   /** @type {State[]} */
   past = [];
@@ -48,25 +58,88 @@ export class Store {
   draft = null;
   /** What the pointer is moving in the draft: "start", "goal" or "source". @type {string | null} */
   moving = null;
+  /** The state that the user has chosen to compare with. @type {State | null} */
+  pinned = null;
+  scale = NO_SCALE;
+  /** How often the user has asked for another scale. One that an answer brings does not count. */
+  rescales = 0;
+  /** The camera at the latest save. @type {number[] | undefined} */
+  view;
+  /** All strokes by their ids. A state names only its latest, and so stays small. @type {Map<string, Stroke>} */
+  strokes = new Map();
+  /** The strokes that the server may not have yet, oldest first. @type {Set<Stroke>} */
+  unsent = new Set();
   onChange = () => {};
-  #key;
 
   /** @param {Description} description */
-  constructor({ identity, run, state }) {
-    this.run = run;
-    this.#key = `gridwalk ${identity}`;
+  constructor({ identity, state }) {
     /** What the command line gave. @type {State} */
     this.initial = { ...BLANK, ...state, settings: { ...BLANK.settings, ...state.settings } };
-    const saved = this.#load();
-    /** @type {State} */
-    this.state = saved?.state ?? this.initial;
-    this.past = saved?.past ?? [];
-    /** The camera at the latest save. @type {number[] | undefined} */
-    this.view = saved?.view;
+    this.state = this.initial;
+    this.storage = new WorkStorage(identity);
+    if (this.storage.own) {
+      this.state = this.#adopt(this.storage.own);
+      this.past = this.storage.own.past.map((each) => ({ ...BLANK, ...each }));
+      this.view = this.storage.own.view;
+    }
   }
 
   get shown() {
     return this.draft ?? this.state;
+  }
+
+  get isUntouched() {
+    return !this.pinned && isSame(this.state, this.initial);
+  }
+
+  /**
+   * The state that the figures are compared with, or null if it would give the same. One that has
+   * no places takes those on the screen.
+   */
+  get baseline() {
+    const { mode, catchments, levels, waypoints, sources } = this.shown;
+    const before = { ...(this.pinned ?? this.initial), mode, catchments, levels };
+    const isRoute = mode === "route";
+    if (
+      isRoute ? before.waypoints.length < Math.min(waypoints.length, 2) : !before.sources.length
+    ) {
+      // A second search for each move would halve the pace of a drag.
+      if (this.draft) return null;
+      Object.assign(before, { waypoints, sources, reverse: this.shown.reverse });
+    }
+    Object.assign(before, isRoute ? { sources, reverse: this.shown.reverse } : { waypoints });
+    return isSame(before, this.shown) ? null : before;
+  }
+
+  /** @param {State | null} state */
+  pin(state) {
+    this.pinned = state;
+    this.#become(this.state);
+  }
+
+  /** Undo leaves the scale alone. @param {Scale} scale @param {Partial<State>} changes */
+  rescale(scale, changes = {}) {
+    this.scale = scale;
+    this.rescales++;
+    this.commit(changes);
+  }
+
+  /** @param {Omit<Stroke, "id" | "before">} shape */
+  paint(shape) {
+    const stroke = { ...shape, id: crypto.randomUUID(), before: this.state.paint };
+    this.#add(stroke);
+    this.commit({ paint: stroke.id });
+  }
+
+  /** @param {Work} work */
+  restore(work) {
+    const state = this.#adopt(work);
+    this.rescale(this.scale, state);
+  }
+
+  startAfresh() {
+    this.pinned = null;
+    this.rescale(NO_SCALE, this.initial);
   }
 
   /** @param {Partial<State> | null} changes @param {string | null} moving */
@@ -80,7 +153,7 @@ export class Store {
   /** Make a change that can be undone. @param {Partial<State>} changes */
   commit(changes) {
     const next = { ...this.state, ...changes };
-    if (JSON.stringify(next) !== JSON.stringify(this.state)) {
+    if (!isSame(next, this.state)) {
       this.past = [...this.past.slice(-MOST_UNDONE), this.state];
       this.future = [];
     }
@@ -94,7 +167,7 @@ export class Store {
       valueOf(state, name) === refused ? { ...state, ...withValue(state, name, good) } : state;
     const next = mended(this.state);
     this.past = this.past.map(mended);
-    if (JSON.stringify(this.past.at(-1)) === JSON.stringify(next)) this.past.pop();
+    if (isSame(this.past.at(-1), next)) this.past.pop();
     this.#become(next);
   }
 
@@ -106,29 +179,28 @@ export class Store {
     this.#travel(this.future, this.past);
   }
 
-  /** Each tab saves to storage of its own, and also where a tab of a later server will look. */
   save() {
-    const { state, view, run } = this;
-    const record = JSON.stringify({ state, view, run, past: this.past.slice(-10) });
-    try {
-      sessionStorage.setItem(this.#key, record);
-      localStorage.setItem(this.#key, record);
-      return true;
-    } catch {
-      // The browser's storage is full, or turned off.
-      return false;
-    }
+    const { state, pinned, scale, view } = this;
+    const past = this.past.slice(-MOST_SAVED_STEPS);
+    const used = new Set();
+    for (const each of [state, pinned, ...past])
+      for (let id = each?.paint; id && !used.has(id); id = this.strokes.get(id)?.before)
+        used.add(id);
+    const strokes = [...this.strokes.values()].filter(({ id }) => used.has(id));
+    return this.storage.save({ state, past, pinned, strokes, scale, view }, this.isUntouched);
   }
 
-  #load() {
-    try {
-      const [own, latest] = [sessionStorage, localStorage].map((storage) =>
-        JSON.parse(storage.getItem(this.#key) ?? "null"),
-      );
-      return own ?? (latest?.run === this.run ? null : latest);
-    } catch {
-      return null;
-    }
+  /** Take over saved work, and give its state. @param {Work} work */
+  #adopt({ state, pinned = null, strokes = [], scale = NO_SCALE }) {
+    for (const stroke of strokes) this.#add(stroke);
+    Object.assign(this, { pinned, scale });
+    return { ...BLANK, ...state };
+  }
+
+  /** @param {Stroke} stroke */
+  #add(stroke) {
+    this.strokes.set(stroke.id, stroke);
+    this.unsent.add(stroke);
   }
 
   /** @param {State[]} from @param {State[]} to */

@@ -2,6 +2,7 @@
 
 import { Bands, catchmentColour } from "./bands.js";
 import { Ground } from "./ground.js";
+import { routeIn } from "./marks.js";
 import { css, INK, ROUTE, START } from "./raster.js";
 import { Brush, reachTool, routeTool } from "./tools.js";
 
@@ -23,7 +24,7 @@ export class TerrainScene {
     this.brushes = [false, true].map((erases) => new Brush(store, camera, erases, brushPixels));
     /** @type {Record<string, Tool>} */
     this.tools = {
-      route: routeTool(store, camera),
+      route: routeTool(store, camera, () => routeIn(this.#answer)),
       reach: reachTool(store, camera, description),
       paint: this.brushes[0],
       erase: this.brushes[1],
@@ -65,11 +66,24 @@ export class TerrainScene {
     const route = this.#answer?.xs
       ? [{ keys: [{ name: "route", colour: ROUTE, shape: "line" }] }]
       : [];
-    return [...(this.#bands?.legend() ?? []), ...this.ground.legend(!this.#bands), ...route];
+    return [
+      ...(this.#bands?.legend(this.#answer?.tables.bands) ?? []),
+      ...this.ground.legend(!this.#bands),
+      ...route,
+    ];
   }
 
-  clear() {
-    this.store.commit(this.store.state.mode === "route" ? { waypoints: [] } : { sources: [] });
+  actions() {
+    const { store } = this;
+    const { mode, waypoints, sources } = store.state;
+    /** @type {Record<string, () => void>} */
+    const actions = {};
+    if ((mode === "route" ? waypoints : sources).length)
+      actions.Clear = () => store.commit(mode === "route" ? { waypoints: [] } : { sources: [] });
+    if (mode === "reach" && sources.some(({ number }, index) => number !== index))
+      actions.Renumber = () =>
+        store.commit({ sources: store.state.sources.map((each, number) => ({ ...each, number })) });
+    return actions;
   }
 
   /** @returns {Marker[]} */
@@ -77,7 +91,15 @@ export class TerrainScene {
     const { store } = this;
     return store.shown.waypoints.map((cell, index, { length }) => {
       const remove = () => store.commit({ waypoints: store.state.waypoints.toSpliced(index, 1) });
-      const common = { cell, value: cell.join(", "), remove };
+      const shift = (/** @type {number} */ by) => {
+        const { waypoints } = store.state;
+        store.commit({
+          waypoints: waypoints
+            .with(index, waypoints[index + by])
+            .with(index + by, waypoints[index]),
+        });
+      };
+      const common = { cell, value: cell.join(", "), remove, shift };
       if (index === 0) return { ...common, shape: "disc", colour: START, name: "Start" };
       if (index === length - 1) return { ...common, shape: "square", colour: INK, name: "Goal" };
       return {
@@ -96,10 +118,10 @@ export class TerrainScene {
     const { sources } = store.shown;
     const reach = this.#bands?.reach;
     const blocked = new Set(reach?.blockedSources);
-    return sources.map(({ point, given }, index) => {
+    const people = new Map(this.#answer?.tables.sources?.map(([id, ...rest]) => [id, rest]));
+    return sources.map(({ point, number, given, id }, index) => {
       const name = this.description.given?.[given ?? -1]?.name;
-      // Saved files count the sources from 0 too.
-      const number = reach?.numbers[index] ?? index;
+      const [value, change] = people.get(id) ?? [point.join(", ")];
       return {
         cell: point,
         shape: "disc",
@@ -107,9 +129,8 @@ export class TerrainScene {
         swatch: reach?.nearest ? css(catchmentColour(number)) : undefined,
         name: name ?? `Source ${number}`,
         label: name ?? (sources.length > 1 ? String(number) : undefined),
-        value: blocked.has(index)
-          ? "blocked"
-          : (reach?.peopleBySource?.[index] ?? point.join(", ")),
+        value: blocked.has(number) ? "blocked" : value,
+        change,
         remove: () => store.commit({ sources: store.state.sources.toSpliced(index, 1) }),
       };
     });

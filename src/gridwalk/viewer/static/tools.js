@@ -1,5 +1,6 @@
 // What pointing does on terrain: placing a route's ends, placing sources, and painting barriers.
 
+import { clamp } from "./camera.js";
 import { nearestTo } from "./marks.js";
 import { BARRIER } from "./raster.js";
 
@@ -21,20 +22,32 @@ function dragging(store, change, moving) {
   };
 }
 
-/** Where a new stop makes the shortest detour in a straight line. @param {Cell[]} waypoints @param {Cell} stop */
-function placeForStop(waypoints, stop) {
-  const apart = (/** @type {Cell} */ one, /** @type {Cell} */ other) =>
-    Math.hypot(one[0] - other[0], one[1] - other[1]);
-  const detours = waypoints
-    .slice(1)
-    .map(
-      (next, leg) => apart(waypoints[leg], stop) + apart(stop, next) - apart(waypoints[leg], next),
-    );
-  return 1 + detours.indexOf(Math.min(...detours));
+/** The number of the segment of a line that passes nearest to a point. @param {number[][]} line @param {Spot} point */
+function nearestSegment(line, { x, y }) {
+  const distances = line.slice(1).map(([x1, y1], segment) => {
+    const [x0, y0] = line[segment];
+    const [dx, dy] = [x1 - x0, y1 - y0];
+    const share = clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy || 1), 0, 1);
+    return Math.hypot(x0 + share * dx - x, y0 + share * dy - y);
+  });
+  return distances.indexOf(distances.reduce((least, each) => Math.min(least, each), Infinity));
 }
 
-/** @param {Store} store @param {Camera} camera @returns {Tool} */
-export function routeTool(store, camera) {
+/** @param {Store} store @param {Camera} camera @param {() => Route | null} drawn @returns {Tool} */
+export function routeTool(store, camera, drawn) {
+  /** The leg that is drawn nearest to a spot. With no route, legs count as straight. @param {Spot} spot */
+  const legAt = (spot) => {
+    const { waypoints } = store.state;
+    const route = drawn();
+    if (route?.stops.length !== waypoints.length - 2)
+      return nearestSegment(
+        waypoints.map((cell) => camera.centreOf(cell)),
+        spot,
+      );
+    const line = Array.from(route.xs, (x, vertex) => camera.centreOf([x, route.ys[vertex]]));
+    const segment = nearestSegment(line, spot);
+    return route.stops.filter((vertex) => vertex <= segment).length;
+  };
   const hit = (/** @type {Spot} */ spot) => nearestTo(store.state.waypoints, spot, camera);
   return {
     hint: () =>
@@ -57,7 +70,7 @@ export function routeTool(store, camera) {
     click(spot) {
       const { waypoints } = store.state;
       if (!spot.isInside || hit(spot) >= 0) return;
-      const index = waypoints.length < 2 ? waypoints.length : placeForStop(waypoints, spot.cell);
+      const index = waypoints.length < 2 ? waypoints.length : 1 + legAt(spot);
       store.commit({ waypoints: waypoints.toSpliced(index, 0, spot.cell) });
     },
     hover(spot) {
@@ -104,7 +117,10 @@ export function reachTool(store, camera, { given = [] }) {
     },
     click(spot) {
       if (!spot.isInside || hit(spot) >= 0) return;
-      store.commit({ sources: [...store.state.sources, { point: spot.cell, given: null }] });
+      const { sources } = store.state;
+      const number = (sources.at(-1)?.number ?? -1) + 1;
+      const source = { point: spot.cell, number, given: null, id: crypto.randomUUID() };
+      store.commit({ sources: [...sources, source] });
     },
     remove(spot) {
       if (hit(spot) >= 0) store.commit({ sources: store.state.sources.toSpliced(hit(spot), 1) });
@@ -114,7 +130,7 @@ export function reachTool(store, camera, { given = [] }) {
 
 /** @implements {Tool} */
 export class Brush {
-  /** The stroke that the map does not show yet. @type {Stroke | null} */
+  /** The stroke that the map does not show yet. @type {Omit<Stroke, "id" | "before"> | null} */
   stroke = null;
   isDown = false;
   /** @type {Spot | null} */
@@ -145,15 +161,27 @@ export class Brush {
 
   /** @param {Spot} first @returns {Drag} */
   grab(first) {
-    /** @type {Stroke} */
-    const stroke = { erases: this.erases, radius: this.#radius, points: [] };
+    const { columns, rows } = this.camera;
+    const stroke = {
+      erases: this.erases,
+      radius: this.#radius,
+      points: /** @type {Cell[]} */ ([]),
+    };
+    const side = Math.max(columns, rows);
     const add = (/** @type {Spot} */ spot) => {
       this.#spot = spot;
-      // A stroke may begin beside the map, and runs on along the edge once it has been on it.
-      const counts = spot.isInside || stroke.points.length > 0;
-      if (counts && String(stroke.points.at(-1)) !== String(spot.cell))
-        stroke.points.push(spot.cell);
+      // Points beside the map count too, or a quick stroke would leave a gap at the edge.
+      const point = /** @type {Cell} */ (
+        spot.unclamped.map((each) => clamp(each, -side, 2 * side))
+      );
+      if (String(stroke.points.at(-1)) !== String(point)) stroke.points.push(point);
     };
+    const isBesideTheMap = () =>
+      [columns, rows].some(
+        (size, axis) =>
+          stroke.points.every((point) => point[axis] < -stroke.radius) ||
+          stroke.points.every((point) => point[axis] > size - 1 + stroke.radius),
+      );
     this.stroke = stroke;
     this.isDown = true;
     add(first);
@@ -163,8 +191,8 @@ export class Brush {
       end: (spot) => {
         add(spot);
         this.isDown = false;
-        if (stroke.points.length)
-          this.store.commit({ strokes: [...this.store.state.strokes, stroke] });
+        if (isBesideTheMap()) this.stroke = null;
+        else this.store.paint(stroke);
       },
       cancel: () => {
         this.stroke = null;
@@ -187,7 +215,12 @@ export class Brush {
     }
     if (this.#spot) {
       context.beginPath();
-      context.arc(...camera.centreOf(this.#spot.cell), width(this.#radius) / 2, 0, 2 * Math.PI);
+      context.arc(
+        ...camera.centreOf(this.#spot.unclamped),
+        width(this.#radius) / 2,
+        0,
+        2 * Math.PI,
+      );
       Object.assign(context, { strokeStyle: BARRIER, lineWidth: 1.5 }).stroke();
     }
   }

@@ -15,6 +15,8 @@ interface Settings {
 }
 
 interface Stroke {
+  id: string;
+  before: string | null;
   erases: boolean;
   radius: number;
   points: Cell[];
@@ -23,9 +25,10 @@ interface Stroke {
 interface State {
   mode: string;
   settings: Settings;
-  strokes: Stroke[];
+  /** The id of the latest stroke. */
+  paint: string | null;
   waypoints: Cell[];
-  sources: { point: Cell; given: number | null }[];
+  sources: { point: Cell; number: number; given: number | null; id: string }[];
   reverse: boolean;
   catchments: boolean;
   levels: string;
@@ -33,10 +36,29 @@ interface State {
   heading: string;
 }
 
+/** The automatic levels, and the one that the figures are for. They stay from answer to answer. */
+interface Scale {
+  unit: string | null;
+  fitted: number[];
+  chosen: number | null;
+}
+
+/** What a tab saves. */
+interface Work {
+  state: State;
+  past: State[];
+  pinned: State | null;
+  strokes: Stroke[];
+  scale: Scale;
+  view?: number[];
+}
+
+/** A name, a value, and its change from the baseline. */
+type Figure = [string, string, string];
+
 interface Description {
   kind: "terrain" | "cave" | "hill";
   identity: string;
-  run: string;
   title: string;
   size: [number, number];
   state: Partial<State>;
@@ -46,9 +68,8 @@ interface Description {
   inCells?: boolean;
   hasHeights?: boolean;
   costs?: string[];
-  classes?: [string, boolean][];
+  classes?: [string, string | null][];
   given?: { name: string | null; isArea: boolean }[];
-  end?: Cell;
 }
 
 /** Where the arrays of a reply lie: each value stands for `step` x `step` cells. */
@@ -88,6 +109,8 @@ interface Route {
   ys: Float64Array;
   distances: Float64Array;
   heights?: Float64Array;
+  /** The vertex of each stop between the start and the goal. */
+  stops: number[];
 }
 
 interface Reach {
@@ -96,15 +119,12 @@ interface Reach {
   shade: Uint8Array;
   nearest?: Int32Array;
   levels: number[];
+  scale: Scale;
   isTime: boolean;
   bands: [string, number][];
   bandColours: Rgb[];
-  numbers: number[];
   blockedSources: number[];
   areas?: Uint8Array;
-  /** Within each band, farther, and not reached. */
-  people?: string[];
-  peopleBySource?: string[];
 }
 
 interface Answer extends Partial<Route>, Partial<Reach> {
@@ -112,11 +132,16 @@ interface Answer extends Partial<Route>, Partial<Reach> {
   attachments: [string, string][];
   formats: string[];
   notes: string[];
-  figures?: [string, string][];
+  /** The bands are each level's, then "farther" and "not reached". Sources go by their ids. */
+  tables: { figures?: Figure[]; bands?: Figure[]; sources?: Figure[] };
   problem?: string;
+  /** The name of the box that causes the problem. */
+  culprit?: string | null;
   isPreview?: boolean;
   headings?: Uint8Array;
+  edited?: Cell[];
   best?: Cell;
+  end?: Cell;
 }
 
 /** Where the pointer is: in pixels, and as the nearest cell. */
@@ -124,6 +149,8 @@ interface Spot {
   x: number;
   y: number;
   cell: Cell;
+  /** The same, but counting on beyond the map's edge. */
+  unclamped: Cell;
   isInside: boolean;
   /** A marker within this many pixels counts as hit. */
   slack: number;
@@ -140,6 +167,8 @@ interface Drag {
 /** What pointing does. Without a drag from `grab`, dragging pans the map. */
 interface Tool {
   hint(): string;
+  /** The keyboard's cursor may go one cell beyond the map. */
+  hasRim?: boolean;
   grab?(spot: Spot): Drag | null;
   click?(spot: Spot): void;
   hover?(spot: Spot | null): void;
@@ -157,12 +186,18 @@ interface Marker {
   /** Its colour in the list of places, if that differs. */
   swatch?: string;
   value?: string;
+  change?: string;
   remove?(): void;
+  /** Swap it with the one above or below. */
+  shift?(by: number): void;
 }
 
 type LegendEntry =
   | { ramp: Rgb[]; captions: string[] }
-  | { keys: { name: string; colour: string; shape?: string; value?: string }[]; title?: string[] };
+  | {
+      keys: { name: string; colour: string; shape?: string; value?: string; change?: string }[];
+      title?: string[];
+    };
 
 /** What is shown: terrain, a cave or a hill. */
 interface Scene {
@@ -174,5 +209,6 @@ interface Scene {
   drawMap(context: CanvasRenderingContext2D): void;
   markers(): Marker[];
   legend(): LegendEntry[];
-  clear?(): void;
+  /** The buttons below the list of places, by their text. */
+  actions(): Record<string, () => void>;
 }
