@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import gridwalk.native as _native  # noqa: F401  (This refuses to run uncompiled.)
 from gridwalk.errors import GridwalkError, GridwalkWarning, InputError, LimitError, NoRouteError
 from gridwalk.geometry import Beam, Direction, Point
+from gridwalk.version import __version__ as __version__
 
-__version__ = "0.3.0"
 __all__ = [
     "AStar",
     "Allocation",

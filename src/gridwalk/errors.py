@@ -69,6 +69,8 @@ class GridwalkWarning(UserWarning):
 
 # The command line sets this, so that messages name its flags and not Python's arguments.
 USES_FLAG_NAMES = ContextVar("uses_flag_names", default=False)
+# The command line sets this to its own words, which a workbook records.
+COMMAND = ContextVar[tuple[str, ...]]("command", default=())
 # A worker collects its warnings in this list, and the process that started the job issues them.
 COLLECTED_WARNINGS: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
 _ISSUED_WARNINGS: ContextVar[set[str] | None] = ContextVar("issued_warnings", default=None)

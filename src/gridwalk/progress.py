@@ -1,5 +1,9 @@
-"""The one progress display: on standard error, if that is a terminal, after a second."""
+"""The one progress display: on standard error, if that is a terminal, after a second.
 
+A program that runs the command, such as the QGIS plugin, sets GRIDWALK_PROGRESS to get plain lines.
+"""
+
+import os
 import sys
 import threading
 import time
@@ -25,9 +29,10 @@ class Progress:
         self.unit = unit
         self.done = 0
         self.detail = ""
-        self._enabled = enabled and sys.stderr is not None and sys.stderr.isatty()
+        is_plain = bool(os.environ.get("GRIDWALK_PROGRESS"))
+        self._enabled = enabled and sys.stderr is not None and (is_plain or sys.stderr.isatty())
         self._finished = threading.Event()
-        self._thread = threading.Thread(target=self._show, daemon=True)
+        self._thread = threading.Thread(target=self._print if is_plain else self._show, daemon=True)
 
     def __enter__(self) -> "Progress":
         if self._enabled:
@@ -40,6 +45,14 @@ class Progress:
         self._finished.set()
         while self._thread.is_alive():
             self._thread.join(_REFRESH_SECONDS)
+
+    def _print(self) -> None:
+        with suppress(OSError):
+            while True:
+                percent = 100 * self.done // self.total if self.total else 0
+                sys.stderr.write(f"gridwalk: progress: {percent}% {self.label}\n")
+                if self._finished.wait(_REFRESH_SECONDS):
+                    return
 
     def _show(self) -> None:
         began = time.monotonic()

@@ -14,7 +14,7 @@ from gridwalk.cli.options import Place
 from gridwalk.io.files import WHOLE_TABLE, open_input, suffix_of
 from gridwalk.progress import Progress, show_progress
 
-_BATCH_SUFFIXES = (".csv", ".gpkg", ".geojson")
+_BATCH_SUFFIXES = (".csv", ".xlsx", ".gpkg", ".geojson")
 
 
 @command("batch", "den.map --queries den.map.scen -o costs.csv")
@@ -26,20 +26,21 @@ _BATCH_SUFFIXES = (".csv", ".gpkg", ".geojson")
 )
 @options.ground_options
 @options.job_options
-@options.output_option(".csv, or the routes as .gpkg or .geojson")
+@options.output_option(".csv or .xlsx, or the routes as .gpkg or .geojson")
 def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
     """Answer a file of route queries.
 
-    Writes each row again as CSV, with its status, cost and steps. A bad row is reported and marked
-    invalid, and the others are still answered.
+    Writes each row again as CSV, with its status, cost, steps and unit. A bad row is reported and
+    marked invalid, and the others are still answered.
     """
     from gridwalk.cli.setting import Setting
     from gridwalk.io.classify import classify_file
-    from gridwalk.io.write import save_table
-    from gridwalk.routing.tables import ANSWER_COLUMNS, Queries, routes_table
+    from gridwalk.io.table.reports import Column, Sheet, columns_for
+    from gridwalk.io.write import VECTOR_SUFFIXES, save_tables
+    from gridwalk.routing.tables import Queries, routes_table
 
     given = classify_file(queries, "table")
-    with_lines = [path for path in outputs if suffix_of(path) != ".csv"]
+    with_lines = [path for path in outputs if suffix_of(path) in VECTOR_SUFFIXES]
     with open_input(given.value, WHOLE_TABLE) as stream:
         with show_progress("Reading"):
             targets = [(path, _BATCH_SUFFIXES) for path in outputs]
@@ -50,28 +51,26 @@ def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
         asked, answered = tee(table)
         pairs = (pair for _, pair in asked)
         status, rows, found = 0, [], []
+        header = [*table.columns, *table.answer_columns]
+        columns = [*map(Column, table.columns), *columns_for(table.answer_columns, setting.unit)]
         with (
             setting.open_executor() as executor,
-            output.csv_output(outputs) as write_row,
+            output.table_output(outputs, header, Sheet("Routes", columns, ())) as write_row,
             Progress("Routing", total, unit="queries") as progress,
             closing(setting.router.routes(pairs, executor=executor)) as routes,
         ):
-            write_row([*table.columns, *ANSWER_COLUMNS])
             for route, (row, _) in zip(routes, answered, strict=False):
                 if row.fault:
                     output.complain(f"{given.value}, line {row.line}: {row.fault}")
                     status = output.BAD_INPUT
-                if route is None:
-                    write_row([*row.fields, "invalid" if row.fault else "no route", "", ""])
-                else:
-                    write_row([*row.fields, "ok", route.cost, route.steps])
-                    if with_lines:
-                        rows.append([*row.fields, route.cost, route.steps])
-                        found.append(route)
+                write_row(table.answer(row, route, setting.unit))
+                if route and with_lines:
+                    rows.append([*row.fields, route.cost, route.steps])
+                    found.append(route)
                 progress.done += 1
             for path in with_lines:
                 lines = routes_table(setting.router, [*table.columns, "cost", "steps"], rows, found)
-                save_table(path, "routes", lines, setting.terrain._grid)
+                save_tables(path, {"routes": lines}, setting.terrain._grid)
     return status
 
 
@@ -89,7 +88,7 @@ def batch_command(queries: str, outputs: tuple[str, ...], **flags: Any) -> int:
 @options.ground_options
 @options.job_options
 @options.picture_options
-@options.output_option(".csv (costs), .gpkg or .geojson (routes), or .png, .pdf or .svg")
+@options.output_option(".csv or .xlsx (costs), .gpkg or .geojson (routes), .png, .pdf or .svg")
 def matrix_command(
     points: str | None,
     origins: tuple[Place, ...],
@@ -104,13 +103,15 @@ def matrix_command(
 
     Writes CSV with a row for each origin and a column for each destination; inf means no route.
     """
+    from gridwalk.io.table.reports import Column, Sheet, cost_column
+    from gridwalk.io.write import TABLE_SUFFIXES, VECTOR_SUFFIXES
     from gridwalk.planning.matrices import RouteMatrix
 
     if (bool(origins), bool(destinations)) != (not points, not points):
         raise click.UsageError("give --points, or else both --from and --to")
     if nearest and (points or density):
         raise click.UsageError("--nearest needs --from and --to, and takes no --density")
-    with_routes = [path for path in outputs if suffix_of(path) != ".csv"]
+    with_routes = [path for path in outputs if suffix_of(path) not in TABLE_SUFFIXES]
     with show_progress("Reading"):
         layer = "referrals" if nearest else "routes"
         setting = planning.open_setting(flags, outputs, layer, density, shares_one_search=nearest)
@@ -126,9 +127,12 @@ def matrix_command(
     with setting.open_executor() as executor:
         if density or with_routes:
             found = RouteMatrix(setting.router, starts, goals)
-            routes = found.find(limit, executor, keeps_routes=bool(with_routes))
+            # A map of the density needs no route.
+            keeps_routes = any(suffix_of(p) in VECTOR_SUFFIXES or not density for p in with_routes)
+            routes = found.find(limit, executor, keeps_routes)
             if density:
-                setting.terrain.save_layer(setting.terrain.density(routes), density)
+                found.density = setting.terrain.density(routes)
+                setting.terrain.save_layer(found.density, density)
             else:
                 deque(routes, maxlen=0)
             planning.save(setting, with_routes, found)
@@ -137,7 +141,10 @@ def matrix_command(
             costs = setting.router.matrix(
                 starts, goals, executor=executor, progress=True, limit=limit
             )
-    with output.csv_output(outputs) as write_row:
-        write_row(["name", *goals.names])
+    cost = cost_column(setting.unit)
+    columns = [Column(f"{cost.heading} from"), *(cost._replace(heading=n) for n in goals.names)]
+    with output.table_output(
+        outputs, ["name", *goals.names], Sheet("Matrix", columns, ())
+    ) as write_row:
         for name, row in zip(starts.names, costs, strict=True):
             write_row([name, *row.tolist()])

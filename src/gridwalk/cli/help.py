@@ -20,6 +20,10 @@ _HEADINGS = {
 }
 
 
+def is_shared(flag: str) -> bool:
+    return any(flag in flags.split() for flags in _HEADINGS.values())
+
+
 class GroupedCommand(click.Command):
     def groups(self, context: click.Context) -> dict[str, list[tuple[str, str]]]:
         """Each heading that has any flags, with their names and descriptions."""

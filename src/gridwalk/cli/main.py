@@ -13,10 +13,17 @@ from typing import NoReturn
 import click
 
 from gridwalk import __version__
-from gridwalk.cli import batch, maps, planning, puzzles, view
+from gridwalk.cli import batch, maps, planning, puzzles, qgis, view
 from gridwalk.cli.output import BAD_INPUT, INTERRUPTED, NO_ROUTE, complain
 from gridwalk.cli.wildcards import expand_arguments
-from gridwalk.errors import USES_FLAG_NAMES, GridwalkError, NoRouteError, one_line, set_context
+from gridwalk.errors import (
+    COMMAND,
+    USES_FLAG_NAMES,
+    GridwalkError,
+    NoRouteError,
+    one_line,
+    set_context,
+)
 from gridwalk.limits import has_memory_limit
 
 _COMPLETION = "_GRIDWALK_COMPLETE"
@@ -36,6 +43,7 @@ Examples:
         *(view.view_command, maps.info_command, maps.route_command, maps.field_command),
         *(batch.batch_command, batch.matrix_command),
         *(planning.allocate_command, planning.site_command, planning.network_command),
+        qgis.qgis_command,
     ],
     epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -60,7 +68,10 @@ def run(arguments: Sequence[str]) -> int:
             words = list(expand_arguments(gridwalk, arguments))
             try:
                 # Click's own `main` would report Ctrl-C and a closed pipe as status 1.
-                with gridwalk.make_context("gridwalk", words) as context:
+                with (
+                    set_context(COMMAND, ("gridwalk", *arguments)),
+                    gridwalk.make_context("gridwalk", words) as context,
+                ):
                     status: int = gridwalk.invoke(context) or 0
             except click.exceptions.Exit as stop:
                 status = stop.exit_code

@@ -107,7 +107,7 @@ def print_route(route: "gw.Route") -> None:
 @options.ground_options
 @options.jobs_option
 @options.picture_options
-@options.result_options(".gpx, .geojson, .gpkg, .csv, .json, .png, .pdf, .svg or .gif")
+@options.result_options(".gpx, .geojson, .gpkg, .csv, .xlsx, .json, .png, .pdf, .svg or .gif")
 def route_command(
     starts: tuple[Place, ...],
     goals: tuple[Place, ...],
@@ -208,12 +208,13 @@ def _parse_time(text: str) -> datetime:
 @options.raster_option("--nearest", "Save the number of each cell's nearest source.")
 @options.files_option("--population", "Count these people within each isochrone.")
 @options.file_option("--zones", "Count them by these polygons, or by a raster of numbers.")
+@options.file_option("--baseline", "Compare with this raster, which an earlier run has saved.")
 @options.ground_options
 @options.job_options
 @options.picture_options
 @options.result_options(
     ".tif, .asc or .npy (costs), .gpkg (isochrones and catchments), .geojson (isochrones), "
-    ".csv (coverage), .png, .pdf, .svg or .gif"
+    ".csv or .xlsx (coverage), .png, .pdf, .svg or .gif"
 )
 def field_command(
     sources: tuple[Place, ...],
@@ -224,6 +225,7 @@ def field_command(
     nearest: str | None,
     population: tuple[str, ...],
     zones: str | None,
+    baseline: str | None,
     outputs: tuple[str, ...],
     draw: bool,
     as_json: bool,
@@ -248,13 +250,15 @@ def field_command(
         levels = None if isochrones is None else router._as_levels(isochrones, limit)
         people = setting.population(population) if population else None
         areas = setting.zones(zones) if zones else None
+        earlier = setting.baseline(baseline, (people and levels) or ()) if baseline else None
         places = setting.places("--to" if goals else "--from", sources or goals)
         setting.check_outputs(gw.Field._layers(levels, areas))
     with setting.open_executor() as executor, show_progress("Searching"):
         field = router.field(places, reverse=reverse or bool(goals), limit=limit, executor=executor)
         reached, farthest, cost, _ = field._measure()
     with show_progress("Counting people"):
-        census = field._census(people, levels, areas) if people and levels else None
+        census = field._census(people, levels, areas, earlier) if people and levels else None
+        changed = earlier and field._change(earlier).count_cells(field._grid.windows())
     with show_progress("Saving"):
         if nearest:
             field.save_nearest(nearest)
@@ -264,15 +268,21 @@ def field_command(
                 field.save(path)
             else:
                 picture = setting.picture_options(path)
-                field.save(path, levels=levels, population=people, zones=areas, **picture)
+                field.save(
+                    path, levels=levels, population=people, zones=areas, baseline=earlier, **picture
+                )
     if draw:
         output.draw(field)
+    placement = setting.coordinates.placement
     if as_json:
+        position = {axis: float(value) for axis, value in placement.lonlat(*farthest).items()}
         record = {
             "unit": unit,
             "reached": reached,
-            "farthest": {"x": farthest.x, "y": farthest.y, "cost": cost},
+            "farthest": {"x": farthest.x, "y": farthest.y, "cost": cost, **position},
         }
+        if changed:
+            record["changed_cells"] = changed
         if census:
             record["coverage"] = census.by_source.to_dict("records")
             record["population"] = {"total": census.everyone, "unreached": census.unreached}
@@ -283,7 +293,12 @@ def field_command(
     size = field.terrain.width * field.terrain.height
     print(field._title())
     print(f"Reached {reached:,} of {humanize.pluralize(size, 'cell')}")
-    print(f"Farthest is {setting.coordinates.format(farthest)}: {humanize.cost(cost, unit)}")
+    print(f"Farthest is {placement.located(farthest)}: {humanize.cost(cost, unit)}")
+    if changed:
+        counts = (
+            "{higher:,} cost more, {lower:,} less; {lost:,} no longer reached, {gained:,} newly"
+        )
+        print(f"Cells against {printable(str(baseline))}: {counts.format(**changed)}")
     if census:
         _print_census(census, unit, max_cost)
         if areas:
@@ -291,18 +306,33 @@ def field_command(
 
 
 def _print_census(census: Any, unit: str, limit: float) -> None:
+    before = dict(zip(census.levels, census.before, strict=False))
     for level, count in sorted(set(zip(census.levels, census.within, strict=True))):
-        share = f" ({humanize.percent(count, census.everyone)})" if census.everyone else ""
-        print(f"Within {humanize.level(level, unit)}: {count:,.0f} people{share}")
+        words = f" ({humanize.percent(count, census.everyone)})" if census.everyone else ""
+        if before:
+            words += f", before {before[level]:,.0f}, change {_change(count, before[level])}"
+        print(f"Within {humanize.level(level, unit)}: {count:,.0f} people{words}")
     unreached = humanize.share_of(census.unreached, census.everyone, "people")
     print(f"Not reached{humanize.within(limit, unit)}: {unreached}")
 
 
+def _change(count: float, before: float) -> str:
+    return f"{change:+,}" if (change := round(count) - round(before)) else "0"
+
+
 def _print_zones(table: Any, unit: str) -> None:
+    has_change = "change" in table
     rows = []
     for _, zone in table.drop_duplicates(["zone", "cost"]).groupby("zone", sort=False):
-        name, total = zone["name"].iloc[0], zone.total.iloc[0]
-        shares = (humanize.percent(count, total) for count in zone.sort_values("cost").population)
-        rows.append((name, f"{total:,.0f}", *shares))
-    levels = (humanize.level(level, unit) for level in sorted(set(table.cost)))
-    output.print_table(("Zone", "People", *levels), rows)
+        rows.append([zone["name"].iloc[0], f"{zone.total.iloc[0]:,.0f}"])
+        for row in zone.sort_values("cost").itertuples():
+            rows[-1].append(humanize.percent(row.population, row.total))
+            if has_change:
+                rows[-1] += (
+                    humanize.percent(row.before, row.total),
+                    _change(row.population, row.before),
+                )
+    header = ["Zone", "People"]
+    for level in sorted(set(table.cost)):
+        header += [humanize.level(level, unit), *["Before", "Change"] * has_change]
+    output.print_table(header, rows)

@@ -120,7 +120,7 @@ def files_option(name: str, text: str, **more: Any) -> Decorator:
 
 
 def file_option(
-    name: str, text: str, kind: Any = FILE, metavar: str = "FILE", **more: Any
+    name: str, text: str, kind: Any = FILE, metavar: str = "FILE", short: str = "", **more: Any
 ) -> Decorator:
     """A flag for one file. Click would take the last of several, and drop the others."""
 
@@ -130,7 +130,13 @@ def file_option(
         return files[0] if files else None
 
     return click.option(
-        name, type=kind, metavar=metavar, help=text, multiple=True, callback=only_one, **more
+        *filter(None, [short, name]),
+        type=kind,
+        metavar=metavar,
+        help=text,
+        multiple=True,
+        callback=only_one,
+        **more,
     )
 
 

@@ -13,6 +13,7 @@ from gridwalk.io.files import suffix_of
 
 if TYPE_CHECKING:
     import gridwalk as gw
+    from gridwalk.io.table.reports import Sheet
     from gridwalk.pictures.terminal import Screen
 
 # The exit statuses.
@@ -71,7 +72,29 @@ def draw(result: "gw.Route | gw.Field") -> None:
 
 
 @contextmanager
-def csv_output(outputs: Sequence[str]) -> Iterator[Callable[[Iterable[object]], None]]:
+def table_output(
+    outputs: Sequence[str], header: Sequence[str], sheet: "Sheet"
+) -> Iterator[Callable[[Sequence[object]], None]]:
+    """A function that writes a row to each table in `outputs`. `sheet` has a workbook's columns."""
+    from gridwalk.io.table.reports import save_workbook
+
+    workbooks = [path for path in outputs if suffix_of(path) == ".xlsx"]
+    rows = []
+    with _csv_output(outputs) as write_csv:
+
+        def write_row(row: Sequence[object]) -> None:
+            write_csv(row)
+            if workbooks:
+                rows.append(row)
+
+        write_csv(header)
+        yield write_row
+        for path in workbooks:
+            save_workbook(path, [sheet._replace(rows=rows)])
+
+
+@contextmanager
+def _csv_output(outputs: Sequence[str]) -> Iterator[Callable[[Iterable[object]], None]]:
     """A function that writes a row to each `.csv` in `outputs`, or with no outputs prints it."""
     from gridwalk.io.table.delimited import csv_writer, format_row
 

@@ -20,7 +20,7 @@ _common_options = options.combine(
     options.ground_options,
     options.jobs_option,
     options.picture_options,
-    options.output_option("a table (.csv, .gpkg or .geojson) or a map (.png, .pdf or .svg)"),
+    options.output_option("a table (.csv, .xlsx, .gpkg or .geojson) or a map (.png, .pdf or .svg)"),
     options.json_option,
 )
 _population_option = options.files_option("--population", "The people.", required=True)
@@ -40,14 +40,16 @@ def open_setting(
     return Setting(flags, [*targets, (raster, RASTER_SUFFIXES)], [layer], **options)
 
 
-def save(setting: "Setting", outputs: Sequence[str], plan: "gw.Plan") -> None:
+def save(setting: "Setting", outputs: Sequence[str], plan: "gw.Plan", **more: Any) -> None:
     with show_progress("Saving"):
         for path in outputs:
-            plan.save(path, **setting.picture_options(path))
+            plan.save(path, **setting.picture_options(path), **more)
 
 
-def _print_json(plan: "gw.Plan") -> None:
-    output.print_json({"unit": plan.table.attrs["unit"], "rows": output.records_of(plan.table)})
+def _print_json(plan: "gw.Plan", **more: Any) -> None:
+    tables = {"rows": plan.table} | {name: t for name, t in more.items() if t is not None}
+    records = {name: output.records_of(table) for name, table in tables.items()}
+    output.print_json({"unit": plan.table.attrs["unit"], **records})
 
 
 @command("allocate", "dem.tif --from huts.gpkg --population pop.tif --limit 1h")
@@ -57,6 +59,7 @@ def _print_json(plan: "gw.Plan") -> None:
 @click.option(
     "--capacity", type=float, metavar="N", help="People for each.  [default: the column capacity]"
 )
+@options.file_option("--zones", "Count the people by these polygons, or by a raster of numbers.")
 @options.raster_option("--unserved", "Save the people who are left in each cell.")
 @_common_options
 def allocate_command(
@@ -64,6 +67,7 @@ def allocate_command(
     population: tuple[str, ...],
     limit: str,
     capacity: float | None,
+    zones: str | None,
     unserved: str | None,
     outputs: tuple[str, ...],
     as_json: bool,
@@ -78,13 +82,16 @@ def allocate_command(
         setting.check_in_memory("allocate")
         unit, max_cost = setting.unit, setting.router._as_limit(limit)
         places, people = setting.places("--from", facilities), setting.population(population)
+        areas = setting.zones(zones) if zones else None
+        setting.check_outputs(["zones"] if areas and areas.features else [])
     with show_progress("Allocating"):
         found = gw.allocate(setting.router, places, people, capacity=capacity, limit=limit)
-    save(setting, outputs, found)
+        by_zone = found.by_zone(areas) if areas else None
+    save(setting, outputs, found, zones=areas)
     if unserved:
         setting.terrain.save_layer(found.unserved, unserved, unit="people")
     if as_json:
-        _print_json(found)
+        _print_json(found, zones=by_zone)
         return
     table = found.table
     served, left = table.served.sum(), found.unserved.sum()
@@ -104,6 +111,12 @@ def allocate_command(
         )
     ]
     output.print_table(("Facility", "Capacity", "Served", "Used", "Farthest"), rows)
+    if by_zone is not None:
+        shares = [
+            (name, f"{count:,.0f}", f"{used:,.0f}", humanize.percent(used, count))
+            for _, name, count, used, _ in by_zone.itertuples(index=False)
+        ]
+        output.print_table(("Zone", "People", "Served", "Share"), shares)
 
 
 @command("site", "dem.tif --population people.tif --limit 1h --count 3 -o new.png")
@@ -148,16 +161,18 @@ def site_command(
         )
     covered = humanize.share_of(found.covered_before + table.gain.sum(), found.everyone, "people")
     print(f"{within} with {humanize.pluralize(len(table), 'new site')}: {covered}")
+    axes = [axis for axis in ("lon", "lat") if axis in table]
     rows = [
         (
-            name,
-            setting.coordinates.format(gw.Point(x, y)),
-            f"+{gain:,.0f}",
-            humanize.percent(total, found.everyone),
+            site["name"],
+            f"({site['x']}, {site['y']})",
+            *(f"{site[axis]:.5f}" for axis in axes),
+            f"+{site['gain']:,.0f}",
+            humanize.percent(site["covered"], found.everyone),
         )
-        for x, y, name, gain, total in table.drop(columns="geometry").itertuples(index=False)
+        for site in output.records_of(table)
     ]
-    output.print_table(("Site", "At", "Gain", "Covered"), rows)
+    output.print_table(("Site", "Cell", *map(str.title, axes), "Gain", "Covered"), rows)
 
 
 @command("network", "--friction resistance.tif --points patches.gpkg -o links.png")

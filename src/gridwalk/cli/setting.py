@@ -18,6 +18,7 @@ from gridwalk.io.files import check_targets, split_name, suffix_of
 from gridwalk.io.write import check_output
 from gridwalk.limits import LAYER_BYTES_PER_CELL, SEARCH_BYTES_PER_CELL, as_budget
 from gridwalk.pictures import MAP_SUFFIXES
+from gridwalk.routing.baseline import Baseline
 from gridwalk.terrain.population import Population
 from gridwalk.terrain.scenes import read_outline
 from gridwalk.terrain.zones import Zones
@@ -168,6 +169,12 @@ class Setting:
         zones = Zones(self._layer(name), self.terrain._grid)
         self.protect(zones.files)
         return zones
+
+    def baseline(self, name: str, levels: Iterable[float]) -> Any:
+        baseline = Baseline.read(classify_file(name, "raster"), self.terrain._grid)
+        self.protect(baseline.files)
+        baseline.check(self.terrain._grid, self.unit, levels)
+        return baseline
 
     def picture_options(self, path: str) -> dict[str, Any]:
         """`--title` and `--outline` as the arguments of `save`, if the file is a picture."""

@@ -100,15 +100,6 @@ class Coordinates:
                 advice = "--coords lonlat, latlon or map"
             raise InputError(f"{error}; for positions, use {advice}") from None
 
-    def format(self, point: Point) -> str:
-        """A cell as the user would give it."""
-        if self.kind == "cell":
-            return str(tuple(point))
-        [x], [y] = self.placement.positions([point.x], [point.y], self.crs)
-        if self.crs is None:
-            return format_pair(x, y)
-        return f"({y:.5f}, {x:.5f})" if self.kind == "latlon" else f"({x:.5f}, {y:.5f})"
-
     def pair_of(self, point: Point) -> tuple[float, float]:
         """Two short numbers for a position near the centre of a cell."""
         if self.kind == "cell":

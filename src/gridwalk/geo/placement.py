@@ -1,6 +1,7 @@
 """Where a grid lies on the Earth: between cells, map coordinates, longitude and latitude."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,10 @@ class Transform(NamedTuple):
     @property
     def is_rotated(self) -> bool:
         return bool(self.b or self.d)
+
+
+class CellLabel(str):
+    """Text such as "(3, 4)" that names a cell. A message adds where that is, if it is known."""
 
 
 class Placement(NamedTuple):
@@ -189,7 +194,26 @@ class Placement(NamedTuple):
             return "some cells"
         count = int(np.count_nonzero(mask))
         y, x = divmod(int(mask.argmax()), self.width)
-        return f"{pluralize(count, 'cell')} ({'at' if count == 1 else 'the first at'} {x},{y})"
+        where = f"{'at' if count == 1 else 'the first at'} {x},{y}{self._lonlat_text(x, y)}"
+        return f"{pluralize(count, 'cell')} ({where})"
+
+    def lonlat(self, xs: ArrayLike, ys: ArrayLike) -> dict[str, Floats]:
+        """The columns `lon` and `lat` for some cells, or none if the grid has no such positions."""
+        with suppress(InputError):
+            longitudes, latitudes = self.positions(xs, ys, WGS84)
+            return {"lon": longitudes.round(7), "lat": latitudes.round(7)}
+        return {}
+
+    def located(self, label: str | tuple[int, int]) -> str:
+        """A cell or its label, with its longitude and latitude. Any other label stays as it is."""
+        if isinstance(label, str) and not isinstance(label, CellLabel):
+            return label
+        x, y = map(int, label[1:-1].split(",") if isinstance(label, str) else label)
+        return f"({x}, {y}{self._lonlat_text(x, y)})"
+
+    def _lonlat_text(self, x: int, y: int) -> str:
+        parts = [f"{name} {value:.5f}" for name, [value] in self.lonlat([x], [y]).items()]
+        return f"; {', '.join(parts)}" if parts else ""
 
     def lines_up_with(self, other: "Placement") -> bool:
         """Whether the sizes are equal, and any known corners agree to a hundredth of a cell."""

@@ -122,6 +122,17 @@ def is_plain_array(value: object) -> bool:
     return type(value) is np.ndarray and value.dtype.kind != "O"
 
 
+def layer_names(given: Input | None) -> tuple[str, ...]:
+    """What a legend calls each file. An OpenStreetMap extract's name is only a region's."""
+    files = [item for item in items_of(given) if isinstance(item, File)]
+    names = [(file.selector.get("layer"), os.path.basename(file.value)) for file in files]
+    return tuple(
+        layer or name.partition(".")[0]
+        for layer, name in names
+        if not name.lower().endswith((".osm", ".pbf"))
+    )
+
+
 def items_of(given: Input | None) -> list[Input]:
     if given is None:
         return []

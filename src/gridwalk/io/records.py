@@ -80,6 +80,7 @@ class OutputRaster(NamedTuple):
     # The job's input files, whose sidecars must stay.
     inputs: tuple[str, ...] = ()
     budget: Budget | None = None
+    description: str | None = None
 
     def choose_nodata(self) -> int:
         """The raster's own nodata, or else -9999 with enough more nines to be below all values."""

@@ -1,4 +1,4 @@
-"""Saving a route as GPX, GeoJSON, CSV or JSON. None of these needs the geo extra."""
+"""Saving a route as GPX, GeoJSON, a table or JSON. None of these needs the geo extra."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,18 @@ from html import escape
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gridwalk.arrays import Array
 from gridwalk.errors import InputError
 from gridwalk.geo.crs import WGS84
 from gridwalk.geo.placement import Placement
 from gridwalk.humanize import int_if_whole
 from gridwalk.io.files import FilePath, save_bytes, save_json
+from gridwalk.io.table.delimited import format_row
+from gridwalk.io.table.reports import Sheet, columns_for, save_workbook
 
-TRACK_SUFFIXES = (".gpx", ".geojson", ".csv", ".json")
+TRACK_SUFFIXES = (".gpx", ".geojson", ".csv", ".xlsx", ".json")
 # XML has no way to hold these characters.
 _NOT_XML = "[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 # Longitude, in [-180, 180), and latitude.
@@ -45,7 +49,24 @@ class Track(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         cells = list(map(tuple, self.cells))
-        return {"start": cells[0], "goal": cells[-1], **self.totals, "points": cells}
+        positions = self.placement.lonlat(*np.transpose(cells))
+        record = {"start": cells[0], "goal": cells[-1], **self.totals, "points": cells}
+        return record | {name: values.tolist() for name, values in positions.items()}
+
+    def as_columns(self) -> dict[str, list[Any]]:
+        """A row for each vertex."""
+        xs, ys = (
+            [*map(int_if_whole, (part.round(4) + 0.0).tolist())] for part in (self.xs, self.ys)
+        )
+        count, positions = len(self.costs), self.placement.lonlat(self.xs, self.ys)
+        columns: dict[str, list[Any]] = {
+            "x": xs,
+            "y": ys,
+            "height": self.heights or [None] * count,
+            "cost": self.costs,
+        }
+        columns |= {name: values.tolist() for name, values in positions.items()}
+        return columns | {"unit": [self.totals["unit"]] * count}
 
 
 def save_track(path: FilePath, suffix: str, track: Track) -> None:
@@ -54,17 +75,16 @@ def save_track(path: FilePath, suffix: str, track: Track) -> None:
     elif suffix == ".geojson":
         geometry = geojson_geometry(track)
         save_json(path, {"type": "Feature", "geometry": geometry, "properties": track.totals})
+    elif suffix == ".gpx":
+        save_bytes(path, "".join(_gpx_lines(track)).encode())
     else:
-        lines = _gpx_lines(track) if suffix == ".gpx" else _csv_lines(track)
-        save_bytes(path, "".join(lines).encode())
-
-
-def _csv_lines(track: Track) -> Iterator[str]:
-    heights: list[Any] = track.heights or [""] * len(track.costs)
-    yield "x,y,height,cost\n"
-    xs, ys = (map(int_if_whole, (part.round(4) + 0.0).tolist()) for part in (track.xs, track.ys))
-    for x, y, height, cost in zip(xs, ys, heights, track.costs, strict=True):
-        yield f"{x},{y},{height},{cost}\n"
+        columns, unit = track.as_columns(), track.totals["unit"]
+        rows = zip(*columns.values(), strict=True)
+        if suffix == ".csv":
+            save_bytes(path, "".join(map(format_row, [columns, *rows])).encode())
+        else:
+            totals = Sheet("Route", columns_for(track.totals, unit), [track.totals.values()])
+            save_workbook(path, [totals, Sheet("Points", columns_for(columns, unit), rows)])
 
 
 def geojson_geometry(track: Track) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,10 +18,12 @@ from gridwalk.io.raster import asc, binary
 from gridwalk.io.raster.guard import require_rasterio
 from gridwalk.io.records import OutputRaster
 from gridwalk.io.table.delimited import csv_writer
+from gridwalk.io.table.reports import Sheet, columns_for, save_workbook
 from gridwalk.limits import Budget
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".npy")
 VECTOR_SUFFIXES = (".gpkg", ".geojson")
+TABLE_SUFFIXES = (".csv", ".xlsx")
 # This is how a GeoPackage says that it has no coordinate system.
 _UNDEFINED_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
 # A straight edge bends when it is reprojected, so it gets a vertex after this many cells.
@@ -93,12 +96,17 @@ def _as_int32(values: Array) -> tuple[Array, int | None]:
 
 
 def save_raster(
-    path: FilePath, values: WindowedArray, grid: Georeferenced, unit: str | None, nodata: int | None
+    path: FilePath,
+    values: WindowedArray,
+    grid: Georeferenced,
+    unit: str | None,
+    nodata: int | None,
+    description: str | None = None,
 ) -> None:
     """Save floats that are inf where they have no value, or integers with `nodata`."""
     suffix = check_output(path, RASTER_SUFFIXES, grid)
     placement = grid.result_placement.north_up()
-    raster = OutputRaster(values, placement, unit, nodata, grid.files, grid.budget)
+    raster = OutputRaster(values, placement, unit, nodata, grid.files, grid.budget, description)
     if suffix == ".npy":
         binary.save_npy(os.fsdecode(path), raster)
     elif suffix == ".asc":
@@ -115,22 +123,38 @@ def as_frame(columns: Mapping[str, Any], geometries: Iterable[Any], grid: Georef
     return geopandas.GeoDataFrame(columns, geometry=list(geometries), crs=grid.result_placement.crs)
 
 
-def with_unit(table: Any, unit: str) -> Any:
-    """A saved table says what its costs are in, in a last column."""
-    return table.assign(unit=unit) if "cost" in table.columns else table
+def _with_unit(table: Any) -> Any:
+    """A saved table says what its costs are in. Only the columns of a baseline come after."""
+    if "cost" not in table.columns:
+        return table
+    last = [name for name in ("before", "change") if table.attrs.get("has_baseline")]
+    table = table.assign(unit=table.attrs["unit"])
+    return table[[*table.columns.drop(last), *last]]
 
 
-def save_table(path: FilePath, name: str, table: Any, grid: Georeferenced) -> None:
-    """Save a result as CSV, or with its geometry as the layer `name`."""
-    table = with_unit(table, table.attrs["unit"])
-    if files.suffix_of(files.as_path(path)) in VECTOR_SUFFIXES:
-        save_features(path, {name: table}, grid)
+def save_tables(
+    path: FilePath, tables: Mapping[str, Any], grid: Georeferenced, cost: str | None = None
+) -> None:
+    """Save results as layers or sheets. A format that holds only one gets the first.
+
+    `cost` is what a workbook calls that column.
+    """
+    suffix = files.suffix_of(files.as_path(path))
+    if suffix in VECTOR_SUFFIXES:
+        save_features(path, {key: _with_unit(t) for key, t in tables.items()}, grid)
         return
-    table = table.drop(columns="geometry", errors="ignore")
-    with csv_writer([files.as_path(path)]) as write_row:
-        write_row(table.columns)
-        for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
-            write_row(row)
+    sheets = []
+    for name, table in tables.items():
+        unit = table.attrs["unit"]
+        table = _with_unit(table).drop(columns="geometry", errors="ignore")
+        rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
+        if suffix == ".csv":
+            with csv_writer([files.as_path(path)]) as write_row:
+                for row in chain([table.columns], rows):
+                    write_row(row)
+            return
+        sheets.append(Sheet(name.capitalize(), columns_for(table.columns, unit, cost), rows))
+    save_workbook(path, sheets)
 
 
 def save_features(path: FilePath, layers: Mapping[str, Any], grid: Georeferenced) -> None:

@@ -1,5 +1,7 @@
 """The lines in one window of a terrain."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +12,17 @@ from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.geo.window import Window
 from gridwalk.lines.roads import Roads
 from gridwalk.lines.segments import Segments
+
+_WATER = re.compile(
+    "river|stream|water|lake|canal|flood|reservoir|hydro|ocean|wetland|swamp|rivi[eè]re|fleuve"
+    "|(?<![a-z])(sea|r[ií]o|eaux?|lac|lago|[aá]gua)s?(?![a-z])",
+    re.I,
+)
+
+
+def names_water(names: Sequence[str]) -> bool:
+    """Whether a map should draw the layers or classes of these names as water."""
+    return bool(names) and all(map(_WATER.search, names))
 
 
 class Barrier(NamedTuple):

@@ -20,7 +20,9 @@ WALL, FLOOR, RELIEF, NO_DATA = (58, 66, 82), (243, 240, 232), (218, 221, 226), P
 WALL_AMONG_COSTS = (12, 14, 20)
 ROUTE, START, GOAL = (213, 62, 0), (0, 114, 178), (20, 20, 20)
 PROFILE, ROAD, BARRIER = (250, 219, 200), (128, 44, 36), (156, 28, 140)
-WATER = (36, 110, 196)
+WATER, OPEN_WATER = (36, 110, 196), (178, 218, 246)
+# A profile's colour from each of these slopes, in degrees.
+STEEP = {20: (244, 158, 96), 30: (200, 60, 30), 40: (104, 16, 40)}
 LINES = {"water": WATER, "barrier": WALL, "road": ROAD, "tunnel or ferry": ROAD}
 
 LAND = ((96, 141, 122), (146, 170, 131), (204, 198, 152), (228, 216, 192), (244, 242, 238))
@@ -35,9 +37,11 @@ COST = (
 )
 BANDS = COST[:-1]
 COUNT = BANDS[::-1]
-CLASSES = ((126, 184, 214), COST[0])
+CLASSES = ((112, 190, 150), COST[0])
 UNSERVED = ((254, 232, 160), (250, 164, 80), (214, 72, 48), (140, 24, 64))
 CORRIDOR = COST[:4]
+CHANGE = ((1, 112, 100), (128, 205, 193), (250, 250, 246), (250, 178, 104), (196, 56, 36))
+NO_LONGER_REACHED, NEWLY_REACHED = (98, 36, 130), (190, 224, 40)
 
 
 def ramp(stops: tuple[Colour, ...], shares: Array) -> Array:

@@ -228,7 +228,7 @@ def cropped(scene: Map) -> Map:
     def cut(layer: Any) -> Any:
         return None if layer is None else layer[window.slices]
 
-    names = ("blocked", "heights", "surface", "letters", "no_data")
+    names = ("blocked", "heights", "surface", "letters", "no_data", "water")
     return View(window).place(
         scene._replace(
             landscape=land._replace(**{name: cut(getattr(land, name)) for name in names}),

@@ -13,7 +13,7 @@ from gridwalk.pictures import colours, page
 from gridwalk.pictures.framing import ANIMATED_PIXELS, STILL_PIXELS, cropped, fit_picture
 from gridwalk.pictures.marks import Marks, mark_ends
 from gridwalk.pictures.page import Page, add_colour_bar, as_gif, as_png, ready_to_draw, ticks_of
-from gridwalk.pictures.paint import paint_corridor, paint_costs, paint_landscape
+from gridwalk.pictures.paint import paint_corridor, paint_costs, paint_landscape, reach_changes
 from gridwalk.pictures.scenes import SPREAD_FRAMES, Map
 
 _ROUTE_FRAMES = 16
@@ -49,10 +49,15 @@ class _Drawing:
         if layer and scene.costs:
             classes = enumerate(zip(colours.CLASSES, scene.costs.classes, strict=False), 1)
             keys += [key for number, key in classes if (layer.values == number).any()]
+        if layer and scene.costs and scene.costs.is_change:
+            keys += [key[:2] for key in reach_changes(layer.values) if key[2].any()]
         if scene.landscape.frame.kind == "cells":
             return keys
+        if ground.water.any():
+            keys.append((colours.OPEN_WATER, scene.landscape.water_name))
         if ground.walls.any():
-            keys.append((ground.wall_among_costs if layer else colours.WALL, "blocked"))
+            colour = ground.wall_among_costs if layer else colours.WALL
+            keys.append((colour, scene.landscape.wall_name))
         if layer and scene.costs and (np.isnan(layer.share) & (ground.blocked < 1)).any():
             keys.append(
                 (colours.FLOOR if ground.scale is None else colours.RELIEF, scene.costs.rest)
@@ -99,13 +104,13 @@ class _Drawing:
         scene, fit, frame = self.scene, self.fit, self.scene.landscape.frame
         profile = scene.line and scene.line.profile
         has_legend = bool(frame.system or scene.spots or self.keys or scene.landscape.lines)
-        # Places that are points and those that are areas each get a key.
-        kinds = [np.bincount(spots.owners) for spots in (scene.spots, scene.highlights) if spots]
-        key_count = len(self.keys) + len(scene.landscape.lines) + bool(scene.network)
-        key_count += sum(int((sizes == 1).any()) + int((sizes > 1).any()) for sizes in kinds)
+        labels = [label for _, label in self.keys] + [each.name for each in scene.landscape.lines]
+        labels += ["route"] * bool(scene.network)
+        labels += [spots.label for spots in (scene.spots, scene.highlights) if spots]
+        count = page.keys_a_row(fit.columns, labels)
         below = (
             page.TICKS
-            + page.LEGEND * max(has_legend, math.ceil(key_count / page.KEYS_A_ROW))
+            + page.LEGEND * max(has_legend, math.ceil(len(labels) / count))
             + page.SCALE * bool(self.scale)
             + page.PROFILE * bool(profile)
         )
@@ -128,7 +133,7 @@ class _Drawing:
         self.draw_marks(marks)
         sheet.skip(page.TICKS)
         if has_legend:
-            sheet.add_legend(marks.keys, frame.system)
+            sheet.add_legend(marks.keys, count, frame.system)
         if self.scale:
             sheet.add_scale(self.scale)
         if scene.line and profile:

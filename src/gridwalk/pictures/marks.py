@@ -4,6 +4,7 @@ Positions are given in cells from the grid's outer corner, and drawn in the map'
 """
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,7 +29,8 @@ from gridwalk.pictures.scenes import Landscape, Line, LineLayer, Spots
 
 ROUTE, START, GOAL = map(as_floats, (colours.ROUTE, colours.START, colours.GOAL))
 _MOST_NAMES = 60
-_LONGEST_NAME = 32
+# A name is wrapped to this many characters, in up to this many lines.
+_NAME_WIDTH, _NAME_LINES = 24, 3
 _SMALLEST_LETTERED_CELL = 16
 _ARC_POINTS = 24
 # matplotlib's renderer refuses a path that is much longer.
@@ -40,6 +42,10 @@ _NAME_SIDES = (
     ((-10, 0), "right", "center"),
     ((0, 10), "center", "bottom"),
     ((0, -10), "center", "top"),
+    ((6, 6), "left", "bottom"),
+    ((6, -6), "left", "top"),
+    ((-6, 6), "right", "bottom"),
+    ((-6, -6), "right", "top"),
 )
 
 
@@ -159,11 +165,15 @@ class Marks:
         style: dict[str, Any] = {"color": as_floats(colours.LINES[layer.kind])}
         style["linestyle"] = (0, (2, 1.5)) if layer.kind == "tunnel or ferry" else "solid"
         thickness = float(np.clip(0.05 * columns * rows / (length + 1), 0.1, 1.5))
+        if layer.kind == "water" and thickness >= 1:
+            # Without a pale edge, a river would vanish among blue costs.
+            edge = as_floats(colours.OPEN_WATER)
+            style["path_effects"] = [patheffects.withStroke(linewidth=3.5, foreground=edge)]
         points = self._centres(*points.T)
         for first in range(0, len(points), _VERTICES_AT_ONCE):
             some = points[first : first + _VERTICES_AT_ONCE + 1]
             self.ax.add_artist(Line2D(*some.T, linewidth=thickness, zorder=2.5, **style))
-        self.keys.append(Line2D([], [], label=printable(layer.name), linewidth=2, **style))
+        self.keys.append(Line2D([], [], label=layer.name, linewidth=2, **style))
 
     def route(self, line: Line) -> list[Line2D]:
         """Draw a route, and return its lines. They all have a vertex, or NaN, for each moment."""
@@ -245,19 +255,21 @@ class Marks:
         if points := [line[0] for line in lines if len(line) == 1]:
             self.ax.plot(*np.transpose(points), scalex=False, scaley=False, **_dots(6, INK))
 
-    def labels(self, spots: Spots) -> None:
-        if spots.names and len(spots.names) <= _MOST_NAMES:
-            for name, (x, y) in zip(spots.names, self._centres(spots.xs, spots.ys), strict=True):
-                self._name(x, y, printable(name or ""), is_area=True)
+    def labels(self, spots: Spots, are_areas: bool = True) -> None:
+        """Write each place's name and note. Those of areas stand on them, and others beside."""
+        places, firsts, sizes = np.unique(spots.owners, return_index=True, return_counts=True)
+        if spots.names and 0 < len(places) <= _MOST_NAMES:
+            middles = [np.add.reduceat(part, firsts) / sizes for part in (spots.xs, spots.ys)]
+            for place, size, (x, y) in zip(places, sizes, self._centres(*middles), strict=True):
+                name, note = printable(spots.names[place] or ""), spots.notes[place : place + 1]
+                self._name(x, y, name, note, is_area=are_areas or size > 1)
 
     def spots(self, spots: Spots, is_highlighted: bool = False) -> None:
-        label = spots.label
         colour, marker = (ROUTE, "D") if is_highlighted else (START, "o")
-        places, firsts, sizes = np.unique(spots.owners, return_index=True, return_counts=True)
+        sizes = np.unique(spots.owners, return_counts=True)[1]
         in_area = np.repeat(sizes > 1, sizes)
         if in_area.any():
             self._areas(spots.xs[in_area], spots.ys[in_area])
-            self.keys.append(Patch(facecolor=(*START, 0.6), edgecolor=START, label=f"{label} area"))
         points = self._centres(spots.xs[~in_area], spots.ys[~in_area])
         if len(points):
             size = float(np.clip(60 / math.sqrt(len(points)), 2.5, 13))
@@ -266,11 +278,10 @@ class Marks:
                 clip_on=False,
                 **_dots(size * (0.85 if is_highlighted else 1), colour, marker),
             )
-            self.keys.append(Line2D([], [], label=label, **_dots(10, colour, marker)))
-        if spots.names and len(places) <= _MOST_NAMES:
-            middles = [np.add.reduceat(part, firsts) / sizes for part in (spots.xs, spots.ys)]
-            for place, size, (x, y) in zip(places, sizes, self._centres(*middles), strict=True):
-                self._name(x, y, printable(spots.names[place] or ""), is_area=size > 1)
+            self.keys.append(Line2D([], [], label=spots.label, **_dots(10, colour, marker)))
+        elif in_area.any():
+            self.keys.append(Patch(facecolor=(*START, 0.6), edgecolor=START, label=spots.label))
+        self.labels(spots, are_areas=False)
 
     def _areas(self, xs: Array, ys: Array) -> None:
         width, height, columns, rows = self._fit
@@ -292,12 +303,13 @@ class Marks:
                 zorder=3,
             )
 
-    def _name(self, x: float, y: float, name: str, is_area: bool = False) -> None:
+    def _name(
+        self, x: float, y: float, name: str, notes: Sequence[str] = (), is_area: bool = False
+    ) -> None:
         """Write a name on the first side of its place where it fits and covers no other name."""
-        name = " ".join(name.split())
-        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        lines = textwrap.wrap(name[:1000], _NAME_WIDTH, max_lines=_NAME_LINES, placeholder="…")
         text = self.ax.annotate(
-            name,
+            "\n".join([*lines, *notes]),
             (x, y),
             (0, 0),
             textcoords="offset points",

@@ -1,7 +1,7 @@
 """The page around a picture: a matplotlib figure that is laid out in pixels, and its file."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+from gridwalk.arrays import Array
 from gridwalk.locks import ProcessLock
 from gridwalk.pictures import colours
 from gridwalk.pictures.colours import Scale, as_floats, make_scale
@@ -25,11 +26,20 @@ TICKS, LEGEND, SCALE, PROFILE = 26, 28, 54, 156
 # At this resolution a point is a pixel.
 _DPI = 72
 _NARROWEST = 480
-KEYS_A_ROW = 4
 _BLAS_BUFFER_BYTES = 40 << 20
 INK, PAPER = as_floats(colours.INK), as_floats(colours.PAPER)
 # Names are the user's text, in which a dollar sign begins no formula.
 TEXT: dict[str, Any] = {"color": INK, "fontsize": 12, "parse_math": False, "usetex": False}
+_LEGEND_STYLE: dict[str, Any] = {
+    "frameon": False,
+    "borderpad": 0,
+    "borderaxespad": 0,
+    "handlelength": 1.3,
+    "handletextpad": 0.5,
+    "columnspacing": 1.4,
+    "fontsize": 12,
+    "labelcolor": INK,
+}
 # Matplotlib's settings are global, so only one thread at a time may change and restore them.
 _SETTINGS_LOCK = ProcessLock()
 
@@ -38,7 +48,7 @@ _SETTINGS_LOCK = ProcessLock()
 def ready_to_draw() -> Iterator[None]:
     """Ignore the user's `text.usetex`, since TeX may be missing and would run names as code."""
     _reserve_blas_buffer()
-    with _SETTINGS_LOCK(), rc_context({"text.usetex": False}):
+    with _SETTINGS_LOCK(), rc_context({"text.usetex": False, "text.parse_math": False}):
         yield
 
 
@@ -50,6 +60,13 @@ def _reserve_blas_buffer() -> None:
     """
     np.empty(_BLAS_BUFFER_BYTES, np.uint8)
     np.linalg.inv(np.eye(3))
+
+
+def keys_a_row(columns: int, labels: Sequence[str]) -> int:
+    """How many keys of a legend fit beside each other, and beside the note, under a picture."""
+    room = max(columns, _NARROWEST) - 90
+    widths = np.cumsum(sorted((42 + 6.6 * len(label) for label in labels), reverse=True))
+    return max(int(np.count_nonzero(widths <= room)), 1)
 
 
 class Page:
@@ -91,29 +108,14 @@ class Page:
     def skip(self, height: int) -> None:
         self._used += height
 
-    def add_legend(self, handles: list[Any], note: str | None) -> None:
-        """Rows of keys, with a note at the right end of the last."""
-        style = {
-            "frameon": False,
-            "borderpad": 0,
-            "borderaxespad": 0,
-            "handlelength": 1.3,
-            "handletextpad": 0.5,
-            "columnspacing": 1.4,
-        }
-        for first in range(0, max(len(handles), 1), KEYS_A_ROW):
+    def add_legend(self, handles: list[Any], count: int, note: str | None) -> None:
+        """Rows of `count` keys, with a note at the right end of the last."""
+        for first in range(0, max(len(handles), 1), count):
             middle = self._used + LEGEND / 2 + 2
-            if row := handles[first : first + KEYS_A_ROW]:
+            if row := handles[first : first + count]:
                 anchor = LEFT / self._width, 1 - middle / self._height
-                self.figure.legend(
-                    handles=row,
-                    loc="center left",
-                    bbox_to_anchor=anchor,
-                    ncols=len(row),
-                    fontsize=12,
-                    labelcolor=INK,
-                    **style,
-                )
+                where: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": anchor}
+                self.figure.legend(handles=row, ncols=len(row), **where, **_LEGEND_STYLE)
             self.skip(LEGEND)
         if note:
             self._write(LEFT + self._inner, middle, note[:40], ha="right", fontsize=11, alpha=0.7)
@@ -141,6 +143,8 @@ class Page:
         ax.fill_between(
             distances, heights.min() - spare, heights, color=as_floats(colours.PROFILE), linewidth=0
         )
+        if profile.slopes is not None:
+            _mark_steep_ground(ax, distances, heights, profile.slopes)
         ax.plot(distances, heights, color=as_floats(colours.ROUTE), linewidth=2)
         ax.grid(axis="y", color=as_floats(colours.FAINT))
         ax.spines[["left", "top", "right"]].set_visible(False)
@@ -174,6 +178,17 @@ class Page:
         return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
 
 
+def _mark_steep_ground(ax: Axes, distances: Array, heights: Array, slopes: Array) -> None:
+    # Each piece gets both of its ends, so that one alone has an area.
+    xs, ys = (np.repeat(values, 2)[1:-1] for values in (distances, heights))
+    for least, colour in colours.STEEP.items():
+        if (is_steep := np.repeat(slopes > least, 2)).any():
+            style = {"color": as_floats(colour), "linewidth": 0, "label": f"over {least}°"}
+            ax.fill_between(xs, ax.get_ylim()[0], ys, where=is_steep, **style)  # type: ignore[arg-type]
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, **_LEGEND_STYLE)
+
+
 def ticks_of(scale: Scale) -> list[float]:
     """Round values along a linear scale, or its own levels."""
     if scale.levels:
@@ -183,7 +198,7 @@ def ticks_of(scale: Scale) -> list[float]:
     locator = ticker.MaxNLocator(
         count,
         steps=[1, 2, 5, 10],
-        integer=scale.unit in ("steps", "tiles", "tile", "cells", "height"),
+        integer=scale.unit in ("steps", "tiles", "tile", "cells", "height", "routes"),
     )
     return [tick * scale.factor for tick in locator.tick_values(low, high) if low <= tick <= high]
 
@@ -209,7 +224,9 @@ def add_colour_bar(scale: Scale, **where: Any) -> Any:
             ScalarMappable(colors.Normalize(scale.low, scale.high), ramp), **where
         )
         ticks = ticks_of(scale)
-        bar.set_ticks(ticks, labels=[f"{tick / scale.factor + 0:,.7g}" for tick in ticks])
+        sign = "+" if scale.stops == colours.CHANGE else ""
+        texts = [f"{tick / scale.factor:{sign},.7g}" if tick else "0" for tick in ticks]
+        bar.set_ticks(ticks, labels=texts)
     bar.outline.set_visible(False)
     return bar
 

@@ -9,7 +9,7 @@ from gridwalk.arrays import Array
 from gridwalk.pictures import colours
 from gridwalk.pictures.colours import Scale, make_scale, scale_over
 from gridwalk.pictures.framing import SPARSE_SHARE, WIDEST_CORRIDOR, Fit
-from gridwalk.pictures.scenes import Costs, Landscape, Light
+from gridwalk.pictures.scenes import LOST, Costs, Landscape, Light
 
 
 class Painted(NamedTuple):
@@ -24,8 +24,9 @@ class Painted(NamedTuple):
     # The hillshade, which is 1 on flat ground.
     sun: Array
     scale: Scale | None
-    # The pixel's share that has no data.
+    # The pixel's share that has no data, and that is water.
     no_data: Array
+    water: Array
 
     @property
     def wall_among_costs(self) -> colours.Colour:
@@ -40,9 +41,10 @@ class Painted(NamedTuple):
         return self.marked(relief, colours.WALL_AMONG_COSTS)
 
     def marked(self, colour: Array, wall: colours.Colour = colours.WALL) -> Array:
-        """Draw the ground with no data and the walls over other colours."""
+        """Draw the ground with no data, the water and the walls over other colours."""
         colour = colours.blend(colour, colours.NO_DATA, self.no_data)
-        return colours.blend(colour, wall, self.walls)
+        colour = colours.blend(colour, wall, self.walls)
+        return colours.blend(colour, colours.OPEN_WATER, self.water)
 
 
 def slopes_of(heights: Array, ys: Array | float, xs: Array | float) -> tuple[Array, Array]:
@@ -77,10 +79,14 @@ def _keep_thin_lines(shares: Array, is_touched: Array) -> Array:
 def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     walls = blocked = fit.mean(landscape.blocked)
     has_wall = fit.max(landscape.blocked)
-    no_data = np.zeros_like(blocked)
-    if landscape.no_data is not None and landscape.no_data.any():
-        is_wall = landscape.blocked & ~landscape.no_data
-        walls, has_wall, no_data = fit.mean(is_wall), fit.max(is_wall), fit.mean(landscape.no_data)
+    no_data, water = (
+        fit.mean(mask) if mask is not None and mask.any() else np.zeros_like(blocked)
+        for mask in (landscape.no_data, landscape.water)
+    )
+    if no_data.any() or water.any():
+        others = [mask for mask in (landscape.no_data, landscape.water) if mask is not None]
+        is_wall = landscape.blocked & ~np.logical_or.reduce(others)
+        walls, has_wall = fit.mean(is_wall), fit.max(is_wall)
     level = np.zeros_like(blocked)
     sun = np.ones_like(blocked)
     scale = None
@@ -106,10 +112,11 @@ def paint_landscape(landscape: Landscape, fit: Fit) -> Painted:
     # Shadows lean to blue, as they do under a clear sky.
     colour = colour * sun[..., np.newaxis] ** (1.1, 1, 0.78)
     walls = _keep_thin_lines(walls**0.6, has_wall)
-    colour, level, blocked, walls, sun, no_data = map(
-        fit.enlarge, (colour, level, blocked, walls, sun, no_data)
+    water = _keep_thin_lines(water**0.6, water > 0)
+    colour, level, blocked, walls, sun, no_data, water = map(
+        fit.enlarge, (colour, level, blocked, walls, sun, no_data, water)
     )
-    painted = Painted(colour, level, blocked, walls, sun, scale, no_data)
+    painted = Painted(colour, level, blocked, walls, sun, scale, no_data, water)
     return painted._replace(colour=painted.marked(colour))
 
 
@@ -134,7 +141,20 @@ class CostLayer(NamedTuple):
 
 def paint_costs(costs: Costs, painted: Painted, fit: Fit) -> CostLayer:
     values = fit.mean(costs.values)
-    return _tint(values, scale_of_costs(costs, values), painted, fit)
+    layer = _tint(values, scale_of_costs(costs, values), painted, fit)
+    for colour, _, is_shown in reach_changes(values) if costs.is_change else ():
+        layer.colour[fit.enlarge(is_shown) & (painted.blocked < 0.5)] = colour
+    return layer
+
+
+def reach_changes(values: Array) -> list[tuple[colours.Colour, str, Array]]:
+    """On a map of change: the colour, the name and the pixels of those that have no figure."""
+    # A pixel is the mean of many cells.
+    least = LOST / 1e12
+    return [
+        (colours.NO_LONGER_REACHED, "no longer reached", values > least),
+        (colours.NEWLY_REACHED, "newly reached", values < -least),
+    ]
 
 
 def scale_of_costs(costs: Costs, values: Array) -> Scale:
@@ -146,6 +166,14 @@ def scale_of_costs(costs: Costs, values: Array) -> Scale:
     scale = make_scale(low, top, costs.unit, bool(top < known.max()))
     if costs.classes:
         scale = Scale(1, 2, 1, "", stops=colours.CLASSES)
+    elif costs.is_change:
+        (*_, is_lost), (*_, is_gained) = reach_changes(known)
+        sizes = np.abs(known[~is_lost & ~is_gained & (known != 0)])
+        span = float(min(sizes.max(), 2 * np.quantile(sizes, 0.95))) if sizes.size else 0
+        scale = make_scale(0, span, costs.unit, bool(sizes.max(initial=0) > span))
+        scale = scale._replace(
+            low=-scale.high, stops=colours.CHANGE, unit=f"change in {scale.unit}"
+        )
     elif costs.are_shares:
         scale = Scale(0, 100, 1, costs.unit, stops=colours.COUNT)
     elif levels := sorted({level for level in costs.levels if low < level < np.inf}):
@@ -157,7 +185,11 @@ def scale_of_costs(costs: Costs, values: Array) -> Scale:
     elif not costs.is_travel:
         scale = make_scale(0, float(known.max()), costs.unit)._replace(stops=colours.CORRIDOR)
         if not costs.prefix:
-            scale = scale_over(values, costs.unit, colours.UNSERVED)
+            # These are counts, so a logarithmic scale begins at 1 or more, and any other at 0.
+            ends = np.array([max(known.min(), 1), known.max()])
+            scale = scale_over(ends, costs.unit, colours.UNSERVED)
+            if not scale.is_logarithmic:
+                scale = scale_over(np.array([0, known.max()]), costs.unit, colours.UNSERVED)
     return scale._replace(unit=costs.prefix + scale.unit)
 
 

@@ -7,6 +7,8 @@ from gridwalk.arrays import Array, Bytes
 from gridwalk.geometry import Beam
 
 SPREAD_FRAMES = 48
+# On a map of change, a cell that is no longer reached has this value. Its negative is the reverse.
+LOST = 1e60
 # Headings as steps, in the order of the bits of `Light.headings`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
 
@@ -64,6 +66,10 @@ class Landscape(NamedTuple):
     letters: Array | None = None
     # The cells that are blocked only because some layer has no value there.
     no_data: Array | None = None
+    # The blocked cells that are water, and what a legend calls those and the others.
+    water: Array | None = None
+    water_name: str = "water"
+    wall_name: str = "blocked"
     height_name: str = "height in m"
 
 
@@ -75,6 +81,8 @@ class Profile(NamedTuple):
     cells: Array
     # This is "m", or "cells", in which case the heights have no unit.
     unit: str = "m"
+    # The slope in degrees between each point and the next.
+    slopes: Array | None = None
 
 
 class Line(NamedTuple):
@@ -105,6 +113,8 @@ class Costs(NamedTuple):
     classes: Sequence[str] = ()
     # The values are percentages, of which the highest get the lightest colour.
     are_shares: bool = False
+    # The values are changes in cost, on a scale that is centred on zero.
+    is_change: bool = False
 
 
 class Spots(NamedTuple):
@@ -116,7 +126,9 @@ class Spots(NamedTuple):
     owners: Array
     names: Sequence[str | None] | None = None
     # What the legend calls them.
-    label: str = "source"
+    label: str = "place"
+    # A line of text to go below each name.
+    notes: Sequence[str] = ()
 
 
 class Map(NamedTuple):

@@ -214,7 +214,7 @@ def map_text(screen: Screen, scene: Map) -> str:
         colour, level = layer.colour, np.nan_to_num(_above_blank(layer.share))
         legend = [_legend(screen, layer.scale)]
     canvas = _Canvas(screen, fit, colour, level)
-    canvas.letters[painted.walls >= 0.5**0.6] = "#"
+    canvas.letters[np.maximum(painted.walls, painted.water) >= 0.5**0.6] = "#"
     for lines in landscape.lines:
         is_on = pixels_on(lines.rows, fit)
         canvas.colour[is_on] = colours.LINES[lines.kind]

@@ -9,6 +9,7 @@ import numpy as np
 
 from gridwalk.arrays import Array, Cells, Located, cell_typecode, to_cells
 from gridwalk.errors import InputError, printable, quoted
+from gridwalk.geo.placement import CellLabel, Placement
 from gridwalk.geo.window import Window
 from gridwalk.geometry import Point, as_cell, point_of
 
@@ -39,6 +40,8 @@ class PlaceSet(NamedTuple):
     positions: Array | None = None
     # Whether each number is vacant, because its place was removed on purpose.
     is_vacant: Array | bool = False
+    # The names of the user's layers, for a legend.
+    layer_names: tuple[str, ...] = ()
 
     def owner_of(self, indices: Any) -> Any:
         """The places of the cells at these indices."""
@@ -64,8 +67,12 @@ class PlaceSet(NamedTuple):
         if self.labels is not None:
             return self.labels[place]
         if self.owners is None:
-            return str(tuple(point_of(self.cells[place], width)))
+            return CellLabel(tuple(point_of(self.cells[place], width)))
         return f"feature {place}"
+
+    def label_on(self, place: int, placement: Placement) -> str:
+        """The label, in which a cell has its longitude and latitude."""
+        return placement.located(self.label(place, placement.width))
 
     def owner_at(self, end: Cells) -> int:
         """The first place at a path's end, which is given as a slice of one cell."""
@@ -79,8 +86,10 @@ class PlaceSet(NamedTuple):
     def label_at(self, end: Cells, width: int) -> str:
         return self.label(self.owner_at(end), width)
 
-    def describe(self, width: int, plural: str) -> str:
-        return self.label(0, width) if self.total == 1 else f"any of the {self.total:,} {plural}"
+    def describe(self, placement: Placement, plural: str) -> str:
+        if self.total == 1:
+            return self.label_on(0, placement)
+        return f"any of the {self.total:,} {plural}"
 
 
 def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
@@ -92,6 +101,7 @@ def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
     for part in parts:
         owners.append(part.all_owners() + total)
         total += part.total
+    names = [part.layer_names for part in parts]
     return PlaceSet(
         origin,
         to_cells(np.concatenate([part.cells for part in parts]), parts[0].cells.typecode),
@@ -101,6 +111,7 @@ def join_places(origin: str, parts: Sequence[PlaceSet], width: int) -> PlaceSet:
         labels=[part.label(place, width) for part in parts for place in range(part.total)],
         are_points=np.concatenate([np.broadcast_to(part.are_points, part.total) for part in parts]),
         files=tuple(file for part in parts for file in part.files),
+        layer_names=sum(names, ()) if all(names) else (),
         lacks_position=np.concatenate([np.broadcast_to(p.lacks_position, p.total) for p in parts]),
         positions=np.concatenate(
             [np.full((p.total, 2), np.nan) if p.positions is None else p.positions for p in parts]

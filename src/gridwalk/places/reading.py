@@ -21,7 +21,7 @@ from gridwalk.errors import (
 from gridwalk.geo.coordinates import Coordinates, format_pair
 from gridwalk.geo.crs import convert
 from gridwalk.geo.degrees import parse_position
-from gridwalk.geo.placement import Placement
+from gridwalk.geo.placement import CellLabel, Placement
 from gridwalk.geo.window import Window
 from gridwalk.humanize import MOST_LISTED, int_if_whole
 from gridwalk.io import inputs
@@ -92,6 +92,17 @@ def read_part(
         if (position := parse_position(source)) and not names_file(source):
             source, coordinates = position, Coordinates(placement, name, "lonlat", quoted(source))
     given = classify(source, name, "places")
+    part = _from_input(given, name, placement, options, coordinates)
+    return part._replace(places=part.places._replace(layer_names=inputs.layer_names(given)))
+
+
+def _from_input(
+    given: inputs.Input,
+    name: str,
+    placement: Placement,
+    options: ReadOptions,
+    coordinates: Coordinates | None,
+) -> Part:
     if isinstance(given, inputs.TableFile):
         return _from_table(given, coordinates or Coordinates(placement, "the terrain"))
     if isinstance(given, inputs.Geometries) and coordinates and coordinates.crs:
@@ -259,6 +270,7 @@ class _PairLabels(Sequence[str]):
     pairs: Array
     is_placed: Mask
     lines: list[int] | None
+    are_cells: bool
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -266,7 +278,8 @@ class _PairLabels(Sequence[str]):
     def __getitem__(self, index: Any) -> Any:
         if self.lines and not self.is_placed[index]:
             return f"line {self.lines[index]}"
-        return format_pair(*self.pairs[index])
+        label = format_pair(*self.pairs[index])
+        return CellLabel(label) if self.are_cells and self.is_placed[index] else label
 
 
 def _from_pairs(
@@ -289,7 +302,7 @@ def _from_pairs(
         to_cells(ys * width + xs, cell_typecode(width, height)),
         len(pairs),
         None if is_placed.all() else np.flatnonzero(is_placed),
-        labels=_PairLabels(pairs, is_placed, lines),
+        labels=_PairLabels(pairs, is_placed, lines, coordinates.kind == "cell"),
         lacks_position=is_missing,
         positions=None if coordinates.kind == "cell" else positions,
     )

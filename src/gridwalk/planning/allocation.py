@@ -11,8 +11,11 @@ from gridwalk import humanize
 from gridwalk.arrays import Array, Floats
 from gridwalk.errors import InputError, argument, import_extra, quoted
 from gridwalk.humanize import short_list
+from gridwalk.io.files import FilePath
 from gridwalk.io.inputs import Cost, Layer, PlacesLike
+from gridwalk.io.write import TABLE_SUFFIXES, check_output, save_tables
 from gridwalk.limits import TOLERANCE
+from gridwalk.pictures import STILL_SUFFIXES
 from gridwalk.pictures.scenes import Costs, Map
 from gridwalk.places.cells import PlaceSet
 from gridwalk.places.places import Places
@@ -21,11 +24,13 @@ from gridwalk.planning.plans import Plan
 from gridwalk.planning.searches import Searches
 from gridwalk.progress import set_overall_progress
 from gridwalk.routing.router import Router
+from gridwalk.routing.scenes import zones_scene
 from gridwalk.search.engine import MemoryEngine
 from gridwalk.search.rules import max_cost_within
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.scenes import scene_of
+from gridwalk.terrain.scenes import check_is_picture, save_picture, scene_of
 from gridwalk.terrain.snapping import sources_in
+from gridwalk.terrain.zones import Zones, as_zones
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -47,7 +52,7 @@ class Allocation(Plan):
         The people who are left in each cell, indexed [y, x].
     """
 
-    _LAYER = "allocation"
+    _LAYER, _COST = "allocation", "Farthest"
 
     def __init__(
         self, router: Router, facilities: PlacesLike, population: Layer, capacity: Any, limit: Cost
@@ -61,6 +66,7 @@ class Allocation(Plan):
             capacity = facilities._capacities() if capacity is None else capacity
             capacities = _as_capacities(capacity, places, self._grid)
             people = searches.people(self._read_people(population))
+            self._people = people.copy()
             max_cost = max_cost_within(self._limit)
             served, farthest = _assign(searches, places, capacities, people, max_cost)
         columns = {"source": np.arange(places.total), "name": facilities.names}
@@ -69,6 +75,92 @@ class Allocation(Plan):
         self.table.attrs["unit"] = router.unit
         people.flags.writeable = False
         self.unserved: Floats = people.reshape(self._grid.placement.whole.shape)
+
+    def by_zone(self, zones: Layer) -> DataFrame:
+        """Count the people who are served in each zone.
+
+        Parameters
+        ----------
+        zones : layer
+            As for `Field.coverage`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each zone: `zone`, `name`, its `people`, those who are `served`, and their
+            ratio `share`.
+
+        Raises
+        ------
+        InputError
+            If no zone lies on the terrain.
+
+        Examples
+        --------
+        >>> import gridwalk as gw
+        >>> router = gw.Router(gw.Terrain.parse("..."))
+        >>> found = gw.allocate(router, (0, 0), [[10, 10, 10]], capacity=15, limit=5)
+        >>> found.by_zone([[1, 1, 2]]).share.tolist()
+        [0.75, 0.0]
+        """
+        areas = zones if isinstance(zones, Zones) else Zones(zones, self._grid)
+        # The first row is for the cells in no zone.
+        rows = areas.read(self._grid.placement.whole).ravel() + 1
+        people, served = (
+            np.bincount(rows, counts, len(areas.names) + 1)
+            for counts in (self._people, self._people - self.unserved.ravel())
+        )
+        areas.check_holds_people(bool(rows.any()), people[0])
+        columns = {"zone": areas.numbers, "name": areas.names}
+        columns |= {"people": people[1:], "served": served[1:]}
+        table = import_extra("pandas", "geo", "an allocation").DataFrame(columns)
+        table["share"] = table.served / table.people
+        table.attrs["unit"] = self._router.unit
+        return table
+
+    def save(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        outline: Layer | None = None,
+        zones: Layer | None = None,
+    ) -> None:
+        """Save the table or the map, in the format of the file's suffix.
+
+        Parameters
+        ----------
+        path, title, outline :
+            As for `Plan.save`.
+        zones : layer, optional
+            A .csv then has the table of `by_zone`, a .xlsx or a .gpkg has both tables, and a map
+            shows each zone's share.
+
+        Examples
+        --------
+        >>> import gridwalk as gw
+        >>> router = gw.Router(gw.Terrain.parse("..."))
+        >>> found = gw.allocate(router, (0, 0), [[10, 10, 10]], capacity=15, limit=5)
+        >>> found.save("served.xlsx", zones=[[1, 1, 2]])
+        """
+        grid, areas = self._grid, as_zones(zones, self._grid)
+        if areas is None:
+            super().save(path, title=title, outline=outline)
+            return
+        suffix = check_output(path, self._SUFFIXES, grid, [*self._files, *areas.files])
+        check_is_picture(suffix, title=title, outline=outline)
+        table = self.by_zone(areas)  # type: ignore[arg-type]
+        if suffix in STILL_SUFFIXES:
+            what = f"served within {humanize.level(self._limit, self._router.unit)}"
+            scene = zones_scene(grid, self._places, areas, table.share.to_numpy(), what)
+            save_picture(path, scene, grid, title, outline)
+            return
+        tables = {self._LAYER: self._features()}
+        if suffix in TABLE_SUFFIXES:
+            tables = {"by zone": table} | tables
+        elif areas.features:
+            tables["zones"] = areas.with_shapes(table, grid)
+        save_tables(path, tables, grid, self._COST)
 
     def __repr__(self) -> str:
         served, left = self.table.served.sum(), self.unserved.sum()
@@ -84,15 +176,19 @@ class Allocation(Plan):
         return f"{share} are served within {humanize.level(self._limit, self._router.unit)}"
 
     def _scene(self) -> Map:
-        table = self.table
-        names = [
-            f"{name}: {'full' if used * TOLERANCE >= capacity else f'{used:,.0f} served'}"
-            for name, used, capacity in zip(table.name, table.served, table.capacity, strict=True)
+        table, grid = self.table, self._grid
+        notes = [
+            f"{used:,.0f} served{', full' if used * TOLERANCE >= capacity else ''}"
+            for used, capacity in zip(table.served, table.capacity, strict=True)
         ]
-        left = np.where(self.unserved > 0, self.unserved, np.inf)
-        costs = Costs(left, "people unserved in a cell", is_travel=False, rest="nobody unserved")
-        spots = self._spots(self._places, "facility", names)
-        return scene_of(self._grid, self._title(), costs=costs, spots=spots)
+        left, unit = np.where(self.unserved > 0, self.unserved, np.inf), "in a cell"
+        if grid.is_real_ground:
+            # A fine cell holds a fraction of a person, which means nothing to a reader.
+            ys, xs = np.ogrid[grid.placement.whole.slices]
+            left, unit = left * 1e6 / grid.runs.metric(xs, ys).area, "per km²"
+        costs = Costs(left, f"people unserved {unit}", is_travel=False, rest="nobody unserved")
+        spots = self._spots(self._places, "facility", notes)
+        return scene_of(grid, self._title(), costs=costs, spots=spots)
 
 
 def allocate(
@@ -155,7 +251,7 @@ def _as_capacities(capacity: Any, places: PlaceSet, grid: Grid) -> Floats:
     for fault, is_faulty in ("missing", np.isnan(capacities)), ("negative", capacities < 0):
         if is_faulty.any():
             labels = [
-                places.label(n, grid.placement.width) for n in np.flatnonzero(is_faulty).tolist()
+                places.label_on(n, grid.placement) for n in np.flatnonzero(is_faulty).tolist()
             ]
             raise InputError(
                 f"{places.origin}: the capacity of {short_list(labels)} is {fault} "

@@ -244,7 +244,7 @@ def _warn_of_unlinked(searches: Searches, places: PlaceSet, links: list[Link]) -
     firsts = np.unique(np.asarray(places.cells)[is_open], return_index=True)[1]
     lonely = np.setdiff1d(places.all_owners()[is_open][firsts], [link[:2] for link in links])
     if len(lonely):
-        labels = [places.label(place, searches.grid.placement.width) for place in lonely.tolist()]
+        labels = [places.label_on(place, searches.grid.placement) for place in lonely.tolist()]
         warn(
             f"{places.origin}: there is no link to {short_list(labels)} "
             f"(a link needs a route both ways, within any {argument('limit')})"

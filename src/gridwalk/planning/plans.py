@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from gridwalk.arrays import Array, Cells, Located
 from gridwalk.errors import InputError, argument, import_extra, quoted
 from gridwalk.io.files import FilePath
 from gridwalk.io.inputs import Layer
-from gridwalk.io.write import VECTOR_SUFFIXES, as_frame, check_output, save_table
+from gridwalk.io.write import TABLE_SUFFIXES, VECTOR_SUFFIXES, as_frame, check_output, save_tables
 from gridwalk.pictures import STILL_SUFFIXES
 from gridwalk.pictures.scenes import Map, Spots
 from gridwalk.places.cells import PlaceSet
@@ -37,7 +37,9 @@ class Plan(ABC):
     table: Any
     # The name of the table as a layer.
     _LAYER: str
-    _SUFFIXES = (".csv", *VECTOR_SUFFIXES, *STILL_SUFFIXES)
+    # What a workbook calls the column `cost`, if that is not simply a route's.
+    _COST: str | None = None
+    _SUFFIXES = (*TABLE_SUFFIXES, *VECTOR_SUFFIXES, *STILL_SUFFIXES)
 
     def __init__(self, router: Router) -> None:
         if not isinstance(router, Router):
@@ -55,7 +57,7 @@ class Plan(ABC):
         Parameters
         ----------
         path : path
-            A table (.csv, .gpkg, .geojson) or a map (.png, .pdf, .svg).
+            A table (.csv, .xlsx, .gpkg, .geojson) or a map (.png, .pdf, .svg).
         title : str, optional
             The map's title.
         outline : features, optional
@@ -78,7 +80,7 @@ class Plan(ABC):
         if suffix in STILL_SUFFIXES:
             save_picture(path, self._scene(), self._grid, title, outline)
         else:
-            save_table(path, self._LAYER, self._features(), self._grid)
+            save_tables(path, {self._LAYER: self._features()}, self._grid, self._COST)
 
     def plot(
         self, ax: Axes | None = None, *, title: str | None = None, outline: Layer | None = None
@@ -146,5 +148,7 @@ class Plan(ABC):
         positions = placement.to_map(xs, ys) if placement.transform else (xs, ys)
         return np.asarray(import_extra("shapely", "geo", "a point").points(*positions))
 
-    def _spots(self, places: PlaceSet, label: str, names: list[str] | None = None) -> Spots:
-        return spots_of(places, self._grid)._replace(label=label, names=names or places.names)
+    def _spots(self, places: PlaceSet, label: str, notes: Sequence[str] = ()) -> Spots:
+        """Places with the names that the table gives them. `label` serves if they have no file."""
+        names = None if places.is_mask else list(map(places.name, range(places.total)))
+        return spots_of(places, self._grid, label)._replace(names=names, notes=notes)

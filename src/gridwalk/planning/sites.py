@@ -18,7 +18,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Cells, Floats, concatenate_ranges, join_cells, take_cells
+from gridwalk.arrays import (
+    Array,
+    Cells,
+    Floats,
+    Located,
+    concatenate_ranges,
+    join_cells,
+    take_cells,
+)
 from gridwalk.errors import InputError, argument, import_extra, quoted, warn
 from gridwalk.humanize import level, pluralize
 from gridwalk.io.inputs import Cost, Layer, PlacesLike
@@ -31,7 +39,7 @@ from gridwalk.progress import set_overall_progress
 from gridwalk.routing.router import Router
 from gridwalk.search.engine import FieldQuery, MemoryEngine
 from gridwalk.search.rules import max_cost_within
-from gridwalk.terrain.scenes import scene_of
+from gridwalk.terrain.scenes import scene_of, spots_of
 from gridwalk.terrain.snapping import check_open, places_on
 
 if TYPE_CHECKING:
@@ -97,8 +105,8 @@ def best_sites(
     -------
     GeoDataFrame
         A row for each site: its cell `x` and `y`, its `name`, the people that it adds (`gain`),
-        everyone who is `covered` so far, and its `geometry`. Each row gains the most, given those
-        before it.
+        everyone who is `covered` so far, its `lon` and `lat` if the map has a coordinate system,
+        and its `geometry`. Each row gains the most, given those before it.
 
     Raises
     ------
@@ -187,9 +195,11 @@ class Siting(Plan):
             names = [f"site {number}" for number in range(1, len(chosen) + 1)]
         covered = self.covered_before + gains.cumsum()
         columns = {"x": xs, "y": ys, "name": names, "gain": gains, "covered": covered}
+        at = firsts.details if isinstance(firsts, Located) else np.full((len(xs), 2), np.nan)
+        columns |= self._grid.placement.lonlat(*np.where(np.isnan(at.T), (xs, ys), at.T))
         self.table = self._as_table(columns, self._points_at(firsts))
         owners = np.arange(len(groups)).repeat([len(cells) for cells in groups])
-        self._sites = PlaceSet("sites", join_cells(groups), len(groups), owners)
+        self._sites = PlaceSet("sites", join_cells(groups), len(groups), owners, names)
 
     def _title(self) -> str:
         added = (
@@ -205,13 +215,13 @@ class Siting(Plan):
                 query = FieldQuery(places.cells, reverse=True, limit=max_cost_within(self._limit))
                 bands[np.asarray(self._router._engine.field(query).costs()) < np.inf] = band
         rest = f"beyond {level(self._limit, self._router.unit)}"
-        names = [f"{row.name}: +{row.gain:,.0f}" for row in self.table.itertuples()]
+        gains = [f"+{gain:,.0f} people" for gain in self.table.gain]
         return scene_of(
             self._grid,
             self._title(),
             costs=Costs(bands, "", classes=("covered already", "newly covered"), rest=rest),
-            spots=self._existing and self._spots(self._existing, "existing"),
-            highlights=self._spots(self._sites, "new site", names),
+            spots=self._existing and spots_of(self._existing, self._grid, "existing"),
+            highlights=self._spots(self._sites, "new site", gains),
         )
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Mask
-from gridwalk.errors import InputError, LimitError, argument, import_extra, warn
+from gridwalk.arrays import Array, Mask, WindowedArray
+from gridwalk.errors import LimitError, argument, import_extra
 from gridwalk.geo.window import NO_CELLS, Window
 from gridwalk.io.write import as_frame
 from gridwalk.places.cells import PlaceSet
@@ -66,7 +66,10 @@ def _window_to_trace(grid: Grid, tree: PathTree, bound: float, purpose: str) -> 
 
 
 class Census:
-    """The people within each level: in all, by their nearest source if given, and by zone."""
+    """The people within each level: in all, by their nearest source if given, and by zone.
+
+    With `baseline`, which has earlier costs, the same people are counted under those too.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,8 @@ class Census:
         levels: list[float],
         unit: str,
         sources: PlaceSet | None,
-        zones: Zones | None,
+        zones: Zones | None = None,
+        baseline: WindowedArray | None = None,
     ) -> None:
         self.levels, self._unit, self._sources, self._zones = levels, unit, sources, zones
         bounds = np.minimum([max_cost_within(level) for level in levels], float_info.max)
@@ -84,54 +88,73 @@ class Census:
         # are for those beyond all levels, and for those who are not reached.
         edges = np.append(bounds, float_info.max)
         bands = len(edges) + 1
-        in_all = np.zeros(bands)
-        # The first row of each is for the cells with no source, or in no zone.
-        self._of_sources = np.zeros((sources.total + 1 if sources else 1, bands))
-        self._of_zones = np.zeros((len(zones.names) + 1 if zones else 1, bands))
+        cases = [tree.costs()] if baseline is None else [tree.costs(), baseline]
+        in_all = np.zeros((len(cases), bands))
+        # The first row of each case is for the cells with no source, or in no zone.
+        self._of_sources = np.zeros((len(cases), sources.total + 1 if sources else 1, bands))
+        self._of_zones = np.zeros((len(cases), len(zones.names) + 1 if zones else 1, bands))
         has_zone = False
         for window, cells, counts in people:
-            band = edges.searchsorted(tree.costs()[window.slices].take(cells))
-            in_all += np.bincount(band, counts, bands)
-            if sources and len(cells):
-                _add(self._of_sources, tree.nearest()[window.slices].take(cells), band, counts)
             if zones:
                 indices = zones.read(window)
                 has_zone |= bool(indices.max() >= 0)
-                _add(self._of_zones, indices.take(cells), band, counts)
+            for case, costs in enumerate(cases if len(cells) else ()):
+                band = edges.searchsorted(costs[window.slices].take(cells))
+                in_all[case] += np.bincount(band, counts, bands)
+                if sources:
+                    nearest = tree.nearest()[window.slices].take(cells)
+                    _add(self._of_sources[case], nearest, band, counts)
+                if zones:
+                    _add(self._of_zones[case], indices.take(cells), band, counts)
         if zones:
-            _check_zones(zones, has_zone, float(self._of_zones[0].sum()))
-        self.within: list[float] = in_all.cumsum()[self._order].tolist()
-        self.farther, self.unreached = in_all[-2:].tolist()
-        self.everyone = float(in_all.sum())
+            zones.check_holds_people(has_zone, float(self._of_zones[0, 0].sum()))
+        self._in_all = in_all[:, np.newaxis]
+        self.within: list[float] = self._within(in_all[0]).tolist()
+        self.before: list[float] = [] if baseline is None else self._within(in_all[1]).tolist()
+        self.farther, self.unreached = in_all[0, -2:].tolist()
+        self.everyone = float(in_all[0].sum())
 
     @property
     def within_by_source(self) -> Array:
         """A row for each source, and a column for each level."""
-        return np.asarray(self._of_sources[1:].cumsum(axis=1)[:, self._order])
+        return self._within(self._of_sources[0, 1:])
+
+    @cached_property
+    def in_all(self) -> Any:
+        return self._table({}, self._in_all, has_shares=True)
 
     @cached_property
     def by_source(self) -> Any:
+        """Those whom only the baseline reaches get a row too, so that the changes add up."""
         assert self._sources is not None
-        names = [self._sources.name(number) for number in range(self._sources.total)]
-        return self._table("source", np.arange(len(names)), names, self._of_sources[1:])
+        numbers = list(range(self._sources.total))
+        names = list(map(self._sources.name, numbers))
+        if self._within(self._of_sources[1:, 0]).any():
+            numbers, names = [*numbers, -1], [*names, "no longer reached"]
+        sums = self._of_sources[:, np.add(numbers, 1)]
+        return self._table({"source": numbers, "name": names}, sums, has_shares=False)
 
     @cached_property
     def by_zone(self) -> Any:
         assert self._zones is not None
-        sums = self._of_zones[1:]
-        table = self._table("zone", self._zones.numbers, self._zones.names, sums)
-        table["total"] = sums.cumsum(axis=1)[:, -1].repeat(len(self.levels))
-        table["share"] = table.population / table.total
-        return table
+        keys = {"zone": self._zones.numbers, "name": self._zones.names}
+        return self._table(keys, self._of_zones[:, 1:], has_shares=True)
 
-    def _table(self, key: str, numbers: Array, names: list[str], sums: Array) -> Any:
-        columns = {
-            key: numbers.repeat(len(self.levels)),
-            "name": [name for name in names for _ in self.levels],
-            "cost": self.levels * len(names),
-            "population": sums.cumsum(axis=1)[:, self._order].ravel(),
-        }
+    def _within(self, sums: Array) -> Array:
+        return np.asarray(sums.cumsum(axis=-1)[..., self._order])
+
+    def _table(self, keys: dict[str, Any], sums: Array, has_shares: bool) -> Any:
+        columns = {name: [key for key in some for _ in self.levels] for name, some in keys.items()}
         table = import_extra("pandas", "geo", "coverage").DataFrame(columns)
+        table["cost"] = self.levels * sums.shape[1]
+        table["population"] = self._within(sums[0]).ravel()
+        if has_shares:
+            table["total"] = sums[0].cumsum(axis=1)[:, -1].repeat(len(self.levels))
+            table["share"] = table.population / table.total
+        if len(sums) > 1:
+            table["before"] = self._within(sums[1]).ravel()
+            table["change"] = table.population - table.before
+            table.attrs["has_baseline"] = True
         table.attrs["unit"] = self._unit
         return table
 
@@ -140,15 +163,3 @@ def _add(sums: Array, rows: Array, bands: Array, counts: Array) -> None:
     """Add people to a table, whose first row stands for -1."""
     bins = (rows.astype(np.int64) + 1) * sums.shape[1] + bands
     sums += np.bincount(bins, counts, sums.size).reshape(sums.shape)
-
-
-def _check_zones(zones: Zones, has_zone: bool, people_outside: float) -> None:
-    if not has_zone:
-        raise InputError(
-            f"{zones.name} holds the centre of no cell (expected zones on the terrain)"
-        )
-    if people_outside >= 0.5:
-        warn(
-            f"{zones.name}: {people_outside:,.0f} people are in no zone, and so in no row "
-            "(widen the zones, or clip the population to them)"
-        )

@@ -74,6 +74,20 @@ class Course:
         return np.concatenate(runs), np.concatenate(rises), np.append(0, counts).cumsum()
 
     @property
+    def slopes(self) -> Floats:
+        """For each piece of the profile, the ground's slope in degrees, or else the road's own."""
+        runs, rises, vertices = self.profile
+        slopes = np.degrees(np.arctan2(np.abs(rises), runs))
+        for first, last in self._moves:
+            ends = np.arange(vertices[first], vertices[last] + 1)
+            xs, ys = (
+                np.interp(ends, vertices, part).round().astype(np.intp) for part in self._cells
+            )
+            ground = self._grid.slope_at(self._grid.wrapped(xs), ys)
+            slopes[ends[:-1]] = np.fmax(ground[:-1], ground[1:])
+        return np.asarray(slopes)
+
+    @property
     def touched(self) -> tuple[Array, Array]:
         """The x and the y of all cells that it touches. Some come twice."""
         xs, ys = cut_into_pieces(*self._cells).cells

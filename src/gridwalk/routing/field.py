@@ -19,13 +19,11 @@ from gridwalk.io.inputs import Layer, Levels
 from gridwalk.io.raster.data_arrays import as_data_array
 from gridwalk.io.write import (
     RASTER_SUFFIXES,
+    TABLE_SUFFIXES,
     VECTOR_SUFFIXES,
-    as_frame,
     check_output,
-    save_features,
     save_raster,
-    save_table,
-    with_unit,
+    save_tables,
 )
 from gridwalk.native.interrupts import report
 from gridwalk.pictures import MAP_SUFFIXES
@@ -33,8 +31,9 @@ from gridwalk.pictures.scenes import Costs, Map
 from gridwalk.pictures.terminal import plain_map
 from gridwalk.places.cells import PlaceSet
 from gridwalk.routing import access
+from gridwalk.routing.baseline import Baseline, Change, describe_limit
 from gridwalk.routing.route import Route
-from gridwalk.routing.scenes import field_title, zones_scene
+from gridwalk.routing.scenes import change_scene, field_title, zones_scene
 from gridwalk.search.engine import FieldQuery, MemoryTree, PathTree, SparseTree
 from gridwalk.search.roads.engine import RoadTree
 from gridwalk.search.rules import Rules, as_levels
@@ -93,7 +92,7 @@ class Field:
         "_terrain",
         "_tree",
     )
-    _SUFFIXES = (*RASTER_SUFFIXES, *MAP_SUFFIXES, *VECTOR_SUFFIXES, ".csv")
+    _SUFFIXES = (*RASTER_SUFFIXES, *MAP_SUFFIXES, *VECTOR_SUFFIXES, *TABLE_SUFFIXES)
 
     def __init__(
         self,
@@ -205,7 +204,7 @@ class Field:
         """
         cell = self._cell(point)
         if self._tree.cost_at(cell) == math.inf:
-            where = tuple(point_of(cell, self._grid.placement.width))
+            where = self._grid.placement.located(point_of(cell, self._terrain.width))
             raise NoRouteError(
                 f"no route {'from' if self._query.reverse else 'to'} {where} in this field"
             )
@@ -262,7 +261,12 @@ class Field:
         return access.catchments(self._grid, self._tree, self._sources)
 
     def coverage(
-        self, population: Layer, levels: Levels, *, zones: Layer | None = None
+        self,
+        population: Layer,
+        levels: Levels,
+        *,
+        zones: Layer | None = None,
+        baseline: Field | Layer | None = None,
     ) -> DataFrame:
         """Count the people within each of some costs, by their nearest source or by zone.
 
@@ -274,18 +278,23 @@ class Field:
             The costs, such as 1800 or "30 min".
         zones : layer, optional
             Polygons, or a raster of numbers. A cell is in the first zone that holds its centre.
+        baseline : Field or raster, optional
+            An earlier field of the same grid and unit, or the raster that it saved.
 
         Returns
         -------
         DataFrame
             A row for each source and level, with `source`, `name`, `cost` and `population`. With
             zones, one for each zone and level, with `zone`, `name`, `cost`, `population`, the
-            zone's `total`, reached or not, and their ratio `share`.
+            zone's `total`, reached or not, and their ratio `share`. With a baseline, `before` has
+            those of the row's people who were within the level then, and `change` the difference.
+            People whom no source reaches any more are under the source -1.
 
         Raises
         ------
         InputError
-            If the population cannot be put on the grid, or a level is above the field's limit.
+            If the population cannot be put on the grid, a level is above the field's limit, or
+            the baseline does not fit.
 
         Examples
         --------
@@ -296,12 +305,13 @@ class Field:
         """
         grid, wanted = self._grid, self._as_levels(levels)
         people, areas = as_population(population, grid), as_zones(zones, grid)
-        if areas:
-            return self._census(people, wanted, areas).by_zone
+        if areas or baseline is not None:
+            census = self._census(people, wanted, areas, self._as_baseline(baseline, wanted))
+            return census.by_zone if areas else census.by_source
         self._warn_of_shared_cells()
         # On the disk, this spares the parts that the search did not reach.
         reached = people.inhabited(grid, self._tree.windows())
-        return access.Census(self._tree, reached, wanted, self.unit, self._sources, None).by_source
+        return access.Census(self._tree, reached, wanted, self.unit, self._sources).by_source
 
     def to_xarray(self) -> DataArray:
         """Convert the costs to a DataArray with their coordinates and coordinate system.
@@ -339,6 +349,7 @@ class Field:
         levels: Levels | None = None,
         population: Layer | None = None,
         zones: Layer | None = None,
+        baseline: Field | Layer | None = None,
     ) -> None:
         """Save the field, in the format of the file's suffix.
 
@@ -347,7 +358,7 @@ class Field:
         path : path
             The costs as a .tif, .asc or .npy file; a map (.png, .pdf, .svg) or an animation (.gif);
             the isochrones, catchments and zones as a .gpkg; the isochrones as .geojson; or the
-            coverage as .csv.
+            coverage as .csv or .xlsx.
         title : str, optional
             The picture's title.
         outline : features, optional
@@ -356,6 +367,8 @@ class Field:
             The costs of the isochrones and the coverage. A map has a band up to each.
         population, zones : layer, optional
             As for `Field.coverage`. With zones, a map shows each one's share of people.
+        baseline : Field or raster, optional
+            As for `Field.coverage`. A map then shows the change in cost.
 
         Raises
         ------
@@ -373,33 +386,42 @@ class Field:
         suffix = check_output(path, self._SUFFIXES, grid, self._files)
         check_is_picture(suffix, title=title, outline=outline)
         if suffix in RASTER_SUFFIXES:
-            check_is_picture(suffix, levels=levels, population=population, zones=zones)
-            save_raster(path, self._tree.costs(), grid, self.unit, None)
+            others = {"population": population, "zones": zones, "baseline": baseline}
+            check_is_picture(suffix, levels=levels, **others)
+            description = describe_limit(self._query.limit)
+            save_raster(path, self._tree.costs(), grid, self.unit, None, description)
             return
         self._check_needs([path], levels, population, zones)
         people = None if population is None else as_population(population, grid)
         areas = as_zones(zones, grid)
-        files = [file for layer in (people, areas) if layer for file in layer.files]
+        earlier = self._as_baseline(baseline, self._as_levels(levels) if people else [])
+        files = [file for layer in (people, areas, earlier) if layer for file in layer.files]
         check_output(path, self._SUFFIXES, grid, files, self._layers(levels, areas))
         census = None
-        if people and (areas or suffix == ".csv"):
-            census = self._census(people, self._as_levels(levels), areas)
+        if people and (areas or suffix in TABLE_SUFFIXES):
+            census = self._census(people, self._as_levels(levels), areas, earlier)
         if suffix in MAP_SUFFIXES:
-            if census and areas and suffix != ".gif":
-                scene = zones_scene(grid, self._sources, areas, census.by_zone)
+            if census and areas and not earlier and suffix != ".gif":
+                level = max(census.levels)
+                shares = census.by_zone[census.by_zone.cost == level].drop_duplicates("zone").share
+                what = f"within {humanize.level(level, self.unit)}"
+                scene = zones_scene(grid, self._sources, areas, shares.to_numpy(), what)
             else:
-                scene = self._scene(levels)
+                scene = self._scene(levels, earlier)
             save_picture(path, scene, grid, title, outline)
-        elif census and suffix == ".csv":
-            save_table(path, "coverage", census.by_zone if areas else census.by_source, grid)
-        else:
-            layers = {} if levels is None else {"isochrones": self.isochrones(levels)}
-            if suffix == ".gpkg":
-                layers["catchments"] = self.catchments()
-                if census and areas and areas.features:
-                    shapes = areas.features.geometries_in(grid.result_placement.crs)
-                    layers["zones"] = as_frame(census.by_zone, shapes[census.by_zone.zone], grid)
-            save_features(path, {key: with_unit(t, self.unit) for key, t in layers.items()}, grid)
+            return
+        tables = {}
+        if census and suffix in TABLE_SUFFIXES:
+            tables = {"in all": census.in_all} if suffix == ".xlsx" else {}
+            tables |= {"by zone": census.by_zone} if areas else {}
+            tables["by nearest place"] = census.by_source
+        elif levels is not None:
+            tables["isochrones"] = self.isochrones(levels)
+        if suffix == ".gpkg":
+            tables["catchments"] = self.catchments()
+            if census and areas and areas.features:
+                tables["zones"] = areas.with_shapes(census.by_zone, grid)
+        save_tables(path, tables, grid, cost="Within")
 
     def save_nearest(self, path: FilePath) -> None:
         """Save the number of each cell's source as a raster.
@@ -432,6 +454,7 @@ class Field:
         title: str | None = None,
         outline: Layer | None = None,
         levels: Levels | None = None,
+        baseline: Field | Layer | None = None,
     ) -> Axes:
         """Draw the costs in map coordinates.
 
@@ -445,6 +468,8 @@ class Field:
             Borders or other features to draw on top.
         levels : iterable of float or str, optional
             Draw bands up to these costs, so that several pictures share one scale.
+        baseline : Field or raster, optional
+            Draw the change in cost since this, as for `Field.coverage`.
 
         Returns
         -------
@@ -460,7 +485,8 @@ class Field:
         >>> from gridwalk import Router, Terrain
         >>> ax = Router(Terrain.parse("...")).field((0, 0)).plot()
         """
-        return plot(ax, self._scene(levels), self._grid, title, outline)
+        scene = self._scene(levels, self._as_baseline(baseline))
+        return plot(ax, scene, self._grid, title, outline)
 
     def draw(self) -> str:
         """Draw the costs as shades in plain text, with one character for each cell.
@@ -513,8 +539,25 @@ class Field:
     def _title(self) -> str:
         return field_title(self._grid, self._sources, self.unit, self._query.reverse)
 
-    def _scene(self, levels: object = None) -> Map:
+    def _as_baseline(self, given: object, levels: Iterable[float] = ()) -> Baseline | None:
+        if given is None:
+            return None
+        if isinstance(given, Field):
+            placement, limit = given._grid.result_placement, given._query.limit
+            given = Baseline("baseline", given._tree.costs(), placement, given.unit, limit)
+        baseline = given if isinstance(given, Baseline) else Baseline.read(given, self._grid)
+        baseline.check(self._grid, self.unit, levels)
+        return baseline
+
+    def _change(self, baseline: Baseline) -> Change:
+        return Change(self._tree.costs(), self._query.limit, baseline)
+
+    def _scene(self, levels: object = None, baseline: Baseline | None = None) -> Map:
         grid = self._grid
+        if baseline:
+            return change_scene(
+                grid, self._sources, self._change(baseline), self._title(), self.unit
+            )
         # Pictures may share a scale that goes beyond this field's limit.
         bands = () if levels is None else as_levels(levels, self.unit)
         values: Any = self._tree.costs()
@@ -523,14 +566,24 @@ class Field:
         return scene_of(grid, self._title(), self._measure().window, costs=costs, spots=spots)
 
     def _census(
-        self, people: Population, levels: list[float], zones: Zones | None
+        self,
+        people: Population,
+        levels: list[float],
+        zones: Zones | None,
+        baseline: Baseline | None,
     ) -> access.Census:
-        if self._counted is None or self._counted[0] != (people, levels, zones):
+        key = people, levels, zones, baseline
+        if self._counted is None or self._counted[0] != key:
             if zones is None:
                 self._warn_of_shared_cells()
             everyone = people.inhabited(self._grid, self._grid.windows())
-            census = access.Census(self._tree, everyone, levels, self.unit, self._sources, zones)
-            self._counted = (people, levels, zones), census
+            earlier = baseline.costs if baseline else None
+            self._counted = (
+                key,
+                access.Census(
+                    self._tree, everyone, levels, self.unit, self._sources, zones, earlier
+                ),
+            )
         return self._counted[1]
 
     def _warn_of_shared_cells(self) -> None:
@@ -562,7 +615,7 @@ class Field:
         for path in map(as_path, paths):
             if suffix_of(path) == ".geojson" and levels is None:
                 raise InputError(f"{path} would hold the isochrones, which needs {levels_name}")
-            if suffix_of(path) == ".csv" and people is None:
+            if suffix_of(path) in TABLE_SUFFIXES and people is None:
                 raise InputError(
                     f"{path} would hold the coverage, which needs {people_name} and {levels_name}"
                 )

@@ -114,7 +114,7 @@ def as_starting_costs(initial: Any, sources: PlaceSet, grid: Grid) -> Floats:
     # NaN and -inf are refused. A source at inf is simply never the nearest.
     is_bad = ~(costs > -math.inf) & ~grid.blocked_at(cells)
     if is_bad.any():
-        where = sources.label(int(sources.owner_of(is_bad.argmax())), shape[1])
+        where = sources.label_on(int(sources.owner_of(is_bad.argmax())), grid.placement)
         raise InputError(
             f"initial is {costs[is_bad.argmax()]} at the source {where} (expected a number)"
         )
@@ -130,7 +130,10 @@ def as_stops(via: PlaceSet, grid: Grid) -> list[PlaceSet]:
         label = via.label(number, grid.placement.width)
         if len(cells) != 1:
             fault = "covers several cells" if cells else "has no position on the terrain"
-            raise InputError(f"{via.origin}: {label} {fault} (expected a point to pass through)")
+            raise InputError(
+                f"{via.origin}: {grid.placement.located(label)} {fault} "
+                "(expected a point to pass through)"
+            )
         stops.append(PlaceSet(via.origin, cells, 1, labels=[label], files=via.files))
         check_open(stops[-1], grid)
     return stops

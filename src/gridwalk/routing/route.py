@@ -222,7 +222,8 @@ class Route:
         Parameters
         ----------
         path : path
-            A .gpx, .geojson, .gpkg, .csv or .json file, a picture (.png) or an animation (.gif).
+            A .gpx, .geojson, .gpkg, .csv, .xlsx or .json file, a picture (.png) or an animation
+            (.gif).
         start_time : datetime, optional
             Gives a .gpx a time at every point. The cost must be in seconds.
         title : str, optional
@@ -357,10 +358,8 @@ class Route:
 
     def _labels(self) -> list[str]:
         """What people call the start, the stops and the goal."""
-        return [stop.label for stop in self._stops] or [
-            str(tuple(self.start)),
-            str(tuple(self.goal)),
-        ]
+        labels: list[Any] = [stop.label for stop in self._stops] or [self.start, self.goal]
+        return list(map(self._grid.placement.located, labels))
 
     def _figures(self, in_cells: bool = False) -> dict[str, str]:
         """The totals in words. With `in_cells`, lengths count cells and heights have no unit."""

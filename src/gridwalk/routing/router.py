@@ -473,10 +473,9 @@ class Router:
     ) -> NoRouteError:
         """Only the first failure is explained. That takes searches, and a game's must be quick."""
         engine = self._engine
-        width = engine.grid.placement.width
-        message = (
-            f"no route from {starts.describe(width, 'starts')} to {goals.describe(width, 'goals')}"
-        )
+        placement = engine.grid.placement
+        ends = starts.describe(placement, "starts"), goals.describe(placement, "goals")
+        message = "no route from {} to {}".format(*ends)
         if self._has_failed:
             return NoRouteError(message)
         self._has_failed = True

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gridwalk import humanize
+from gridwalk.arrays import Array
 from gridwalk.pictures.scenes import Costs, Line, Map, Profile, Spots
 from gridwalk.places.cells import PlaceSet
 from gridwalk.routing.course import Course
@@ -25,7 +26,9 @@ def route_scene(grid: Grid, course: Course, title: str, stops: Sequence[tuple[in
         runs, rises, vertices = course.profile
         distances, heights = np.append(0, runs), np.append(float(course.heights[0]), rises)
         unit = picture_unit("m", grid)
-        line = line._replace(profile=Profile(distances.cumsum(), heights.cumsum(), vertices, unit))
+        slopes = course.slopes if grid.is_real_ground else None
+        profile = Profile(distances.cumsum(), heights.cumsum(), vertices, unit, slopes)
+        line = line._replace(profile=profile)
     return scene_of(grid, title, line=line)
 
 
@@ -33,7 +36,7 @@ def field_title(grid: Grid, sources: PlaceSet, unit: str, is_reverse: bool) -> s
     """Such as "Time to the nearest of 5 places"."""
     open_sources = np.unique(sources.all_owners()[~grid.blocked_at(sources.cells)])
     if len(open_sources) == 1:
-        origin = sources.label(open_sources[0], grid.placement.width)
+        origin = sources.label_on(open_sources[0], grid.placement)
     else:
         origin = f"the nearest of {len(open_sources):,} {'cells' if sources.is_mask else 'places'}"
     quantity = {"m": "Distance", "km": "Distance", "steps": "Steps"}.get(unit, "Cost")
@@ -42,27 +45,32 @@ def field_title(grid: Grid, sources: PlaceSet, unit: str, is_reverse: bool) -> s
     return f"{quantity} {'to' if is_reverse else 'from'} {origin}"
 
 
-def zones_scene(grid: Grid, sources: PlaceSet, zones: Zones, table: Any) -> Map:
-    """Each zone in the colour of its share of people within the highest level."""
-    level = table.cost.max()
-    shares = table[table.cost == level].drop_duplicates("zone").share.to_numpy()
+def change_scene(grid: Grid, sources: PlaceSet, change: Any, title: str, unit: str) -> Map:
+    whole = grid.placement.whole
+    rest = f"not reached{humanize.within(round(change.limit, 4), unit)} in either"
+    values = change if grid.budget else change[whole.slices]
+    costs = Costs(values, picture_unit(unit, grid), is_travel=False, rest=rest, is_change=True)
+    title = f"Change in {title[0].lower()}{title[1:]}"
+    return scene_of(grid, title, whole, costs=costs, spots=spots_of(sources, grid))
+
+
+def zones_scene(grid: Grid, sources: PlaceSet, zones: Zones, shares: Array, what: str) -> Map:
+    """Each zone in the colour of its share of people who are `what`, such as "within 1 h"."""
     xs, ys, shown = zones.middles(grid.windows())
     texts = [humanize.percent(share, 1) if share >= 0 else "nobody" for share in shares]
-    names = [f"{zones.names[zone]}: {texts[zone]}" for zone in shown]
-    within = humanize.level(level, table.attrs["unit"])
     values: Any = zones.painted(100 * shares)
     return scene_of(
         grid,
-        f"People within {within}, by zone",
+        f"People {what}, by zone",
         grid.placement.whole,
         costs=Costs(
             values if grid.budget else values[grid.placement.whole.slices],
-            f"% within {within}",
+            f"% {what}",
             is_travel=False,
             rest="no zone, or no people",
             are_shares=True,
         ),
         spots=spots_of(sources, grid)._replace(names=None),
-        labels=Spots(xs, ys, shown, names),
+        labels=Spots(xs, ys, shown, zones.names, notes=texts),
         outline=lines_of(zones.features, grid) if zones.features else (),
     )

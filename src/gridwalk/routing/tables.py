@@ -6,6 +6,8 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from gridwalk.errors import InputError, prefix_errors
 from gridwalk.geo.coordinates import Coordinates, Pair
 from gridwalk.io import inputs
@@ -19,7 +21,8 @@ from gridwalk.terrain.terrain import Terrain
 
 # A GeoPackage keeps these column names for itself, and saving adds the last.
 _RESERVED_COLUMNS = ("fid", "geom", "geometry", "", "unit")
-ANSWER_COLUMNS = ("status", "cost", "steps")
+_ANSWER_COLUMNS = ("status", "cost", "steps", "unit")
+_POSITION_COLUMNS = ("from_lon", "from_lat", "to_lon", "to_lat")
 
 
 class Queries:
@@ -36,7 +39,22 @@ class Queries:
                 with suppress(InputError):
                     sample += self._pairs(row)
             self._coordinates = coordinates_of(self._table, given.selector, usual, sample)
-        self.columns = distinct_names(self._table.columns, ANSWER_COLUMNS)
+        self._has_positions = self._coordinates.kind == "cell" and bool(
+            usual.placement.lonlat(0, 0)
+        )
+        self.answer_columns = (*_ANSWER_COLUMNS, *_POSITION_COLUMNS * self._has_positions)
+        self.columns = distinct_names(self._table.columns, self.answer_columns)
+
+    def answer(self, row: TableRow, route: Route | None, unit: str) -> list[Any]:
+        """A row's own fields, followed by its `answer_columns`."""
+        if row.fault:
+            return [*row.fields, "invalid", *[None] * (len(self.answer_columns) - 1)]
+        answer = ["ok", route.cost, route.steps] if route else ["no route", None, None]
+        positions: list[Any] = []
+        if self._has_positions:
+            found = self._coordinates.placement.lonlat(*zip(*self._pairs(row), strict=True))
+            positions = np.transpose(list(found.values())).ravel().tolist() or [None] * 4
+        return [*row.fields, *answer, unit, *positions]
 
     def estimate_count(self) -> int | None:
         """About how many there are, for a progress bar."""

@@ -1,8 +1,6 @@
 """Barriers from features, and from the water in a fine cover. This needs the geo extra."""
 
 import math
-import os
-import re
 from collections.abc import Collection
 from functools import partial
 
@@ -17,13 +15,12 @@ from gridwalk.geo.window import Window
 from gridwalk.io.raster.sources import AlignedRaster, RasterSource
 from gridwalk.io.vector.features import Features
 from gridwalk.limits import Budget
-from gridwalk.lines.layers import Barrier
+from gridwalk.lines.layers import Barrier, names_water
 from gridwalk.lines.polylines import as_barriers
 from gridwalk.lines.segments import BARRIER_SHIFT, are_near
 from gridwalk.native.interrupts import report
 from gridwalk.terrain.roads import Tags
 
-_WATER = re.compile("river|stream|water|lake|canal|flood|reservoir|hydro", re.I)
 # The water is traced in squares of about this many of the cover's own cells.
 _FINE_SIDE = 2048
 
@@ -37,8 +34,9 @@ class Walls:
         self._parts = np.flatnonzero(~tags.is_set("tunnel")[given.shapes.owners])
         parts = given.shapes.parts[self._parts]
         self._dimensions = shapely.get_dimensions(parts)
-        label = os.path.basename(given.name).partition(".")[0]
-        is_water = bool(_WATER.search(label) or tags.is_set("waterway").any())
+        self.blocks_cells = bool((self._dimensions != 1).any())
+        is_water = names_water(given.layer_names) or bool(tags.is_set("waterway").any())
+        label = next(iter(given.layer_names), "waterway" if is_water else "barrier")
         self._barrier = Barrier(label, as_barriers(parts, whole), is_water)
 
     @property

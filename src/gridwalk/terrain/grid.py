@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -47,6 +47,9 @@ class Grid(ABC):
     obstacles: Obstacles = Obstacles()  # noqa: RUF009
     # Whether flat ground at 0 would be the sea, since the user has given no sea level.
     may_have_sea: bool = False
+    # For legends: the names of the "roads", of the layers that make "walls", and of the cover's
+    # "impassable" classes.
+    layer_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     @abstractmethod

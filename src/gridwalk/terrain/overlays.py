@@ -55,7 +55,9 @@ def with_layers(old: MemoryGrid, changed: Mapping[str, object]) -> MemoryGrid:
     lines = replace(before, walls=read.walls) if "blocked" in changed else replace(before)
     if "closed" in changed:
         lines.closures = read.closures
+    names = dict(old.layer_names)
     if "blocked" in changed or "closed" in changed:
+        names["walls"] = reader.layer_names["walls"] if old.layers.walls is None else ()
         own = read.own_walls if "blocked" in changed else before.own_walls
         lines.own_walls = own = (
             old.layers.walls if not old.lines and "blocked" not in changed else own
@@ -76,6 +78,7 @@ def with_layers(old: MemoryGrid, changed: Mapping[str, object]) -> MemoryGrid:
         layers=layers,
         lines=lines.if_any(),
         files=(*old.files, *map(os.path.abspath, reader.files)),
+        layer_names=names,
         has_speeds=old.has_speeds and "friction" not in changed,
     )
     if not new.has_heights:

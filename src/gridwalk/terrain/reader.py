@@ -20,7 +20,7 @@ from gridwalk.io.raster.nodata import LOWEST_POSITIVE_MARKER, may_hold_markers
 from gridwalk.io.raster.sources import AlignedRaster, Mosaic, RasterSource, copies_over, open_raster
 from gridwalk.io.raster.units import check_not_degrees
 from gridwalk.io.records import ReadOptions
-from gridwalk.io.table.speeds import read_speeds
+from gridwalk.io.table.speeds import as_class, read_speeds
 from gridwalk.limits import check_size
 from gridwalk.lines.layers import Closures, Lines
 from gridwalk.places.reading import open_features
@@ -133,6 +133,12 @@ class LayerReader:
         self._water: FineWater | None = None
         self._model: TravelModel | None = None
         self._roads: RoadReader | None = None
+        walls = [item for role in _WALL_ROLES for item in inputs.items_of(given.get(role))]
+        rasters = inputs.Several([item for item in walls if not isinstance(item, inputs.FEATURES)])
+        self.layer_names = {
+            "roads": inputs.layer_names(given.get("roads")),
+            "walls": inputs.layer_names(rasters),
+        }
         with warn_once(self.issued_warnings):
             self._open(given, known, preload)
 
@@ -187,6 +193,10 @@ class LayerReader:
             speeds = read_speeds(given["speeds"]) if "speeds" in given else None
             self._model = TravelModel(speeds)
             self.files += speeds.files if speeds else ()
+            rows = speeds.rows if speeds else ()
+            self.layer_names["impassable"] = tuple(
+                row.label for row in rows if row.label and as_class(row.name) in self._model.water
+            )
             if not (self._model.ground or "cover" in given or "roads" in given):
                 raise InputError(
                     f"{argument('speeds')} needs {argument('cover')} or {argument('roads')}, "
@@ -211,7 +221,9 @@ class LayerReader:
             for features in layers[role]:
                 from gridwalk.terrain.barriers import Walls
 
-                self._wall_features.append((role, Walls(features, self.placement.whole)))
+                walls = Walls(features, self.placement.whole)
+                self._wall_features.append((role, walls))
+                self.layer_names["walls"] += features.layer_names if walls.blocks_cells else ()
         if self._model and layers["roads"]:
             from gridwalk.terrain.roads import RoadReader
 
@@ -247,6 +259,7 @@ class LayerReader:
             "files": tuple(map(os.path.abspath, self.files)),
             "nodata": self._options.nodata,
             "letters": self._letters,
+            "layer_names": self.layer_names,
             "has_speeds": self._has_speeds,
             "obstacles": Obstacles(
                 self._options.max_ground_slope, None if isinstance(sea_level, str) else sea_level

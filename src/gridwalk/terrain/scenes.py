@@ -1,6 +1,7 @@
 """A terrain as the plain arrays from which `pictures` draws."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from gridwalk.arrays import Array, Mask
 from gridwalk.errors import InputError, argument, printable, quoted
 from gridwalk.geo.crs import is_in_degrees, name_of
 from gridwalk.geo.window import Window
+from gridwalk.humanize import short_list
 from gridwalk.io import inputs
 from gridwalk.io.classify import classify
 from gridwalk.io.files import FilePath, check_target, save_bytes
+from gridwalk.lines.layers import names_water
 from gridwalk.lines.roads import Level
 from gridwalk.lines.segments import are_near
 from gridwalk.pictures import MAP_SUFFIXES
@@ -33,20 +36,20 @@ if TYPE_CHECKING:
 
 def scene_of(grid: Grid, title: str = "", subject: Window | None = None, **marks: Any) -> Map:
     """A map of the grid with `marks` on it. `subject` holds all cells that have a cost."""
+    names: dict[str, list[str]] = {"wall": [], "water": []}
     if isinstance(grid, MemoryGrid):
-        whole = grid.placement.whole
-        blocked, no_data = _shown_as_blocked(grid)
-        layers = grid.layers._replace(blocked=blocked)
-        return Map(_landscape(grid, layers, _line_layers(grid), no_data, whole), title, **marks)
+        masks = _masks(grid, grid, names)
+        layers = grid.layers._replace(blocked=masks.pop("blocked"))
+        landscape = _landscape(grid, layers, _line_layers(grid, grid), grid.placement.whole)
+        return Map(landscape._replace(**masks, **_legend_names(names)), title, **marks)
     assert isinstance(grid, DiskGrid)
     found: dict[tuple[str, str], list[Array]] = defaultdict(list)
 
     def read_layers(window: Window) -> dict[str, Array]:
         part = grid.load(window)
-        for name, kind, rows in _line_layers(part):
+        for name, kind, rows in _line_layers(part, grid):
             found[name, kind].append(rows)
-        layers = part.layers.by_role()
-        layers["blocked"], layers["no_data"] = _shown_as_blocked(part)
+        layers = part.layers.by_role() | _masks(part, grid, names)
         return {role: np.asarray(layer) for role, layer in layers.items() if layer is not None}
 
     # From the disk, only the surroundings of the marks are read, and they are downsampled.
@@ -54,31 +57,63 @@ def scene_of(grid: Grid, title: str = "", subject: Window | None = None, **marks
     view = View.around(grid.placement.whole, [subject], **marks)
     sampled = view.sample(read_layers, grid.window_side)
     lines = [LineLayer(*key, np.concatenate(parts)) for key, parts in found.items()]
-    no_data = sampled.pop("no_data")
-    landscape = _landscape(grid, build_layers({}, sampled), lines, no_data, view.window)
+    masks = {name: sampled.pop(name) for name in ("no_data", "water")}
+    landscape = _landscape(grid, build_layers({}, sampled), lines, view.window)
+    landscape = landscape._replace(**masks, **_legend_names(names))
     if costs is not None:
         sampled = view.sample(lambda part: {"costs": costs.values[part.slices]}, grid.window_side)
         costs = costs._replace(values=sampled["costs"])
     return view.place(Map(landscape, title, costs=costs, **marks))
 
 
-def _shown_as_blocked(grid: MemoryGrid) -> tuple[Mask, Mask]:
-    """The cells to draw as blocked, and those of them with no data.
+def _masks(part: MemoryGrid, grid: Grid, names: dict[str, list[str]]) -> dict[str, Any]:
+    """The cells of a part to draw as blocked, and which of them are water or have no data.
 
-    Water stays water under a bridge. But where there is only a road, its cells show their costs.
+    Whatever blocks them is added to `names`.
     """
-    whole = grid.placement.whole
-    no_data = grid.no_data_in(whole)
-    if not grid.has_roads:
-        return grid.layers.blocked, no_data
-    return grid.layers.blocked & (no_data | ~grid.without_roads().no_data_in(whole)), no_data
+    whole, layers = part.placement.whole, part.layers
+    blocked, no_data = layers.blocked, part.no_data_in(whole)
+    if part.has_roads:
+        # Water stays water under a bridge. But where there is only a road, its cells show costs.
+        blocked = blocked & (no_data | ~part.without_roads().no_data_in(whole))
+    water = np.zeros(whole.shape, bool)
+    for cells, words, is_water in _causes(part, grid):
+        if (cells := cells & blocked & ~no_data).any():
+            names["water" if is_water else "wall"] += words
+            water |= cells & is_water
+    return {"blocked": blocked, "no_data": no_data, "water": water}
 
 
-def _line_layers(grid: MemoryGrid) -> list[LineLayer]:
-    if (lines := grid.lines) is None:
+def _causes(part: MemoryGrid, grid: Grid) -> Iterator[tuple[Mask, Sequence[str], bool]]:
+    """What may block cells: those cells, its names, and whether it is water."""
+    layers, obstacles = part.layers, grid.obstacles
+    if layers.walls is not None:
+        words = grid.layer_names.get("walls", ())
+        yield layers.walls, words or ["blocked"], names_water(words)
+    if grid.has_speeds and layers.friction is not None:
+        words = grid.layer_names.get("impassable") or ("water",)
+        yield np.isnan(layers.friction), words, any(names_water([word]) for word in words)
+    if layers.obstacles is not None and layers.heights is not None:
+        heights, level = layers.heights, obstacles.sea_level
+        is_low = (heights == 0) & obstacles.has_flat_sea if level is None else heights <= level
+        is_low = np.ma.filled(is_low, False)
+        yield layers.obstacles & is_low, ["sea"], True
+        yield layers.obstacles & ~is_low, [f"ground over {obstacles.max_slope or 90:g}°"], False
+
+
+def _legend_names(names: dict[str, list[str]]) -> dict[str, Any]:
+    return {f"{kind}_name": _in_legend(words) for kind, words in names.items() if words}
+
+
+def _in_legend(names: Sequence[str]) -> str:
+    return printable(short_list(dict.fromkeys(names), max_count=3).replace("_", " "))
+
+
+def _line_layers(part: MemoryGrid, grid: Grid) -> list[LineLayer]:
+    if (lines := part.lines) is None:
         return []
     layers = [
-        LineLayer(name, "water" if is_water else "barrier", rows)
+        LineLayer(_in_legend([name]), "water" if is_water else "barrier", rows)
         for name, rows, is_water in lines.all_barriers
     ]
     if roads := lines.roads:
@@ -86,8 +121,9 @@ def _line_layers(grid: MemoryGrid) -> list[LineLayer]:
         kept = np.flatnonzero((roads.way_numbers[:-1] >= 0) & are_near(starts, ends, lines.window))
         rows = np.hstack([starts[kept], ends[kept]])
         is_hidden = roads.ways["level"][roads.way_numbers[kept]] > Level.BRIDGE
-        for name, is_shown in ("road", ~is_hidden), ("tunnel or ferry", is_hidden):
-            layers.append(LineLayer(name, name, rows[is_shown]))
+        name = _in_legend(grid.layer_names.get("roads") or ["road"])
+        layers.append(LineLayer(name, "road", rows[~is_hidden]))
+        layers.append(LineLayer("tunnel or ferry", "tunnel or ferry", rows[is_hidden]))
     return [layer for layer in layers if len(layer.rows)]
 
 
@@ -104,9 +140,7 @@ def picture_unit(unit: str, grid: Grid) -> str:
     return "cells" if unit == "m" and grid.is_tile_map else unit
 
 
-def _landscape(
-    grid: Grid, layers: Layers, lines: list[LineLayer], no_data: Mask, window: Window
-) -> Landscape:
+def _landscape(grid: Grid, layers: Layers, lines: list[LineLayer], window: Window) -> Landscape:
     """The frame is that of the whole grid, since `View.place` applies a window's offset later."""
     cell_width, cell_height = grid.runs.size_in(window)
     _, _, transform, crs = grid.placement
@@ -114,9 +148,7 @@ def _landscape(
     if transform is not None:
         kind = "degrees" if is_in_degrees(crs) else "map"
         frame = Frame(transform, kind, crs and name_of(crs), has_metres=True)
-    plain = Landscape(
-        layers.blocked, layers.heights, cell_width, cell_height, frame, lines=lines, no_data=no_data
-    )
+    plain = Landscape(layers.blocked, layers.heights, cell_width, cell_height, frame, lines=lines)
     if grid.is_tile_map:
         plain = plain._replace(height_name="height")
     if grid.has_speeds:
@@ -129,12 +161,12 @@ def _landscape(
     return plain
 
 
-def spots_of(places: PlaceSet, grid: Grid) -> Spots:
-    """The open cells of some places, to be drawn. A mask is drawn as one area."""
+def spots_of(places: PlaceSet, grid: Grid, label: str = "place") -> Spots:
+    """The open cells of some places. A mask is one area. `label` serves if they have no file."""
     shown = np.flatnonzero(~grid.blocked_at(places.cells))
     ys, xs = np.divmod(np.take(places.cells, shown), grid.placement.width)
     owners = np.zeros_like(shown) if places.is_mask else places.owner_of(shown)
-    return Spots(xs, ys, owners, places.names)
+    return Spots(xs, ys, owners, places.names, _in_legend(places.layer_names or [label]))
 
 
 class Outline(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -227,14 +228,13 @@ def check_open(places: PlaceSet, grid: Grid, needs_one: bool = True) -> None:
     has_cell = np.bincount(owners, minlength=places.total) > 0
     has_open = np.bincount(owners[~grid.blocked_at(places.cells)], minlength=places.total) > 0
     blocked = np.flatnonzero(has_cell & ~has_open)
-    width = grid.placement.width
     hint = ""
     if np.broadcast_to(places.are_points, places.total)[blocked].any() and grid.has_metres:
         hint = f"; {argument('snap')} moves a point to an open cell nearby"
     if needs_one and not has_open.any():
         what = f"all {places.total:,} places are blocked" if places.total else "there is none"
         if places.total == 1:
-            what = f"{places.label(0, width)} is blocked"
+            what = f"{places.label_on(0, grid.placement)} is blocked"
         if not has_cell.all():
             what += " or outside the terrain"
         if places.cells and (obstacle := grid.obstacle_at(places.cells[0])):
@@ -243,12 +243,16 @@ def check_open(places: PlaceSet, grid: Grid, needs_one: bool = True) -> None:
     if places.is_mask:
         return
     if len(blocked):
-        labels = [places.label(place, width) for place in blocked[:MOST_LISTED].tolist()]
+        labels = [
+            places.label_on(place, grid.placement) for place in blocked[:MOST_LISTED].tolist()
+        ]
         state = "is blocked, and was" if len(blocked) == 1 else "are blocked, and were"
         warn(f"{places.origin}: {short_list(labels, len(blocked))} {state} passed over{hint}")
     lacks_position = np.broadcast_to(places.lacks_position, places.total)
     is_outside = ~(has_cell | lacks_position | places.is_vacant)
-    warn_of_unplaced(places.origin, is_outside, lacks_position, lambda n: places.label(n, width))
+    warn_of_unplaced(
+        places.origin, is_outside, lacks_position, lambda n: places.label_on(n, grid.placement)
+    )
 
 
 def warn_of_shared_cells(sources: PlaceSet, initial: Array | None, grid: Grid) -> None:
@@ -263,13 +267,11 @@ def warn_of_shared_cells(sources: PlaceSet, initial: Array | None, grid: Grid) -
     _, firsts, inverse = np.unique(cells, return_index=True, return_inverse=True, axis=0)
     hidden = np.setdiff1d(owners, owners[firsts])
     if len(hidden):
-        width = grid.placement.width
+        label = partial(sources.label_on, placement=grid.placement)
         pairs = []
         for source in hidden[:MOST_LISTED].tolist():
             other = int(owners[firsts[inverse[np.argmax(owners == source)]]])
-            pairs.append(
-                f"{sources.label(source, width)} (in the cell of {sources.label(other, width)})"
-            )
+            pairs.append(f"{label(source)} (in the cell of {label(other)})")
         warn(
             f"{sources.origin}: nothing is nearest to {short_list(pairs, len(hidden))}, since a "
             "cell has only one nearest place (join such places into one, or use smaller cells)"

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from gridwalk.arrays import Array
-from gridwalk.errors import InputError, warn_once
+from gridwalk.errors import InputError, warn, warn_once
 from gridwalk.geo.window import Window
 from gridwalk.humanize import int_if_whole
 from gridwalk.io import inputs
 from gridwalk.io.classify import classify
 from gridwalk.io.raster.sources import AlignedRaster, open_raster
+from gridwalk.io.write import as_frame
 from gridwalk.terrain.grid import Grid
 from gridwalk.terrain.reader import options_of, read_features
 
@@ -65,6 +67,26 @@ class Zones:
         ranks = np.arange(count, 0, -1, dtype=np.int32)
         highest = self.features.shapes.rasterize(window, ranks, by_centre=True)
         return np.where(highest > 0, count - highest, -1)
+
+    def check_holds_people(self, has_cell: bool, people_outside: float) -> None:
+        if not has_cell:
+            raise InputError(
+                f"{self.name} holds the centre of no cell (expected zones on the terrain)"
+            )
+        if people_outside >= 0.5:
+            with warn_once(self._issued_warnings):
+                warn(
+                    f"{self.name}: {people_outside:,.0f} people are in no zone, and so in no row "
+                    "(widen the zones, or clip the population to them)"
+                )
+
+    def with_shapes(self, table: Any, grid: Grid) -> Any:
+        """A table of these zones with their polygons, which they must have."""
+        assert self.features is not None
+        shapes = self.features.geometries_in(grid.result_placement.crs)
+        frame = as_frame(table, shapes[table.zone], grid)
+        frame.attrs = table.attrs
+        return frame
 
     def middles(self, windows: Iterable[Window]) -> tuple[Array, Array, Array]:
         """The mean x and y of each zone that has any cell, and the indices of those zones."""

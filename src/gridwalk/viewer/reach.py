@@ -117,7 +117,7 @@ def _count_within(
         return int(np.count_nonzero(field.costs <= min(max_cost_within(level), float_info.max)))
 
     by_source = places if question.shows_catchments else None
-    census = people and Census(field._tree, people.inhabited, levels, field.unit, by_source, None)
+    census = people and Census(field._tree, people.inhabited, levels, field.unit, by_source)
     reached = cells_within(math.inf)
     if chosen in levels:
         index = levels.index(chosen)

@@ -16,7 +16,12 @@ from gridwalk.viewer.messages import Reply, extent_of, sampled
 from gridwalk.viewer.scheduling import Cache
 
 # What may lie on the ground. A pixel shows the last that applies, by its number counted from 1.
-_OVERLAYS = {"no data": colours.NO_DATA, "blocked": colours.WALL, "your barrier": colours.BARRIER}
+_OVERLAYS = {
+    "no data": colours.NO_DATA,
+    "blocked": colours.WALL,
+    "water": colours.OPEN_WATER,
+    "your barrier": colours.BARRIER,
+}
 # Scales are taken from an overview with about this many cells along its longer side.
 _OVERVIEW_SIDE = 1000
 _CELLS_AT_ONCE = 2048
@@ -32,14 +37,13 @@ class Relief:
     def __init__(self, grid: MemoryGrid, barriers: Mask | None = None) -> None:
         self._land = land = scene_of(grid).landscape
         self._letters = grid.letters
-        masks = land.no_data, land.blocked, barriers
+        others = [mask for mask in (land.no_data, land.water, barriers) if mask is not None]
+        masks = land.no_data, land.blocked & ~np.logical_or.reduce(others), land.water, barriers
         self._overlays = {
             name: mask
             for name, mask in zip(_OVERLAYS, masks, strict=True)
             if mask is not None and mask.any()
         }
-        if "no data" in self._overlays:
-            self._overlays["blocked"] = land.blocked & ~self._overlays["no data"]
         # The page keeps north up, which mirrors a grid whose rows or columns run the other way.
         transform = grid.placement.transform
         self.cell_shape = [
@@ -106,11 +110,8 @@ class Relief:
         return self._shades.get(view, make)
 
     def _legend(self) -> Reply:
-        keys = [
-            (name, colour)
-            for name, colour in _OVERLAYS.items()
-            if name in self._overlays and self._overlays[name].any()
-        ]
+        names = {"blocked": self._land.wall_name, "water": self._land.water_name}
+        keys = [(names.get(name, name), _OVERLAYS[name]) for name in self._overlays]
         keys += [(layer.name, colours.LINES[layer.kind]) for layer in self._land.lines]
         scale = self._scale
         return {

@@ -17,7 +17,7 @@ from gridwalk.geo.coordinates import Coordinates
 from gridwalk.geo.crs import WGS84
 from gridwalk.geometry import Point
 from gridwalk.io.files import suffix_of, temporary_folder
-from gridwalk.io.write import RASTER_SUFFIXES, check_output
+from gridwalk.io.write import RASTER_SUFFIXES, TABLE_SUFFIXES, check_output
 from gridwalk.pictures import MAP_SUFFIXES
 from gridwalk.places.cells import PlaceSet
 from gridwalk.places.places import Places
@@ -41,7 +41,7 @@ from gridwalk.viewer.sources import Sources, first_open
 # Up to this size, a route that follows the pointer is read from one field. On a larger grid, that
 # field would take longer than the route's own search.
 _MOST_CELLS_FOR_PREVIEW = 4_000_000
-_FIELD_SUFFIXES = (".tif", ".asc", ".npy", ".gpkg", ".geojson", ".csv", *MAP_SUFFIXES)
+_FIELD_SUFFIXES = (".tif", ".asc", ".npy", ".gpkg", ".geojson", *TABLE_SUFFIXES, *MAP_SUFFIXES)
 _INFO_FLAGS = ("path", "bounds", "cell_size", "z_scale", "nodata", "band", "threshold")
 _LAYER_FLAGS = ("path", "friction", "toll", "cover", "blocked")
 
@@ -370,7 +370,9 @@ class TerrainSubject:
             flags["isochrones"] = reach.level_words(levels, scenario.engine.rules.unit)
             flags["population"] = tuple(self._population_words)
             has_table = self._population is not None and is_installed("pandas")
-            formats = [suffix for suffix in self._field_formats if has_table or suffix != ".csv"]
+            formats = [
+                each for each in self._field_formats if has_table or each not in TABLE_SUFFIXES
+            ]
         if levels and question.shows_catchments:
             flags["nearest"] = "catchments" + (".tif" if ".tif" in formats else ".npy")
             formats.insert(0, flags["nearest"])

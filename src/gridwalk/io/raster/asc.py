@@ -204,8 +204,9 @@ def save(path: str, raster: OutputRaster) -> None:
     new_sidecars = {}
     if crs is not None and not (prj and sidecars.other_owner(path, prj, raster.inputs)):
         new_sidecars[prj or os.path.splitext(path)[0] + ".prj"] = as_prj(crs)
-    if raster.unit:
-        band = f'<PAMRasterBand band="1"><UnitType>{escape(raster.unit)}</UnitType></PAMRasterBand>'
+    tags = {"UnitType": raster.unit, "Description": raster.description}
+    if facts := "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in tags.items() if text):
+        band = f'<PAMRasterBand band="1">{facts}</PAMRasterBand>'
         new_sidecars[path + ".aux.xml"] = f"<PAMDataset>{band}</PAMDataset>\n"
     with atomic_writes([path, *new_sidecars]) as (stream, *sidecar_streams):
         _write(stream, raster)

@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 1 << 21
 # The weights of red, green and blue in a pixel's brightness (ITU-R BT.601).
 _LUMA = (0.299, 0.587, 0.114)
 # An `.aux.xml` matters only if it has one of these tags. Most hold nothing but statistics.
-_RELEVANT_TAGS = rb"<(NoDataValue|Scale|Offset|UnitType|SRS|GeoTransform)\b"
+_RELEVANT_TAGS = rb"<(NoDataValue|Scale|Offset|UnitType|Description|SRS|GeoTransform)\b"
 _ONE_CELL_GRID = "ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n"
 
 

@@ -139,4 +139,6 @@ def _create(
         )
     stack.enter_context(dataset)
     dataset.units = [raster.unit or ""]
+    if raster.description:
+        dataset.descriptions = [raster.description]
     return dataset

@@ -123,7 +123,7 @@ class SingleRaster:
         self.holds_walls = role == "heights" and first.walls is not None
         self.files += first.other_files
         # A window of a VRT may miss the tiles that declare the unit.
-        self._unit = first.unit
+        self.unit, self.description = first.unit, first.description
         is_read_later = isinstance(given, inputs.RasterFile) and not preload
         self._first_stats = {file: os.stat(file) for file in self.files if is_read_later}
         self._host = platform.node()
@@ -159,7 +159,7 @@ class SingleRaster:
         if self._options.guesses_nodata:
             values = mask_undeclared_nodata(values, self.name, self._role)
         values = _scaled(values, raster.scale, raster.offset)
-        raster = raster._replace(unit=self._unit)
+        raster = raster._replace(unit=self.unit)
         with prefix_errors(self.name):
             if self._role == "heights" and z_scale is None and not is_array:
                 is_enough = window.size >= min(self.placement.whole.size, _FEWEST_JUDGED)

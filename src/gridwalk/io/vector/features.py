@@ -60,6 +60,7 @@ class Features:
             return None if crosses_antimeridian(bounds, crs) else bounds
 
         self.name = given.value if isinstance(given, inputs.File) else role
+        self.layer_names = inputs.layer_names(given)
         self.files: tuple[str, ...] = ()
         self.is_noded = False
         extent = None

@@ -16,6 +16,7 @@ const CONTENTS = {
   ".pdf": "A picture",
   ".svg": "A picture",
   ".csv": "A table",
+  ".xlsx": "A workbook",
   ".tif": "A raster of costs",
   ".asc": "A raster of costs",
   ".npy": "A NumPy array",

@@ -1,0 +1,118 @@
+"""An earlier field, or its saved raster, that a new field is compared with."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gridwalk import humanize
+from gridwalk.arrays import Array, Floats, WindowedArray
+from gridwalk.errors import InputError, argument, quoted
+from gridwalk.geo.placement import Placement
+from gridwalk.geo.window import Window
+from gridwalk.io.classify import classify
+from gridwalk.io.files import suffix_of
+from gridwalk.io.raster.sources import SingleRaster
+from gridwalk.io.records import ReadOptions
+from gridwalk.io.sidecars import Sidecars
+from gridwalk.limits import TOLERANCE
+from gridwalk.pictures.scenes import LOST
+from gridwalk.search.rules import max_cost_within
+from gridwalk.terrain.grid import Grid
+
+# Costs that differ by less than this share are the same.
+_ROUNDING = 1e-6
+
+
+def describe_limit(limit: float) -> str | None:
+    """A saved field says where it was cut off, since it is no baseline beyond that."""
+    return None if limit == math.inf else f"cost up to {limit / TOLERANCE:.12g}"
+
+
+class _SavedCosts(NamedTuple):
+    raster: SingleRaster
+
+    def __getitem__(self, slices: tuple[slice, slice]) -> Floats:  # type: ignore[override]
+        values = self.raster.read(Window.from_slices(slices)).astype(np.float64)
+        return np.asarray(np.ma.filled(np.ma.masked_invalid(values), np.inf))
+
+
+class Baseline:
+    """Earlier costs, which are inf where out of reach, and are read as they are sliced."""
+
+    def __init__(
+        self,
+        name: str,
+        costs: WindowedArray,
+        placement: Placement,
+        unit: str | None,
+        limit: float,
+        files: tuple[str, ...] = (),
+    ) -> None:
+        """`unit` is None for a format that cannot hold one."""
+        self.name, self.costs, self.files = name, costs, files
+        self._placement, self._unit, self.limit = placement, unit, limit
+
+    @classmethod
+    def read(cls, layer: object, grid: Grid) -> "Baseline":
+        # No value is taken for nodata unless the file says so, since 0 and 9999 are costs too.
+        options = ReadOptions(guesses_nodata=False, budget=grid.budget)
+        raster = SingleRaster(
+            classify(layer, "baseline", "raster"), "baseline", options, Sidecars()
+        )
+        unit = raster.unit or ("" if suffix_of(raster.name) in (".tif", ".tiff") else None)
+        found = re.fullmatch(r"cost up to (-?[\d.]+(e[+-]\d+)?)", raster.description or "")
+        limit = max_cost_within(float(found[1])) if found else math.inf
+        costs: WindowedArray = _SavedCosts(raster)  # type: ignore[assignment]
+        return cls(raster.name, costs, raster.placement, unit, limit, raster.files)
+
+    def check(self, grid: Grid, unit: str, levels: Iterable[float]) -> None:
+        """Refuse a baseline that cannot be compared with a field, up to these levels."""
+        own = grid.result_placement
+        if not own.lines_up_with(self._placement):
+            raise InputError(
+                f"{self.name} is on another grid: it has {self._placement.describe()}, and the "
+                f"terrain {own.describe()} "
+                f"(expected a field of the same map and {argument('bounds')})"
+            )
+        if self._unit not in (None, unit):
+            theirs, ours = (quoted(each) if each else "no unit" for each in (self._unit, unit))
+            raise InputError(
+                f"{self.name} is in another unit: it has {theirs}, and this field {ours} "
+                "(expected the saved costs of a field under the same kind of cost)"
+            )
+        if max_cost_within(highest := max(levels, default=-math.inf)) > self.limit:
+            raise InputError(
+                f"{self.name} ends at {humanize.level(round(self.limit, 4), unit)}, so nothing is "
+                f"known of {humanize.level(highest, unit)} "
+                f"(expected one with no {argument('limit')})"
+            )
+
+
+class Change:
+    """A field's costs minus the baseline's, as they are sliced.
+
+    A cell that is no longer reached has `LOST`, one that is newly reached `-LOST`, and one that
+    neither reaches NaN. Both count as ending at the lower of their limits.
+    """
+
+    def __init__(self, costs: WindowedArray, limit: float, baseline: Baseline) -> None:
+        self._layers, self.limit = (costs, baseline.costs), min(limit, baseline.limit)
+
+    def __getitem__(self, slices: tuple[slice, slice]) -> Array:
+        now, before = (np.asarray(layer[slices]) for layer in self._layers)
+        now, before = (np.where(costs <= self.limit, costs, np.inf) for costs in (now, before))
+        with np.errstate(invalid="ignore"):
+            change = (now - before).clip(-LOST, LOST)
+            return np.where(np.abs(change) < _ROUNDING * np.minimum(now, before), 0, change)
+
+    def count_cells(self, windows: Iterable[Window]) -> dict[str, int]:
+        counts = np.zeros(4, np.int64)
+        for window in windows:
+            change = self[window.slices]
+            for index, side in enumerate((change, -change)):
+                counts[index] += np.count_nonzero((side > 0) & (side < LOST))
+                counts[2 + index] += np.count_nonzero(side == LOST)
+        return dict(zip(("higher", "lower", "lost", "gained"), counts.tolist(), strict=True))
