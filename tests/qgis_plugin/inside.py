@@ -112,7 +112,7 @@ def results():
         "site": {"FROM": clinics, "LIMIT": "30min", "COUNT": 1, "CANDIDATES": sites},
         "matrix": {"POINTS": clinics, "DENSITY": temporary, "OUTPUT_TABLE": "times.xlsx"},
         "network": {"POINTS": clinics, "LINKS": 1, "CORRIDORS": temporary},
-        "route": {"FROM_POINT": "603915,5156205 [EPSG:32632]", "TO": clinics},
+        "route": {"FROM_POINT": "610000,5160000 [EPSG:32632]", "TO": clinics},
     }
     before = set(project.mapLayers())
     for name, values in jobs.items():

@@ -35,7 +35,12 @@ def in_qgis(tmp_path_factory):
     plugins = home / "profiles/default/python/plugins"
     assert run(["qgis", "-o", str(home / "plugin.zip")]) == 0
     zipfile.ZipFile(home / "plugin.zip").extractall(plugins)
-    variables = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"} | {
+    share = PROGRAMS.parent / "share"
+    variables = os.environ | {
+        "QGIS_PREFIX_PATH": str(PROGRAMS.parent),
+        "PYTHONPATH": str(share / "qgis/python"),
+        "PROJ_DATA": str(share / "proj"),
+        "GDAL_DATA": str(share / "gdal"),
         "QT_QPA_PLATFORM": "offscreen",
         "QGIS_CUSTOM_CONFIG_PATH": str(home),
         "PLUGINS": str(plugins),

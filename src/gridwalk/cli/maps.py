@@ -208,7 +208,7 @@ def _parse_time(text: str) -> datetime:
 @options.raster_option("--nearest", "Save the number of each cell's nearest source.")
 @options.files_option("--population", "Count these people within each isochrone.")
 @options.file_option("--zones", "Count them by these polygons, or by a raster of numbers.")
-@options.file_option("--baseline", "Compare with this raster, which an earlier run has saved.")
+@options.file_option("--baseline", "Compare with the costs that an earlier run has saved.")
 @options.ground_options
 @options.job_options
 @options.picture_options

@@ -16,10 +16,10 @@ from gridwalk.cli import batch, maps, options, planning
 from gridwalk.cli.help import command, is_shared
 from gridwalk.io.files import check_target, save_bytes, temporary_folder
 
-# Each command with its title, and the layers that it may save to a GeoPackage.
+# Each command with its title, and the layers that it may save to a GeoPackage, the lowest first.
 _ALGORITHMS = {
     maps.route_command: ("Route", ["route"]),
-    maps.field_command: ("Travel time and coverage", ["catchments", "isochrones", "zones"]),
+    maps.field_command: ("Travel time and coverage", ["isochrones", "zones", "catchments"]),
     batch.matrix_command: ("Matrix of travel times", ["routes", "referrals"]),
     planning.allocate_command: ("Allocate people to facilities", ["zones", "allocation"]),
     planning.site_command: ("Choose new sites", ["sites"]),
@@ -37,6 +37,9 @@ _OUTPUTS = {
     "table": ("Table", ".xlsx .csv"),
     "picture": ("Map", ".png .pdf .svg"),
 }
+_MAP = {"name": "MAP", "kind": "raster", "label": "Heights", "flag": None}
+# A longer label would make the dialog scroll sideways. The whole help is in its tooltip.
+_LONGEST_LABEL = 60
 _LEFT_OUT = {"--demo", "--draw", "--json", "--reverse", "--scheduler"}
 # Of the shared flags, these are not under "Advanced".
 _COMMON = {"--blocked", "--cover", "--friction", "--roads", "--speeds"}
@@ -93,7 +96,7 @@ def _describe() -> dict[str, Any]:
             "title": title,
             "help": " ".join((each.help or "").split("\n\n")[0].split()),
             "layers": layers,
-            "parameters": [found for flag in each.params for found in _parameters(flag)],
+            "parameters": [_MAP, *(found for flag in each.params for found in _parameters(flag))],
         }
         for each, (title, layers) in _ALGORITHMS.items()
     ]
@@ -104,7 +107,7 @@ def _describe() -> dict[str, Any]:
 def _parameters(option: click.Parameter) -> list[dict[str, Any]]:
     """The Processing parameters that stand for one flag."""
     if not isinstance(option, click.Option):
-        return [{"name": "MAP", "kind": "raster", "label": "Heights", "flag": None}]
+        return []
     flag, text = max(option.opts, key=len), option.help or ""
     name = flag[2:].replace("-", "_").upper()
     if flag in _LEFT_OUT:
@@ -116,12 +119,13 @@ def _parameters(option: click.Parameter) -> list[dict[str, Any]]:
             for kind, (label, usual) in _OUTPUTS.items()
             if (suffixes := [suffix for suffix in usual.split() if suffix in text])
         ]
-    sentence = re.split(r"\.(?: |$)|;|  \[", text)[0]
-    label = f"{flag}: {sentence}" if len(sentence) < 64 else flag
+    title = flag[2:].replace("-", " ").capitalize()
+    clause = re.split(r"\.(?: |$)|[;:]|  \[", text.replace("--", "").replace("MAP", "The map"))[0]
+    label = f"{title}: {clause[:1].lower()}{clause[1:]}"
     facts: dict[str, Any] = {
         "name": name,
         "flag": flag,
-        "label": label,
+        "label": label if len(label) <= _LONGEST_LABEL else title,
         "help": text.replace(" May be repeated.", ""),
     }
     facts |= {
@@ -133,7 +137,7 @@ def _parameters(option: click.Parameter) -> list[dict[str, Any]]:
     if option.type is options.PLACE:
         # Either of the two may be given, so gridwalk itself says if both are missing.
         facts["is_required"] = False
-        point = {"name": f"{name}_POINT", "kind": "point", "label": f"{flag}: or a point"}
+        point = {"name": f"{name}_POINT", "kind": "point", "label": f"{title}: or a point"}
         return [facts | {"kind": "features"}, facts | point]
     if isinstance(option.type, options.FileName):
         first, *others = _KINDS.get(flag, ("raster",))
@@ -141,7 +145,7 @@ def _parameters(option: click.Parameter) -> list[dict[str, Any]]:
         return [facts | {"kind": first}] + [
             facts
             | {"name": f"{name}_{kind.upper()}", "kind": kind, "is_advanced": True}
-            | {"label": f"{flag}: or {'a raster' if kind == 'raster' else 'selected features'}"}
+            | {"label": f"{title}: or {'a raster' if kind == 'raster' else 'selected features'}"}
             for kind in others
         ]
     if isinstance(option.type, click.Choice):

@@ -128,13 +128,15 @@ class Algorithm(core.QgsProcessingAlgorithm):
             dataset = ogr.Open(path)
             found = [each for each in self._facts["layers"] if dataset.GetLayerByName(each)]
             layers = {f"{path}|layername={each}": each for each in found}
-        for source, role in layers.items():
+        for position, (source, role) in enumerate(layers.items(), 1):
             title = role.removeprefix("OUTPUT_").replace("RASTER", "costs").capitalize()
             pending[source] = own = context.LayerDetails(
                 title, details.project, name, details.layerTypeHint
             )
             # Otherwise all layers of a GeoPackage would get the name of its file.
             own.forceName = source != path
+            # QGIS 3.32 and later stack the layers by this, so features lie above rasters.
+            own.layerSortKey = position if source != path else 0
             _STYLES.append(Style(role, self._colours))
             own.setPostProcessor(_STYLES[-1])
         context.setLayersToLoadOnCompletion(pending)

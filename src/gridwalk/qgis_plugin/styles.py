@@ -85,9 +85,10 @@ class Style(core.QgsProcessingLayerPostProcessorInterface):
     def _style_areas(self, layer: Any) -> None:
         fields = layer.fields().names()
         if "share" in fields:
+            share = '"share"'
             if "cost" in fields:
                 # A zone has a row for each level, of which the highest is shown.
-                layer.setSubsetString(f'"cost" = {layer.maximumValue(fields.index("cost"))!r}')
+                share = f'if("cost" = {layer.maximumValue(fields.index("cost"))!r}, {share}, NULL)'
             ramp, edges = self._ramp("share"), range(0, 100, 20)
             ranges = [
                 core.QgsRendererRange(
@@ -95,9 +96,9 @@ class Style(core.QgsProcessingLayerPostProcessorInterface):
                 )
                 for n in edges
             ]
-            layer.setRenderer(core.QgsGraduatedSymbolRenderer("share", ranges))
+            layer.setRenderer(core.QgsGraduatedSymbolRenderer(share, ranges))
             layer.setOpacity(0.6)
-            _label(layer, """concat("name", ': ', round(100 * "share"), '%')""")
+            _label(layer, f""""name" || ': ' || round(100 * {share}) || '%'""")
         elif "cost" in fields:
             rows = sorted({(row["cost"], row["unit"]) for row in layer.getFeatures()})
             categories = [

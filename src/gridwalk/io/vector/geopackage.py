@@ -26,10 +26,10 @@ _OWN_COLUMNS = {
     "routes": r"(from to cost|.+ cost steps) unit(_\d+)?",
     "isochrones": "cost unit",
     "catchments": "source name",
-    "zones": "zone name cost population total share unit",
+    "zones": "zone name (cost population total share unit( before change)?|people served share)",
     "referrals": "from to cost length unit",
     "allocation": "source name capacity served cost unit",
-    "sites": "x y name gain covered",
+    "sites": "x y name gain covered( lon lat)?",
     "links": "from to cost back length unit",
 }
 # These layers describe one field, so none may stay beside those of another.
