@@ -59,6 +59,7 @@ nav:
           - guides/hike.md
           - guides/access.md
           - guides/openstreetmap.md
+          - guides/qgis.md
           - guides/friction.md
           - guides/sites.md
           - guides/patches.md

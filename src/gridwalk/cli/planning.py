@@ -83,7 +83,7 @@ def allocate_command(
         unit, max_cost = setting.unit, setting.router._as_limit(limit)
         places, people = setting.places("--from", facilities), setting.population(population)
         areas = setting.zones(zones) if zones else None
-        setting.check_outputs(["zones"] if areas and areas.features else [])
+        setting.check_outputs(["served_zones"] if areas and areas.features else [])
     with show_progress("Allocating"):
         found = gw.allocate(setting.router, places, people, capacity=capacity, limit=limit)
         by_zone = found.by_zone(areas) if areas else None

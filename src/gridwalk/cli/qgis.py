@@ -21,7 +21,7 @@ _ALGORITHMS = {
     maps.route_command: ("Route", ["route"]),
     maps.field_command: ("Travel time and coverage", ["isochrones", "zones", "catchments"]),
     batch.matrix_command: ("Matrix of travel times", ["routes", "referrals"]),
-    planning.allocate_command: ("Allocate people to facilities", ["zones", "allocation"]),
+    planning.allocate_command: ("Allocate people to facilities", ["served_zones", "allocation"]),
     planning.site_command: ("Choose new sites", ["sites"]),
     planning.network_command: ("Network and corridors", ["links"]),
 }

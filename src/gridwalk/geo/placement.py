@@ -201,7 +201,7 @@ class Placement(NamedTuple):
         """The columns `lon` and `lat` for some cells, or none if the grid has no such positions."""
         with suppress(InputError):
             longitudes, latitudes = self.positions(xs, ys, WGS84)
-            return {"lon": longitudes.round(7), "lat": latitudes.round(7)}
+            return {"lon": np.round(longitudes, 7), "lat": np.round(latitudes, 7)}
         return {}
 
     def located(self, label: str | tuple[int, int]) -> str:

@@ -14,8 +14,8 @@ from gridwalk.lines.roads import Roads
 from gridwalk.lines.segments import Segments
 
 _WATER = re.compile(
-    "river|stream|water|lake|canal|flood|reservoir|hydro|ocean|wetland|swamp|rivi[eè]re|fleuve"
-    "|(?<![a-z])(sea|r[ií]o|eaux?|lac|lago|[aá]gua)s?(?![a-z])",
+    "(?<![a-z])((river|stream|water|lake|canal|flood|reservoir|ocean|wetland|swamp|sea|r[ií]o|eaux?"
+    "|lac|lago|[aá]gua|rivi[eè]re|fleuve)s?(?![a-z])|hydro|water(way|bod|course)|flood)",
     re.I,
 )
 

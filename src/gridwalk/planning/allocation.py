@@ -159,7 +159,7 @@ class Allocation(Plan):
         if suffix in TABLE_SUFFIXES:
             tables = {"by zone": table} | tables
         elif areas.features:
-            tables["zones"] = areas.with_shapes(table, grid)
+            tables["served_zones"] = areas.with_shapes(table, grid)
         save_tables(path, tables, grid, self._COST)
 
     def __repr__(self) -> str:

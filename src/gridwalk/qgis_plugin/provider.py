@@ -129,7 +129,8 @@ class Algorithm(core.QgsProcessingAlgorithm):
             found = [each for each in self._facts["layers"] if dataset.GetLayerByName(each)]
             layers = {f"{path}|layername={each}": each for each in found}
         for position, (source, role) in enumerate(layers.items(), 1):
-            title = role.removeprefix("OUTPUT_").replace("RASTER", "costs").capitalize()
+            title = role.removeprefix("OUTPUT_").replace("RASTER", "costs")
+            title = title.replace("_", " ").capitalize()
             pending[source] = own = context.LayerDetails(
                 title, details.project, name, details.layerTypeHint
             )

@@ -13,8 +13,7 @@ from gridwalk.errors import InputError, argument, quoted
 from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.io.classify import classify
-from gridwalk.io.files import suffix_of
-from gridwalk.io.raster.sources import SingleRaster
+from gridwalk.io.raster.sources import AlignedRaster, SingleRaster
 from gridwalk.io.records import ReadOptions
 from gridwalk.io.sidecars import Sidecars
 from gridwalk.limits import TOLERANCE
@@ -32,7 +31,7 @@ def describe_limit(limit: float) -> str | None:
 
 
 class _SavedCosts(NamedTuple):
-    raster: SingleRaster
+    raster: AlignedRaster
 
     def __getitem__(self, slices: tuple[slice, slice]) -> Floats:  # type: ignore[override]
         values = self.raster.read(Window.from_slices(slices)).astype(np.float64)
@@ -47,11 +46,10 @@ class Baseline:
         name: str,
         costs: WindowedArray,
         placement: Placement,
-        unit: str | None,
+        unit: str,
         limit: float,
         files: tuple[str, ...] = (),
     ) -> None:
-        """`unit` is None for a format that cannot hold one."""
         self.name, self.costs, self.files = name, costs, files
         self._placement, self._unit, self.limit = placement, unit, limit
 
@@ -62,22 +60,28 @@ class Baseline:
         raster = SingleRaster(
             classify(layer, "baseline", "raster"), "baseline", options, Sidecars()
         )
-        unit = raster.unit or ("" if suffix_of(raster.name) in (".tif", ".tiff") else None)
+        if raster.placement.transform is None:
+            raise InputError(
+                f"{raster.name} does not say its grid, its unit or its limit "
+                "(expected a field, or the .tif or .asc file that it saved)"
+            )
+        own = grid.result_placement
+        try:
+            # An .asc file runs from north to south, also where the terrain does not.
+            aligned = AlignedRaster(raster, own)
+        except InputError:
+            raise _other_grid_error(raster.name, raster.placement, own) from None
         found = re.fullmatch(r"cost up to (-?[\d.]+(e[+-]\d+)?)", raster.description or "")
         limit = max_cost_within(float(found[1])) if found else math.inf
-        costs: WindowedArray = _SavedCosts(raster)  # type: ignore[assignment]
-        return cls(raster.name, costs, raster.placement, unit, limit, raster.files)
+        costs: WindowedArray = _SavedCosts(aligned)  # type: ignore[assignment]
+        return cls(raster.name, costs, own, raster.unit or "", limit, raster.files)
 
     def check(self, grid: Grid, unit: str, levels: Iterable[float]) -> None:
         """Refuse a baseline that cannot be compared with a field, up to these levels."""
         own = grid.result_placement
         if not own.lines_up_with(self._placement):
-            raise InputError(
-                f"{self.name} is on another grid: it has {self._placement.describe()}, and the "
-                f"terrain {own.describe()} "
-                f"(expected a field of the same map and {argument('bounds')})"
-            )
-        if self._unit not in (None, unit):
+            raise _other_grid_error(self.name, self._placement, own)
+        if self._unit != unit:
             theirs, ours = (quoted(each) if each else "no unit" for each in (self._unit, unit))
             raise InputError(
                 f"{self.name} is in another unit: it has {theirs}, and this field {ours} "
@@ -89,6 +93,13 @@ class Baseline:
                 f"known of {humanize.level(highest, unit)} "
                 f"(expected one with no {argument('limit')})"
             )
+
+
+def _other_grid_error(name: str, theirs: Placement, own: Placement) -> InputError:
+    return InputError(
+        f"{name} is on another grid: it has {theirs.describe()}, and the terrain {own.describe()} "
+        f"(expected a field of the same map and {argument('bounds')})"
+    )
 
 
 class Change:
