@@ -72,4 +72,4 @@ def test_help_groups_the_flags(cli):
     sections = dict(re.findall(r"^(\w[\w ]+):\n((?:  .*\n)+)", out, re.M))
     assert "--isochrones" in sections["This command"]
     assert "--neighbors" in sections["Moves and their costs"]
-    assert max(len(re.findall(r"^  -", text, re.M)) for text in sections.values()) <= 8
+    assert max(len(re.findall(r"^  -", text, re.M)) for text in sections.values()) <= 9

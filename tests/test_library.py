@@ -147,7 +147,7 @@ def test_a_plan_does_not_overwrite_its_places(tmp_path):
 def test_field_to_places_runs_backwards(cli, geotiff):
     slope = geotiff(np.arange(9.0)[np.newaxis] * 20 + 1, TRANSFORM, CRS)
     out = cli("field", slope, "--to", "0,0")[1]
-    assert out.startswith("Time to (0, 0)\n")
+    assert out.startswith("Time to (0, 0; lon 33.00046, lat 9.04611)\n")
     assert out == cli("field", slope, "--from", "0,0", "--reverse")[1]
 
 

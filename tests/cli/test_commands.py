@@ -163,7 +163,7 @@ def test_batch_answers_around_bad_rows_and_keeps_text_as_text(cli, write):
     )
     status, out, error = cli("batch", write("m.txt", MAZE), "--queries", queries)
     assert status == 2
-    assert [[row[0], *row[5:]] for row in table(out)] == [
+    assert [[row[0], *row[5:8]] for row in table(out)] == [
         ["Note", "status", "cost", "steps"],
         ["'=1+1", "ok", "1.4142135623730951", "1"],
         ["-5", "no route", "", ""],
@@ -268,20 +268,22 @@ def test_tables_in_longitude_and_latitude(cli, write, geotiff, header, names):
     rows = table(cli("matrix", path, "--points", points, "--cost", "steps")[1])
     assert (",".join(rows[0]), rows[1][1:]) == (f"name,{names}", ["0.0", "2.0"])
     queries = write("q.csv", "from_lon,from_lat,to_lon,to_lat\n7.5,0,9.5,0")
-    assert cli("batch", path, "--queries", queries, "--cost", "steps")[1].endswith(",ok,2.0,2\n")
+    assert cli("batch", path, "--queries", queries, "--cost", "steps")[1].endswith(
+        ",ok,2.0,2,steps\n"
+    )
 
 
 def test_batch_never_repeats_a_column(cli, write):
     queries = write("q.csv", "Cost,note,note,from_x,from_y,to_x,to_y,input_cost\n1,2,3,0,0,1,0,4")
     header = table(cli("batch", write("m.txt", MAZE), "--queries", queries)[1])[0]
-    assert len({name.lower() for name in header}) == len(header) == 11
-    assert header[-3:] == ["status", "cost", "steps"]
+    assert len({name.lower() for name in header}) == len(header) == 12
+    assert header[-4:] == ["status", "cost", "steps", "unit"]
 
 
 def test_batch_reads_early_rows_by_the_decimal_mark_of_later_ones(cli, write):
     queries = write("q.csv", "from_x;from_y;to_x;to_y\n0;0;1.000;0\n0;0;1,0;0")
     out = cli("batch", write("m.txt", "." * 1001 + "#"), "--queries", queries)[1]
-    assert [row[-1] for row in table(out)] == ["steps", "1000", "1"]
+    assert [row[-2] for row in table(out)] == ["steps", "1000", "1"]
 
 
 @pytest.mark.parametrize(

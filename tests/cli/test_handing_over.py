@@ -12,7 +12,7 @@ import pyproj
 import pytest
 
 import gridwalk as gw
-from tests.land import CRS, ROUTER, TERRAIN, features
+from tests.land import CRS, ROUTER, TERRAIN, features, warns
 
 WEST, EAST = (f"POLYGON (({a} -1, {b} -1, {b} 5, {a} 5, {a} -1))" for a, b in [(-1, 3.6), (3.6, 9)])
 PEOPLE = np.full((5, 9), 10.04)
@@ -133,3 +133,24 @@ def test_the_plugin_is_written_without_qgis(run):
     with zipfile.ZipFile("plugin.zip") as archive:
         assert f"version={gw.__version__}" in archive.read("gridwalk/metadata.txt").decode()
         assert {"gridwalk/__init__.py", "gridwalk/installation.json"} < set(archive.namelist())
+
+
+def test_a_route_of_no_length_is_saved_as_geojson(run):
+    run("matrix dem.tif --from clinics.gpkg --to clinics.gpkg --nearest -o a.geojson")
+    assert pyogrio.read_dataframe("a.geojson").cost.tolist() == [0, 0]
+
+
+def test_a_zone_with_people_beyond_the_map_gets_a_warning(raster):
+    wide = raster(np.ones((5, 14)))
+    zones = features("POLYGON ((-0.5 -0.5, 12 -0.5, 12 4.5, -0.5 4.5, -0.5 -0.5))", name=["Wide"])
+    with warns("zone Wide lies partly beyond the map"):
+        ROUTER.field((0, 0)).coverage(wide, [100], zones=zones)
+    with warns("zone Wide lies partly beyond the map"):
+        gw.allocate(ROUTER, (0, 0), wide, capacity=5, limit=100).by_zone(zones)
+
+
+def test_a_zone_with_no_cell_gets_a_warning():
+    town = "POLYGON ((1.1 1.1, 1.9 1.1, 1.9 1.9, 1.1 1.1))"
+    zones = features(town, WEST, EAST, name=["Town", "West", "East"])
+    with warns("zone Town has no cell of its own"):
+        ROUTER.field((0, 0)).coverage(PEOPLE, [100], zones=zones)

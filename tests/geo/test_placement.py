@@ -94,8 +94,8 @@ def test_routes_are_read_back_in_the_right_place(geotiff, tmp_path):
     assert (feature["type"], feature["geometry"]) == ("Feature", route.__geo_interface__)
     np.testing.assert_allclose(feature["geometry"]["coordinates"], expected)
     table = np.genfromtxt(tmp_path / "r.csv", delimiter=",", names=True)
-    assert table.dtype.names == ("x", "y", "height", "cost")
-    assert (tuple(table[0]), tuple(table[-1])) == ((0, 0, 0, 0), (7, 5, 47, route.cost))
+    assert table.dtype.names == ("x", "y", "height", "cost", "lon", "lat", "unit")
+    assert (tuple(table[0])[:4], tuple(table[-1])[:4]) == ((0, 0, 0, 0), (7, 5, 47, route.cost))
     assert json.loads((tmp_path / "r.json").read_text())["points"] == [
         list(p) for p in route.points
     ]

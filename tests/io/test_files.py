@@ -32,7 +32,7 @@ def test_saving_keeps_links_and_permissions(write, tmp_path):
     route = gw.Router(gw.Terrain.read(source), cost="steps").route((0, 0), (1, 0))
     route.save(link)
     assert (link.is_symlink(), target.stat().st_mode) == (True, mode)
-    assert target.read_text() == "x,y,height,cost\n0,0,0.0,0.0\n1,0,0.0,1.0\n"
+    assert target.read_text() == "x,y,height,cost,unit\n0,0,0.0,0.0,steps\n1,0,0.0,1.0,steps\n"
 
 
 def test_saving_never_replaces_an_input(write):

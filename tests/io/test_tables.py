@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+from decimal import Decimal
 
 import geopandas
 import numpy as np
@@ -11,6 +12,7 @@ import openpyxl
 import pandas
 import pyogrio
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -258,7 +260,7 @@ def test_queries_in_a_workbook_on_a_terminal(cli, dem, workbook, monkeypatch):
     path = workbook([header, [0, 0, 1, 1]], [header, [500_050, 999_950, 500_850, 999_950]])
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     status, out, _ = cli("batch", dem, "--queries", f"{path}|layer=s1|crs={CRS}")
-    assert (status, out.split(",")[-1]) == (0, "8\n")
+    assert (status, out.split(",")[-2]) == (0, "8")
 
 
 @pytest.mark.parametrize("name", ["\x1b[2Jred\x9b", "half \ud83d"])
@@ -405,3 +407,25 @@ def test_a_stray_value_in_the_far_corner_of_a_sheet_is_refused(workbook):
     book.save(path)
     with pytest.raises(gw.LimitError, match="row 1,000,000 and column 16,384"):
         places(path)
+
+
+def test_a_formula_that_xlsxwriter_has_not_calculated_is_no_zero(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y"])
+        sheet.write_row(1, 0, [0, "=1+1"])
+    with pytest.raises(gw.InputError, match="y is a formula with no saved value"):
+        places(path)
+
+
+def test_geoparquet_as_pandas_saves_it(tmp_path):
+    columns = {"size": [Decimal(1), Decimal(5)], "open": pandas.to_timedelta([1, 2], "h")}
+    frame = features((1, 1), (7, 3), name=["A", "B"], **columns)
+    frame.assign(other=frame.geometry).set_index("name").to_parquet(path := tmp_path / "a.parquet")
+    assert places(f"{path}|subset=size > 2") == {"B": [(7, 3)]}
+
+
+@pytest.mark.filterwarnings("ignore:.*is not Unicode")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-be"])
+def test_a_table_may_end_in_any_letter(write, encoding):
+    assert list(places(write("a.csv", "x,y,name\n1,1,Café".encode(encoding)))) == ["Café"]

@@ -49,9 +49,9 @@ def test_ordinary_files(write, cli, saved):
     scenario = write(
         "q.SCEN", SAVED[saved]("version 1\n0\tmy maps/g.map\t3\t2\t0\t0\t2\t0\t2.00\n")
     )
-    assert cli("batch", ground, "--queries", scenario)[1].endswith("\n0,0,2,0,2.00,ok,2.0,2\n")
+    assert cli("batch", ground, "--queries", scenario)[1].endswith("\n0,0,2,0,2.00,ok,2.0,2,m\n")
     queries = write("q.csv", SAVED[saved]("from_x,from_y,to_x,to_y\n0,0,2,0\n"))
-    assert cli("batch", ground, "--queries", queries)[1].endswith(",ok,2.0,2\n")
+    assert cli("batch", ground, "--queries", queries)[1].endswith(",ok,2.0,2,m\n")
     points = write("p.csv", SAVED[saved]("name,x,y\nBrück,0,0\nb,2,0\n"))
     assert (
         cli("matrix", ground, "--points", points)[1] == "name,Brück,b\nBrück,0.0,2.0\nb,2.0,0.0\n"

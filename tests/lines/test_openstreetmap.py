@@ -2,6 +2,7 @@
 
 import numpy as np
 import osmium
+import pyogrio
 import pytest
 
 import gridwalk as gw
@@ -94,3 +95,39 @@ def test_a_way_that_an_editor_has_deleted_is_no_road(write, reached):
 def test_a_damaged_file_names_its_fault(write, reached, body, words):
     with pytest.raises(gw.InputError, match=f"a.osm: .*{words}"):
         reached(write("a.osm", f'<osm version="0.6">{body}</osm>'))
+
+
+def test_a_tag_may_be_named_in_any_letter_case(extract, reached):
+    path = extract(([1, 2], MAIN), ([2, 3], MAIN | {"surface": "mud"}))
+    field = reached(f"{path}|subset=Surface IS NULL OR Surface <> 'mud'")
+    assert (4, 2) in field and (8, 2) not in field
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_the_layer_of_lines_keeps_its_tags_and_its_rivers_are_no_roads(
+    extract, reached, is_converted
+):
+    against, river = MAIN | {"oneway": "-1"}, {"waterway": "river"}
+    path = extract(([1, 2], MAIN), ([2, 3], against), ([2, 5], river))
+    if is_converted:
+        pyogrio.read_dataframe(path, "lines").to_file(path := f"{path}.gpkg", layer="lines")
+    field = reached(f"{path}|layer=lines")
+    assert (3, 2) in field and (8, 2) not in field and (4, 4) not in field
+
+
+def test_negative_ids_are_read_or_named(extract, reached):
+    path = extract(([-1, -2], MAIN), nodes={-1: (0, 2), -2: (4, 2)})
+    if path.endswith(".osm"):
+        assert (4, 2) in reached(path)
+    else:
+        with pytest.raises(gw.InputError, match="way 1 has a node with a negative id"):
+            reached(path)
+
+
+def test_positions_within_the_ways_of_a_pbf(extract, reached):
+    ways = osmium.FileProcessor(path := extract(([1, 2], MAIN))).with_locations()
+    target = osmium.io.File(f"{path}.low.pbf", "pbf,locations_on_ways=true")
+    with osmium.SimpleWriter(target) as writer:
+        for way in ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY)):
+            writer.add(way)
+    assert (4, 2) in reached(f"{path}.low.pbf")

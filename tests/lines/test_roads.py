@@ -175,6 +175,15 @@ def test_layers_apply_in_the_cells_that_a_road_passes(router):
         found.route(WEST, EAST, extra=np.where(np.arange(9) == 5, -1, 0 * friction))
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("layer", ["friction", "toll"])
+def test_a_layer_with_no_value_closes_a_road(router, layer, value):
+    values = np.ones((5, 9))
+    values[1, 3] = value
+    with pytest.raises(gw.NoRouteError):
+        router(features(ACROSS, highway=["main"]), ground=0, **{layer: values}).route(WEST, EAST)
+
+
 def test_the_row_ground_needs_no_cover(raster):
     layers = {"roads": features(ACROSS, highway=["main"]), "speeds": SPEEDS | {"ground": 1.8}}
     terrain = gw.Terrain.read(raster(TERRAIN.heights), **layers)

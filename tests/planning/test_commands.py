@@ -106,10 +106,10 @@ def test_network(run):
     [
         ("allocate --from 1,1", "no columns .*--capacity"),
         ("allocate --from zones.geojson", r"no column named capacity .*\|capacity="),
-        ("allocate --from 1,1 --capacity -1", r"capacity of \(1, 1\) is negative"),
+        ("allocate --from 1,1 --capacity -1", r"capacity of \(1, 1; lon .*\) is negative"),
         ("allocate --from clinics.gpkg --memory 1GB", "--bounds"),
         ("site --count 0", "--count is 0"),
-        ("site --count 1 --candidates 1,1 --blocked clinics.gpkg", r"\(1, 1\) is blocked"),
+        ("site --count 1 --candidates 1,1 --blocked clinics.gpkg", r"\(1, 1; lon .*\) is blocked"),
         ("site --count 1 -o a.tif", "cannot save"),
         ("field --from 1,1 --isochrones 1h --zones clinics.gpkg", "expected polygons"),
     ],
@@ -170,11 +170,11 @@ def test_a_map_tells_walls_from_missing_and_unreached_ground():
     terrain = gw.Terrain.read(cover="cover.tif", speeds={0: 0, 1: 5})
     ax = gw.Router(terrain).field((1, 1)).plot(Figure().subplots(), levels=[120, 600, 3600, 7200])
     keys = {key.get_text() for key in ax.get_legend().get_texts()}
-    assert keys == {"blocked", "not reached", "no data", "source"}
+    assert keys == {"water", "not reached", "no data", "place"}
     assert [tick.get_text() for tick in ax.figure.axes[1].get_yticklabels()] == ["2 min", "10 min"]
     pixels = ax.images[0].get_array()
     assert tuple(pixels[0, 0]) == colours.NO_DATA
-    assert tuple(pixels[0, pixels.shape[1] * 13 // 18]) == colours.WALL_AMONG_COSTS
+    assert tuple(pixels[0, pixels.shape[1] * 13 // 18]) == colours.OPEN_WATER
     gw.Router(terrain).field((1, 1)).save("a.svg")
     assert "<!-- Transverse Mercator -->" in open_text("a.svg")
 
@@ -187,7 +187,7 @@ def open_text(name):
 def test_titles_outlines_and_vector_graphics(run):
     router = gw.Router(gw.Terrain(friction=PEOPLE / 900, transform=TRANSFORM, crs=CRS), unit="min")
     router.field((0, 0)).save("a.svg")
-    assert "<!-- Time from (0, 0) -->" in open_text("a.svg")
+    assert "<!-- Time from (0, 0; lon 33.00046, lat 9.04611) -->" in open_text("a.svg")
     for result in router.field((0, 0)), router.route((0, 0), (8, 4)):
         ax = result.plot(Figure().subplots(), title="$5 <b>", outline="zones.geojson")
         assert ax.get_title() == "$5 <b>"

@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import time
+import zipfile
 
 from qgis import core
 
@@ -91,6 +92,53 @@ def inputs():
     found["edited"] = run("field", values | {"TO": clinics})
     clinics.rollBack()
     return found
+
+
+def odd_sources():
+    """Each of these is the plain study under another source."""
+    from osgeo import gdal
+
+    gdal.VectorTranslate("clinics.tab", "clinics.gpkg", format="MapInfo File")
+    gdal.VectorTranslate("both.gpkg", "clinics.gpkg")
+    gdal.VectorTranslate("both.gpkg", "sites.gpkg", accessMode="update")
+    gdal.Translate("wrong.tif", "dem.tif", outputSRS="EPSG:32633")
+    with zipfile.ZipFile("two.zip", "w") as archive:
+        archive.write("land.tif")
+        archive.write("dem.tif")
+    corrected = add("wrong.tif", "corrected")
+    corrected.setCrs(core.QgsCoordinateReferenceSystem("EPSG:32632"))
+    changes = [
+        {"TO": add("clinics.tab", "tab")},
+        {"TO": add("both.gpkg|layerid=0", "first")},
+        {"MAP": corrected},
+        {"MAP": core.QgsRasterLayer(f"/vsizip/{os.getcwd()}/two.zip/dem.tif", "zipped")},
+        {"MAX_SLOPE": core.QgsProperty.fromExpression("NULL")},
+    ]
+    return [run("field", {"MAP": "dem.tif", "TO": "clinics.gpkg"} | each) for each in changes]
+
+
+def model():
+    """The centroids of the catchments that a first step has made."""
+    source = core.QgsProcessingModelChildParameterSource
+    whole = core.QgsProcessingModelAlgorithm("model", "tests")
+    inputs = {"MAP": "dem.tif", "TO": "clinics.gpkg", "ISOCHRONES": "1h"}
+    inputs["OUTPUT_VECTOR"] = os.path.abspath("a.gpkg")
+    steps = {
+        "gridwalk:field": {name: source.fromStaticValue(value) for name, value in inputs.items()},
+        "native:centroids": {"INPUT": source.fromChildOutput("field", "LAYER_CATCHMENTS")},
+    }
+    for name, values in steps.items():
+        step = core.QgsProcessingModelChildAlgorithm(name)
+        step.setChildId(name.partition(":")[2])
+        for key, value in values.items():
+            step.addParameterSources(key, [value])
+        whole.addChildAlgorithm(step)
+    output = core.QgsProcessingModelOutput("points")
+    output.setChildOutputName("OUTPUT")
+    whole.childAlgorithm("centroids").setModelOutputs({"points": output})
+    whole.updateDestinationParameters()
+    [name] = (each.name() for each in whole.parameterDefinitions())
+    return [row["name"] for row in processing.run(whole, {name: "memory:"})[name].getFeatures()]
 
 
 def clicked():

@@ -87,6 +87,14 @@ def test_filters_selections_edits_and_temporary_layers_count(scenario, cli):
     assert not Path("x").exists()
 
 
+def test_sources_that_only_qgis_reads(scenario, cli):
+    assert scenario("odd_sources") == 5 * [cli("field", "dem.tif", "--to", "clinics.gpkg")[1]]
+
+
+def test_a_model_can_take_any_layer_of_a_result(scenario):
+    assert scenario("model") == ["Lowbridge", "Highfield", "Stonegate"]
+
+
 def test_clicked_points_and_a_title_that_stays_text(scenario, cli):
     expected = cli("route", "dem.tif", "--coords", "cell", "--from", "30,296", "--to", "170,60")[1]
     assert scenario("clicked").splitlines()[1:] == expected.splitlines()[1:]

@@ -59,6 +59,10 @@ def test_a_saved_raster_serves_as_its_field_does(name, transform):
     ("before", "message"),
     [
         (gw.Router(TERRAIN).field((0, 0)), "in another unit: it has 's', and this field 'm'"),
+        (
+            ROUTER.field((0, 0), reverse=True),
+            "has the cost to its places, and this field the cost from",
+        ),
         (ROUTER.field((0, 0), limit=300), "ends at 300 m, so nothing is known of 500 m"),
         (
             gw.Router(

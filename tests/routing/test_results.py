@@ -46,11 +46,23 @@ def test_saving_a_route_never_calls_its_cost_function(tmp_path):
     for route in routes:
         for suffix in "csv", "json", "png", "gif":
             route.save(tmp_path / f"a.{suffix}")
-        assert np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1)[:, 3].tolist() == [0, 3, 7]
+        assert np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1, usecols=3).tolist() == [
+            0,
+            3,
+            7,
+        ]
         assert Image.open(tmp_path / "a.gif").n_frames == 64
     assert calls == []
 
 
 def test_a_climb_is_saved_with_whole_heights(tmp_path):
     gw.Hill.parse("SmE").climb(max_climb=13).save(path := tmp_path / "a.csv")
-    assert path.read_text() == "x,y,height,cost\n0,0,0,0.0\n1,0,12,1.0\n2,0,25,2.0\n"
+    assert (
+        path.read_text()
+        == "x,y,height,cost,unit\n0,0,0,0.0,steps\n1,0,12,1.0,steps\n2,0,25,2.0,steps\n"
+    )
+
+
+def test_a_given_unit_holds_with_extra():
+    router = gw.Router(gw.Terrain.parse("..."), unit="m")
+    assert router.route((0, 0), (2, 0), extra={(1, 0): 1}).unit == "m"

@@ -16,7 +16,7 @@ def test_a_layer_that_covers_a_part_of_the_map(raster, size):
     part = raster(np.ones((500 // size, 400 // size)), "part.tif", size=size)
     heights = np.zeros((5, 9))
     heights[:, 8] = np.nan
-    with warns(r"part.tif covers only a part .* 20 cells \(the first at 4,0\)"):
+    with warns(r"part.tif covers only a part .* 20 cells \(the first at 4,0; lon 33.00409, "):
         gw.Terrain.read(raster(heights), friction=part, align=True)
     with warns("part.tif covers only a part .* 25 open cells"):
         assert people(part) == pytest.approx(20 * (100 / size) ** 2)

@@ -86,7 +86,7 @@ def test_a_tables_x_and_y_are_read_in_the_way_that_fits(cli, dem, write, pair):
     _, out, error = cli("field", dem, "--from", table, "--population", table, "--isochrones", 0)
     assert ("Within 0 s: 7 people" in out, error) == (True, "")
     queries = write("q.csv", f"from_x,from_y,to_x,to_y\n{pair},{pair}")
-    assert cli("batch", dem, "--queries", queries)[1].endswith(",ok,0.0,0\n")
+    assert ",ok,0.0,0,s" in cli("batch", dem, "--queries", queries)[1]
 
 
 @pytest.mark.parametrize("dtype", [float, np.int32])

@@ -250,11 +250,12 @@ def field_command(
         levels = None if isochrones is None else router._as_levels(isochrones, limit)
         people = setting.population(population) if population else None
         areas = setting.zones(zones) if zones else None
-        earlier = setting.baseline(baseline, (people and levels) or ()) if baseline else None
+        reverse, counted = reverse or bool(goals), (people and levels) or ()
+        earlier = setting.baseline(baseline, reverse, counted) if baseline else None
         places = setting.places("--to" if goals else "--from", sources or goals)
         setting.check_outputs(gw.Field._layers(levels, areas))
     with setting.open_executor() as executor, show_progress("Searching"):
-        field = router.field(places, reverse=reverse or bool(goals), limit=limit, executor=executor)
+        field = router.field(places, reverse=reverse, limit=limit, executor=executor)
         reached, farthest, cost, _ = field._measure()
     with show_progress("Counting people"):
         census = field._census(people, levels, areas, earlier) if people and levels else None
@@ -294,11 +295,12 @@ def field_command(
     print(field._title())
     print(f"Reached {reached:,} of {humanize.pluralize(size, 'cell')}")
     print(f"Farthest is {placement.located(farthest)}: {humanize.cost(cost, unit)}")
-    if changed:
+    if earlier and changed:
         counts = (
             "{higher:,} cost more, {lower:,} less; {lost:,} no longer reached, {gained:,} newly"
         )
-        print(f"Cells against {printable(str(baseline))}: {counts.format(**changed)}")
+        within = humanize.within(round(min(max_cost, earlier.limit), 4), unit)
+        print(f"Cells{within} against {printable(str(baseline))}: {counts.format(**changed)}")
     if census:
         _print_census(census, unit, max_cost)
         if areas:

@@ -120,7 +120,7 @@ def files_option(name: str, text: str, **more: Any) -> Decorator:
 
 
 def file_option(
-    name: str, text: str, kind: Any = FILE, metavar: str = "FILE", short: str = "", **more: Any
+    name: str, text: str, kind: Any = FILE, metavar: str = "FILE", **more: Any
 ) -> Decorator:
     """A flag for one file. Click would take the last of several, and drop the others."""
 
@@ -130,13 +130,7 @@ def file_option(
         return files[0] if files else None
 
     return click.option(
-        *filter(None, [short, name]),
-        type=kind,
-        metavar=metavar,
-        help=text,
-        multiple=True,
-        callback=only_one,
-        **more,
+        name, type=kind, metavar=metavar, help=text, multiple=True, callback=only_one, **more
     )
 
 

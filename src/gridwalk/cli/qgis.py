@@ -59,19 +59,21 @@ hasProcessingProvider=yes
 
 
 @command("qgis", "-o gridwalk.zip")
-@options.file_option("--output", "Save the plugin as a .zip.", short="-o")
+@click.option(
+    "-o", "--output", "outputs", type=options.FILE, multiple=True, help="Save it as a .zip."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print what the plugin asks for as it loads.")
-def qgis_command(output: str | None, as_json: bool) -> None:
+def qgis_command(outputs: tuple[str, ...], as_json: bool) -> None:
     """Write a QGIS plugin that runs this installation of gridwalk.
 
     In QGIS, choose Plugins, Manage and Install Plugins, and Install from ZIP.
     """
-    if as_json == bool(output):
+    if len(outputs) != (0 if as_json else 1):
         raise click.UsageError("give -o FILE.zip")
-    if output is None:
+    if as_json:
         print(json.dumps(_describe()))
         return
-    check_target(output, [".zip"])
+    check_target(output := outputs[0], [".zip"])
     variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
     with temporary_folder() as folder:
         (plugin := Path(folder, "gridwalk")).mkdir()

@@ -170,10 +170,10 @@ class Setting:
         self.protect(zones.files)
         return zones
 
-    def baseline(self, name: str, levels: Iterable[float]) -> Any:
+    def baseline(self, name: str, reverse: bool, levels: Iterable[float]) -> Any:
         baseline = Baseline.read(classify_file(name, "raster"), self.terrain._grid)
         self.protect(baseline.files)
-        baseline.check(self.terrain._grid, self.unit, levels)
+        baseline.check(self.terrain._grid, self.unit, reverse, levels)
         return baseline
 
     def picture_options(self, path: str) -> dict[str, Any]:

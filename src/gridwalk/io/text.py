@@ -15,6 +15,8 @@ Parsed = TypeVar("Parsed")
 
 _LONGEST_LINE = 1 << 27
 _SLACK = 1 << 20
+# Pipes and archives deliver at least this many bytes at once, if the text has them.
+_SHORTEST_BLOCK = 512
 _NOT_ASCII = bytes(range(128, 256))
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or a spreadsheet",
@@ -61,8 +63,10 @@ def as_text(stream: BinaryIO, name: str | None, encoding: str | None) -> Iterato
     for magic, kind in _NOT_TEXT.items():
         if sample.startswith(magic):
             raise InputError(f"this is {kind} (expected text)", line=1)
-    # The sample may end in the middle of a character.
-    encoding = encoding or detect_encoding(sample.rstrip(_NOT_ASCII), name)
+    # A long sample of UTF-8, which has no zeros, may end in the middle of a character.
+    if len(sample) >= _SHORTEST_BLOCK and b"\0" not in sample:
+        sample = sample.rstrip(_NOT_ASCII)
+    encoding = encoding or detect_encoding(sample, name)
     try:
         with io.TextIOWrapper(stream, encoding) as text:
             yield text

@@ -183,7 +183,10 @@ def _save_geojson(path: str, layer: str, frame: Any, placement: Placement) -> No
     import shapely
 
     t = placement.require(WGS84, ".geojson")
-    geometries = shapely.segmentize(np.array(frame.geometry), _LONGEST_EDGE * np.hypot(t.a, t.d))
+    geometries, longest = np.array(frame.geometry), _LONGEST_EDGE * np.hypot(t.a, t.d)
+    # GEOS cannot divide a line of length 0, which is the route from a place to itself.
+    are_long = shapely.length(geometries) > 0
+    geometries[are_long] = shapely.segmentize(geometries[are_long], longest)
     geometries = shapely.transform(geometries, lambda xy: convert_pairs(xy, placement.crs, WGS84))
     frame = frame.set_crs(WGS84, allow_override=True).set_geometry(list(geometries), crs=WGS84)
     # JSON has no infinity.

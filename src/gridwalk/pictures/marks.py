@@ -155,6 +155,8 @@ class Marks:
 
     def key(self, colour: colours.Colour, label: str) -> None:
         edge = INK if colour == colours.NO_DATA else None
+        # A polygon's outline has been drawn as a line, and needs no key beside that of its area.
+        self.keys = [key for key in self.keys if key.get_label() != label]
         self.keys.append(Patch(facecolor=as_floats(colour), edgecolor=edge, label=label))
 
     def lines(self, layer: LineLayer) -> None:

@@ -65,7 +65,8 @@ class Allocation(Plan):
             self._places = places = self._read_places(facilities, "facilities")
             capacity = facilities._capacities() if capacity is None else capacity
             capacities = _as_capacities(capacity, places, self._grid)
-            people = searches.people(self._read_people(population))
+            self._population = self._read_people(population)
+            people = searches.people(self._population)
             self._people = people.copy()
             max_cost = max_cost_within(self._limit)
             served, farthest = _assign(searches, places, capacities, people, max_cost)
@@ -110,7 +111,8 @@ class Allocation(Plan):
             np.bincount(rows, counts, len(areas.names) + 1)
             for counts in (self._people, self._people - self.unserved.ravel())
         )
-        areas.check_holds_people(bool(rows.any()), people[0])
+        areas.check_holds_people(bool(rows.any()), people)
+        areas.warn_if_cut_off(self._population)
         columns = {"zone": areas.numbers, "name": areas.names}
         columns |= {"people": people[1:], "served": served[1:]}
         table = import_extra("pandas", "geo", "an allocation").DataFrame(columns)

@@ -7,9 +7,11 @@ import re
 import tempfile
 from typing import Any
 
+from osgeo import gdal
 from qgis import core
 
 _WGS84 = core.QgsCoordinateReferenceSystem("EPSG:4326")
+_READABLE = (".gpkg", ".shp", ".fgb", ".osm", ".pbf", ".csv", ".xlsx", ".xls", ".ods")
 _ANY_VECTOR = [core.QgsProcessing.TypeVector]
 
 
@@ -66,6 +68,8 @@ class Values:
         """The flag's values. A switch that is on has one empty value."""
         name, kind = facts["name"], facts["kind"]
         value = self._values.get(name)
+        if isinstance(value, core.QgsProperty):
+            value = value.value(self._context.expressionContext())[0]
         if value is None or value == "" or value == [] or value == core.NULL:
             return []
 
@@ -103,31 +107,40 @@ class Values:
         return f"{abs(y):.7f}{'SN'[y >= 0]} {abs(x):.7f}{'WE'[x >= 0]}"
 
     def _file_of(self, layer: Any) -> str:
+        """The layer's own file if gridwalk would read it as QGIS shows it, and else a copy."""
         provider = layer.dataProvider()
         parts = core.QgsProviderRegistry.instance().decodeUri(provider.name(), layer.source())
         path, inner = parts.get("path") or "", parts.get("layerName")
-        selectors = [f"layer={inner}"] if inner else []
-        is_file = provider.name() in ("gdal", "ogr") and os.path.isfile(path)
-        has_own_crs = layer.crs() == provider.crs() or not layer.crs().isValid()
+        is_plain = provider.name() in ("gdal", "ogr") and os.path.isfile(path)
+        is_plain &= not parts.get("vsiPrefix") and not parts.get("openOptions")
+        is_plain &= layer.crs() == provider.crs() or not layer.crs().isValid()
         if isinstance(layer, core.QgsRasterLayer):
-            if not is_file:
-                raise core.QgsProcessingException(f"{layer.name()} is no file (save it as GeoTIFF)")
-            selectors += (
-                [] if has_own_crs else [f"crs={layer.crs().authid() or layer.crs().toWkt()}"]
-            )
-            selectors += [f"nodata={each.min()}" for each in provider.userNoDataValues(1)]
-        elif not (is_file and has_own_crs and _is_as_in_its_file(layer, parts)):
+            return (path if is_plain and not inner else self._copied(layer)) + _nodata_of(layer)
+        if not (is_plain and _is_as_in_its_file(layer, parts)):
             source = core.QgsProcessingUtils.variantToSource(layer, self._context)
             return self._saved(source, layer.name())
-        return "|".join([path, *selectors])
+        if not path.lower().endswith((".csv", ".shp")):
+            return f"{path}|layer={inner}" if inner else path
+        is_usual = provider.encoding() in ("UTF-8", "System")
+        return path if is_usual else f"{path}|encoding={provider.encoding()}"
+
+    def _new_path(self, name: str, suffix: str) -> str:
+        """The file is named after its layer, since legends and messages show that name."""
+        stem = re.sub(r"[^\w -]+", " ", name).strip()[:60] or "layer"
+        return os.path.join(tempfile.mkdtemp(dir=self._folder), stem + suffix)
+
+    def _copied(self, raster: Any) -> str:
+        path = self._new_path(raster.name(), ".tif")
+        crs = raster.crs().toWkt() or None
+        if raster.providerType() != "gdal" or not gdal.Translate(
+            path, raster.source(), outputSRS=crs
+        ):
+            raise core.QgsProcessingException(f"{raster.name()} is no file (save it as GeoTIFF)")
+        return path
 
     def _saved(self, source: Any, name: str) -> str:
-        """The file is named after its layer, since legends and messages show that name."""
         is_table = source.wkbType() == core.QgsWkbTypes.NoGeometry
-        stem = re.sub(r"[^\w -]+", " ", name).strip()[:60] or "layer"
-        path = os.path.join(
-            tempfile.mkdtemp(dir=self._folder), stem + (".csv" if is_table else ".gpkg")
-        )
+        path = self._new_path(name, ".csv" if is_table else ".gpkg")
         options = core.QgsVectorFileWriter.SaveVectorOptions()
         options.driverName, options.fileEncoding = "CSV" if is_table else "GPKG", "UTF-8"
         # A merged layer may repeat the values of its own column fid.
@@ -145,8 +158,24 @@ class Values:
         return path
 
 
+def _nodata_of(raster: Any) -> str:
+    """The selector for a nodata value that the user has set in QGIS."""
+    ranges = raster.dataProvider().userNoDataValues(1)
+    values = {end for each in ranges for end in (each.min(), each.max())}
+    if len(values) > 1:
+        raise core.QgsProcessingException(
+            f"{raster.name()} has several nodata values in QGIS (export it, which makes them one)"
+        )
+    return "".join(f"|nodata={value}" for value in values)
+
+
 def _is_as_in_its_file(layer: Any, parts: dict[str, Any]) -> bool:
-    """Whether a vector layer has no filter, no unsaved edit, and no joined or virtual field."""
-    has_filter = layer.subsetString() or parts.get("geometryType") or parts.get("layerId")
-    has_own_fields = layer.fields().names() == layer.dataProvider().fields().names()
-    return bool(has_own_fields and not has_filter and not layer.isModified())
+    """Whether gridwalk can name the layer, which has no filter, unsaved edit or added field."""
+    provider = layer.dataProvider()
+    registry = core.QgsProviderRegistry.instance()
+    is_named = parts.get("layerName") or len(registry.querySublayers(parts["path"])) <= 1
+    has_filter = layer.subsetString() or parts.get("geometryType")
+    is_unchanged = layer.fields().names() == provider.fields().names() and not layer.isModified()
+    return bool(
+        parts["path"].lower().endswith(_READABLE) and is_named and is_unchanged and not has_filter
+    )

@@ -94,6 +94,11 @@ class Algorithm(core.QgsProcessingAlgorithm):
         for facts in self._facts["parameters"]:
             self.addParameter(define(facts))
         self.addOutput(core.QgsProcessingOutputString("SUMMARY", "Summary"))
+        # With these, the next step of a model can take any one layer of the GeoPackage.
+        for layer in self._facts["layers"]:
+            self.addOutput(
+                core.QgsProcessingOutputVectorLayer(f"LAYER_{layer.upper()}", _title(layer))
+            )
 
     def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[str, str]:
         results = {}
@@ -113,26 +118,27 @@ class Algorithm(core.QgsProcessingAlgorithm):
             summary = process.run(arguments, feedback)
         for line in summary.splitlines()[:_MOST_LOGGED_LINES]:
             feedback.pushConsoleInfo(line)
-        for name, path in results.items():
-            self._load_with_style(name, path, context)
+        for name, path in list(results.items()):
+            layers = {path: name}
+            if path.lower().endswith(".gpkg"):
+                layers = {f"{path}|layername={each}": each for each in self._layers_in(path)}
+                results |= {f"LAYER_{each.upper()}": source for source, each in layers.items()}
+            self._load_with_style(name, path, layers, context)
         feedback.setProgress(100)
         return {**results, "SUMMARY": summary}
 
-    def _load_with_style(self, name: str, path: str, context: Any) -> None:
+    def _layers_in(self, geopackage: str) -> list[str]:
+        dataset = ogr.Open(geopackage)
+        return [each for each in self._facts["layers"] if dataset.GetLayerByName(each)]
+
+    def _load_with_style(self, name: str, path: str, layers: dict[str, str], context: Any) -> None:
         """If QGIS is to load a file, have it load each of its layers, and style them."""
         pending = context.layersToLoadOnCompletion()
         if (details := pending.pop(path, None)) is None:
             return
-        layers = {path: name}
-        if path.lower().endswith(".gpkg"):
-            dataset = ogr.Open(path)
-            found = [each for each in self._facts["layers"] if dataset.GetLayerByName(each)]
-            layers = {f"{path}|layername={each}": each for each in found}
         for position, (source, role) in enumerate(layers.items(), 1):
-            title = role.removeprefix("OUTPUT_").replace("RASTER", "costs")
-            title = title.replace("_", " ").capitalize()
             pending[source] = own = context.LayerDetails(
-                title, details.project, name, details.layerTypeHint
+                _title(role), details.project, name, details.layerTypeHint
             )
             # Otherwise all layers of a GeoPackage would get the name of its file.
             own.forceName = source != path
@@ -141,3 +147,7 @@ class Algorithm(core.QgsProcessingAlgorithm):
             _STYLES.append(Style(role, self._colours))
             own.setPostProcessor(_STYLES[-1])
         context.setLayersToLoadOnCompletion(pending)
+
+
+def _title(role: str) -> str:
+    return role.removeprefix("OUTPUT_").replace("RASTER", "costs").replace("_", " ").capitalize()

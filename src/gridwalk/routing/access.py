@@ -107,7 +107,7 @@ class Census:
                 if zones:
                     _add(self._of_zones[case], indices.take(cells), band, counts)
         if zones:
-            zones.check_holds_people(has_zone, float(self._of_zones[0, 0].sum()))
+            zones.check_holds_people(has_zone, self._of_zones[0].sum(axis=1))
         self._in_all = in_all[:, np.newaxis]
         self.within: list[float] = self._within(in_all[0]).tolist()
         self.before: list[float] = [] if baseline is None else self._within(in_all[1]).tolist()

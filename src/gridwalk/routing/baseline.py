@@ -18,16 +18,19 @@ from gridwalk.io.records import ReadOptions
 from gridwalk.io.sidecars import Sidecars
 from gridwalk.limits import TOLERANCE
 from gridwalk.pictures.scenes import LOST
+from gridwalk.search.engine import FieldQuery
 from gridwalk.search.rules import max_cost_within
 from gridwalk.terrain.grid import Grid
 
 # Costs that differ by less than this share are the same.
 _ROUNDING = 1e-6
+_DESCRIPTION = r"cost (to|from) the sources(?: up to (-?[\d.]+(?:e[+-]\d+)?))?"
 
 
-def describe_limit(limit: float) -> str | None:
-    """A saved field says where it was cut off, since it is no baseline beyond that."""
-    return None if limit == math.inf else f"cost up to {limit / TOLERANCE:.12g}"
+def describe_field(query: FieldQuery) -> str:
+    """A saved field says which way it runs, and where it ends, so that it can be a baseline."""
+    text = f"cost {'to' if query.reverse else 'from'} the sources"
+    return text if query.limit == math.inf else f"{text} up to {query.limit / TOLERANCE:.12g}"
 
 
 class _SavedCosts(NamedTuple):
@@ -48,8 +51,11 @@ class Baseline:
         placement: Placement,
         unit: str,
         limit: float,
+        reverse: bool | None,
         files: tuple[str, ...] = (),
     ) -> None:
+        """`reverse` is None if the file does not say."""
+        self.reverse = reverse
         self.name, self.costs, self.files = name, costs, files
         self._placement, self._unit, self.limit = placement, unit, limit
 
@@ -71,12 +77,13 @@ class Baseline:
             aligned = AlignedRaster(raster, own)
         except InputError:
             raise _other_grid_error(raster.name, raster.placement, own) from None
-        found = re.fullmatch(r"cost up to (-?[\d.]+(e[+-]\d+)?)", raster.description or "")
-        limit = max_cost_within(float(found[1])) if found else math.inf
+        found = re.fullmatch(_DESCRIPTION, raster.description or "")
+        limit = max_cost_within(float(found[2])) if found and found[2] else math.inf
+        reverse = found[1] == "to" if found else None
         costs: WindowedArray = _SavedCosts(aligned)  # type: ignore[assignment]
-        return cls(raster.name, costs, own, raster.unit or "", limit, raster.files)
+        return cls(raster.name, costs, own, raster.unit or "", limit, reverse, raster.files)
 
-    def check(self, grid: Grid, unit: str, levels: Iterable[float]) -> None:
+    def check(self, grid: Grid, unit: str, reverse: bool, levels: Iterable[float]) -> None:
         """Refuse a baseline that cannot be compared with a field, up to these levels."""
         own = grid.result_placement
         if not own.lines_up_with(self._placement):
@@ -86,6 +93,12 @@ class Baseline:
             raise InputError(
                 f"{self.name} is in another unit: it has {theirs}, and this field {ours} "
                 "(expected the saved costs of a field under the same kind of cost)"
+            )
+        if self.reverse not in (None, reverse):
+            theirs, ours = ("from", "to") if reverse else ("to", "from")
+            raise InputError(
+                f"{self.name} has the cost {theirs} its places, and this field the cost {ours} "
+                "them (expected one that runs the same way)"
             )
         if max_cost_within(highest := max(levels, default=-math.inf)) > self.limit:
             raise InputError(

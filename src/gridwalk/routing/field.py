@@ -31,7 +31,7 @@ from gridwalk.pictures.scenes import Costs, Map
 from gridwalk.pictures.terminal import plain_map
 from gridwalk.places.cells import PlaceSet
 from gridwalk.routing import access
-from gridwalk.routing.baseline import Baseline, Change, describe_limit
+from gridwalk.routing.baseline import Baseline, Change, describe_field
 from gridwalk.routing.route import Route
 from gridwalk.routing.scenes import change_scene, field_title, zones_scene
 from gridwalk.search.engine import FieldQuery, MemoryTree, PathTree, SparseTree
@@ -388,7 +388,7 @@ class Field:
         if suffix in RASTER_SUFFIXES:
             others = {"population": population, "zones": zones, "baseline": baseline}
             check_is_picture(suffix, levels=levels, **others)
-            description = describe_limit(self._query.limit)
+            description = describe_field(self._query)
             save_raster(path, self._tree.costs(), grid, self.unit, None, description)
             return
         self._check_needs([path], levels, population, zones)
@@ -543,10 +543,11 @@ class Field:
         if given is None:
             return None
         if isinstance(given, Field):
-            placement, limit = given._grid.result_placement, given._query.limit
-            given = Baseline("baseline", given._tree.costs(), placement, given.unit, limit)
+            place, query = given._grid.result_placement, given._query
+            costs = given._tree.costs()
+            given = Baseline("baseline", costs, place, given.unit, query.limit, query.reverse)
         baseline = given if isinstance(given, Baseline) else Baseline.read(given, self._grid)
-        baseline.check(self._grid, self.unit, levels)
+        baseline.check(self._grid, self.unit, self._query.reverse, levels)
         return baseline
 
     def _change(self, baseline: Baseline) -> Change:
@@ -576,6 +577,8 @@ class Field:
         if self._counted is None or self._counted[0] != key:
             if zones is None:
                 self._warn_of_shared_cells()
+            else:
+                zones.warn_if_cut_off(people)
             everyone = people.inhabited(self._grid, self._grid.windows())
             earlier = baseline.costs if baseline else None
             self._counted = (

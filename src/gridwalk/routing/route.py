@@ -371,7 +371,9 @@ class Route:
             figures = {"Time" if unit in humanize.SECONDS_IN else "Cost": cost, **figures}
         if self._grid.has_heights:
             height = "{:,.0f}".format if in_cells else humanize.metres
-            figures |= {"Ascent": height(self.ascent), "Descent": height(self.descent)}
+            # Interpolating along a road leaves rounding errors, even on the flat.
+            for name, total in ("Ascent", self.ascent), ("Descent", self.descent):
+                figures[name] = height(round(total, 6))
         if (steepest := self.steepest_ground) is not None:
             figures["Ground"] = f"up to {steepest:.0f}°"
         return figures

@@ -54,6 +54,7 @@ class Rules(NamedTuple):
     gradient: float
     cut_corners: bool
     unit: str
+    is_unit_given: bool
     # How many threads one search may use.
     threads: int
     # How many metres a place on a blocked cell may be moved, if the user has said.
@@ -77,7 +78,7 @@ class Rules(NamedTuple):
 
     def with_changes(self, has_extra: bool) -> "Rules":
         """The rules for a result. With `extra`, a cost is no longer metres or steps."""
-        is_unit_hidden = has_extra and self.unit in ("m", "steps")
+        is_unit_hidden = has_extra and self.unit in ("m", "steps") and not self.is_unit_given
         return self._replace(has_changes=True, unit="" if is_unit_hidden else self.unit)
 
 
@@ -192,6 +193,7 @@ def _check(options: RuleOptions, ground: Ground) -> Rules:
         gradient=math.tan(math.radians(degrees)) if degrees < 90 else math.inf,
         cut_corners=bool(options.cut_corners),
         unit=unit,
+        is_unit_given=options.unit is not None,
         threads=_as_threads(options.threads),
         snap=None if snap is None else as_bound(snap, "snap") * TOLERANCE,
         charges_entered=charges_entered,

@@ -77,6 +77,17 @@ class Population:
     def name(self) -> str:
         return short_list(self._names)
 
+    def reaches_beyond_map(self) -> bool:
+        """Whether a raster does. Features outside the map have their own warning."""
+        for raster in self._rasters:
+            own = raster.source.placement
+            if own.transform and self._placement.transform:
+                inner, outer = np.array([self._placement.bounds(own.crs), own.bounds(None)])
+                margins = np.append(inner[:2] - outer[:2], outer[2:] - inner[2:])
+                if (margins > _SAME_EXTENT * np.tile(inner[2:] - inner[:2], 2)).any():
+                    return True
+        return False
+
     def _place(self, given: inputs.Input, grid: Grid) -> tuple[Array, Array]:
         features = read_features(given, "population", self._placement)
         name = features.name

@@ -41,14 +41,21 @@ class Tags:
 
     def __init__(self, features: Features) -> None:
         self._features = features
+        # Where GDAL or QGIS has converted OpenStreetMap's data, most tags are in this one column.
+        self.are_from_gdal = "other_tags" in features.columns.titles
 
     def judge(self, title: Any, judge: Callable[[Class], Any]) -> Array:
         """What `judge` makes of each feature's value. A missing one is empty text."""
         columns = self._features.columns
-        if title is None or find_title(columns.titles, title) is None:
+        if title is not None and find_title(columns.titles, title) is not None:
+            column = columns.column(title)
+        elif title is not None and self.are_from_gdal:
+            column = columns.column("other_tags").astype("string")
+            column = column.str.extract(f'"{re.escape(title)}"=>"([^"]*)"', expand=False)
+        else:
             return np.full(self._features.count, judge(""))
         try:
-            codes, values = columns.column(title).factorize()
+            codes, values = column.factorize()
         except TypeError:
             raise InputError(
                 f"{columns.name}: {title} holds lists (expected one value for each feature)"
@@ -96,6 +103,9 @@ class RoadReader:
         is_ferry = tags.has("route", {"ferry"}) | tags.has(title, {"ferry"})
         is_road = features.shapes.are_on_grid() & ~tags.has("access", {"no", "private"})
         is_road &= ~tags.has("highway", _NOT_BUILT) & ~tags.has(title, _NOT_BUILT)
+        if tags.are_from_gdal and title == "highway":
+            # That layer also has the rivers, the railways and the fences.
+            is_road &= tags.is_set("highway") | is_ferry | tags.has("man_made", {"pier"})
         ways = np.zeros(features.count, WAY)
         if self._model.has_table:
             ways = self._model.ways[self._rank(features, title, is_road, is_ferry)]

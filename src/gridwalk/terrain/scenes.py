@@ -76,11 +76,11 @@ def _masks(part: MemoryGrid, grid: Grid, names: dict[str, list[str]]) -> dict[st
     if part.has_roads:
         # Water stays water under a bridge. But where there is only a road, its cells show costs.
         blocked = blocked & (no_data | ~part.without_roads().no_data_in(whole))
-    water = np.zeros(whole.shape, bool)
-    for cells, words, is_water in _causes(part, grid):
+    water = np.broadcast_to(False, whole.shape)
+    for cells, words, is_water in _causes(part, grid) if blocked.any() else ():
         if (cells := cells & blocked & ~no_data).any():
             names["water" if is_water else "wall"] += words
-            water |= cells & is_water
+            water = water | cells if is_water else water
     return {"blocked": blocked, "no_data": no_data, "water": water}
 
 

@@ -9,13 +9,17 @@ import numpy as np
 from gridwalk.arrays import Array
 from gridwalk.errors import InputError, warn, warn_once
 from gridwalk.geo.window import Window
-from gridwalk.humanize import int_if_whole
+from gridwalk.humanize import int_if_whole, short_list
 from gridwalk.io import inputs
 from gridwalk.io.classify import classify
 from gridwalk.io.raster.sources import AlignedRaster, open_raster
 from gridwalk.io.write import as_frame
 from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.population import Population
 from gridwalk.terrain.reader import options_of, read_features
+
+# A zone with this share of its area on the map counts as whole.
+_NEARLY_ALL = 0.99
 
 
 def as_zones(layer: object, grid: Grid) -> "Zones | None":
@@ -29,6 +33,7 @@ class Zones:
     def __init__(self, layer: object, grid: Grid) -> None:
         given = classify(layer, "zones", "layer")
         self._issued_warnings: set[str] = set()
+        self._grid = grid
         self.features = None
         if isinstance(given, inputs.FEATURES):
             self.features = features = read_features(given, "zones", grid.placement)
@@ -68,10 +73,34 @@ class Zones:
         highest = self.features.shapes.rasterize(window, ranks, by_centre=True)
         return np.where(highest > 0, count - highest, -1)
 
-    def check_holds_people(self, has_cell: bool, people_outside: float) -> None:
+    def warn_if_cut_off(self, people: Population) -> None:
+        """A zone's share would mislead if some of its people lived beyond the edge of the map."""
+        if self.features and people.reaches_beyond_map():
+            shares = self.features.shapes.shares_on_grid()
+            self._warn_of(
+                (shares > 0) & (shares < _NEARLY_ALL),
+                "lies partly beyond the map, where its people are not counted (widen the map)",
+            )
+
+    def _warn_of(self, are_meant: Array, fault: str) -> None:
+        if are_meant.any():
+            names = short_list([self.names[index] for index in np.flatnonzero(are_meant)])
+            with warn_once(self._issued_warnings):
+                warn(f"{self.name}: zone {names} {fault}")
+
+    def check_holds_people(self, has_cell: bool, totals: Array) -> None:
+        """`totals` has the people in no zone, and then those of each zone."""
+        people_outside = totals[0]
         if not has_cell:
             raise InputError(
                 f"{self.name} holds the centre of no cell (expected zones on the terrain)"
+            )
+        if self.features and not totals[1:].all():
+            are_missed = self.features.shapes.shares_on_grid() >= _NEARLY_ALL
+            are_missed[self.middles(self._grid.windows())[2]] = False
+            self._warn_of(
+                are_missed & ~self.features.lacks_geometry,
+                "has no cell of its own, so its people count in others (use smaller cells)",
             )
         if people_outside >= 0.5:
             with warn_once(self._issued_warnings):

@@ -66,7 +66,7 @@ def _read(
 ) -> Raster:
     suffix = suffix_of(file.path)
     if suffix not in SUFFIXES:
-        known = ", ".join(sorted([*SUFFIXES, *archives.SUFFIXES]))
+        known = ", ".join(sorted(filter(None, [*SUFFIXES, *archives.SUFFIXES])))
         raise InputError(f"cannot read {suffix!r} files (expected {known})")
     head = file.stream.peek(1)  # type: ignore[attr-defined]
     if not head:

@@ -79,6 +79,9 @@ def cost_column(unit: str, heading: str | None = None) -> Column:
 def columns_for(names: Iterable[str], unit: str, cost: str | None = None) -> list[Column | None]:
     """For a result's own columns. `cost` is the heading of the one with that name."""
     known = _COLUMNS | {"cost": cost_column(unit, cost), "back": cost_column(unit, "Back")}
+    if "source" in (names := list(names)):
+        # A baseline has no catchments of its own, so it is counted in today's.
+        known["before"] = _people("People before, in today's catchment")
     known |= {
         f"{end}_{axis}": _degrees(f"{end.capitalize()}, {word}")
         for end in ("from", "to")
@@ -91,7 +94,7 @@ def save_workbook(path: FilePath, sheets: Iterable[Sheet]) -> None:
     """A last sheet says what made it."""
     from xlsxwriter import Workbook
 
-    command = shlex.join(COMMAND.get()) or "none, since it was saved from Python"
+    command = shlex.join(COMMAND.get()) or "none, since it was saved from Python or the viewer"
     facts = [("Command", command[:_LONGEST_TEXT]), ("Version", __version__)]
     about = Sheet("About", [Column("Made with"), Column("gridwalk")], facts)
     with Workbook(content := io.BytesIO(), {"constant_memory": True}) as book:

@@ -15,15 +15,20 @@ def passing_rows(table: Any, where: str) -> list[int]:
     """The numbers of a DataFrame's rows that pass a WHERE clause, which GDAL evaluates."""
     table = pandas.DataFrame(table).reset_index(drop=True).rename(columns=str)
     table = table.loc[:, ~table.columns.str.lower().duplicated() & (table.columns != "")]
+    titles = table.columns
+    # Other columns may have types that GDAL lacks.
+    table = table[[title for title in titles if title.lower() in where.lower()]]
+    decimals = [title for title in table if pandas.api.types.infer_dtype(table[title]) == "decimal"]
+    table = table.astype(dict.fromkeys(decimals, float))
     # FlatGeobuf keeps the order and the types of the rows, and GDAL filters it with OGR SQL.
     content = io.BytesIO()
     points = geopandas.points_from_xy(table.index, table.index)
     frame = geopandas.GeoDataFrame(table, geometry=pandas.Series(points, name="_row"), crs=3857)
-    pyogrio.write_dataframe(frame, content, driver="FlatGeobuf", SPATIAL_INDEX="NO")
     try:
+        pyogrio.write_dataframe(frame, content, driver="FlatGeobuf", SPATIAL_INDEX="NO")
         passing = pyogrio.read_dataframe(content.getvalue(), where=where)
-    except ValueError:
-        raise bad_subset_error(where, table.columns) from None
+    except (ValueError, NotImplementedError):
+        raise bad_subset_error(where, titles) from None
     if passing.empty:
         raise empty_subset_error(where)
     return [int(x) for x in passing.geometry.x]

@@ -102,22 +102,29 @@ def _sheet_elements(stream: BinaryIO, name: str) -> Iterator[ElementTree.Element
     archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
     if archive is None or "xl/workbook.xml" not in archive.namelist():
         return
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    # XlsxWriter saves each formula as 0, and sets this so that a spreadsheet calculates it.
+    is_uncalculated = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+    sheet = next(sheet for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     with archive.open(posixpath.normpath(posixpath.join("/xl", target))[1:]) as source:
-        yield from (element for _, element in ElementTree.iterparse(source))
+        for _, element in ElementTree.iterparse(source):
+            if is_uncalculated and element.find("{*}f") is not None:
+                for value in element.iterfind("{*}v[.='0']"):
+                    value.text = None
+            yield element
 
 
 def read_parquet(stream: BinaryIO) -> Iterator[Record]:
     pyarrow = import_extra("pyarrow", "geo", "a Parquet file")
     try:
         table = import_extra("pyarrow.parquet", "geo", "a Parquet file").ParquetFile(stream).read()
-    except (pyarrow.ArrowException, OSError) as error:
+        columns = [column.to_pylist() for column in table.columns]
+    except (pyarrow.ArrowException, OSError, OverflowError) as error:
         raise InputError(f"it is cut off, broken or not Parquet: {one_line(error)}") from None
-    return _records(table.column_names, zip(*(c.to_pylist() for c in table.columns), strict=True))
+    return _records(table.column_names, zip(*columns, strict=True))
 
 
 def frame_records(frame: Any) -> Iterator[Record]:

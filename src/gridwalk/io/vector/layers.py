@@ -99,7 +99,8 @@ def read_vector_file(
         title = selector.get("layer", "lines" if are_roads else "")
         are_ways = suffix_of(staged.path) in _OPENSTREETMAP and title.casefold() == "lines"
         if are_ways:
-            frame = read_ways(staged.path, path, selector, "layer" not in selector)
+            has_own_choice = "layer" in selector and not {"subset", "class"}.isdisjoint(selector)
+            frame = read_ways(staged.path, path, selector, are_roads and not has_own_choice)
         elif suffix_of(staged.path) in (*_ONE_LAYER, *_READ_WHOLE):
             if len(_titles_in_zip(path)) > 1:
                 # The layer has chosen the file in the archive, all of which is read.
@@ -251,6 +252,8 @@ def _read_geoparquet(path: str) -> Any:
         frame = geopandas.read_parquet(io.BytesIO(Path(path).read_bytes()))
     except (ValueError, OSError, LookupError, TypeError, RuntimeError) as error:
         raise InputError(f"it cannot be read as GeoParquet: {one_line(error)}") from None
+    # A column that pandas has made the index is still a column.
+    frame = frame.reset_index(drop=frame.index.name in (None, *frame.columns))
     return frame.set_geometry(frame.force_2d())
 
 

@@ -51,6 +51,8 @@ def read_ways(path: str, name: str, selector: Selector, only_roads: bool) -> Any
     """A GeoDataFrame of the ways. Warnings call the file `name`."""
     read = _read_xml if suffix_of(path) == ".osm" else _read_pbf
     titles = dict.fromkeys(["osm_id", *_USUAL_TAGS, *tags_in(selector)])
+    # Nearly all tags are in lower case, but a selector may name them in any.
+    lowered = {title: title.lower() for title in titles if title != title.lower()}
     rows, counts = [], []
     nodes: list[tuple[int, float, float]] = []
     for number, tags, own in read(path, only_roads):
@@ -58,6 +60,9 @@ def read_ways(path: str, name: str, selector: Selector, only_roads: bool) -> Any
         if "other_tags" in titles:
             tags["other_tags"] = ",".join(f'"{key}"=>"{value}"' for key, value in tags.items())
         tags["osm_id"] = str(number)
+        for title, key in lowered.items():
+            if key in tags:
+                tags.setdefault(title, tags[key])
         rows.append(list(map(tags.get, titles)))
         counts.append(len(own))
         nodes += own
@@ -129,17 +134,26 @@ def _read_xml(path: str, only_roads: bool) -> Iterator[_Way]:
 
 def _read_pbf(path: str, only_roads: bool) -> Iterator[_Way]:
     osmium = import_extra("osmium", "geo", "an OpenStreetMap file")
-    ways = osmium.FileProcessor(path, osmium.osm.NODE | osmium.osm.WAY).with_locations()
+    ways = osmium.FileProcessor(path, osmium.osm.NODE | osmium.osm.WAY)
     ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
     if only_roads:
         ways.with_filter(osmium.filter.KeyFilter(*_ROAD_TAGS))
     try:
+        # Some files have the positions in their ways, which osmium's index would overwrite.
+        features = (ways.header.get(f"pbf_optional_feature_{number}") for number in range(4))
+        if "LocationsOnWays" not in features:
+            ways.with_locations()
         for way in ways:
             if way.visible and len(way.nodes) and _is_wanted(way.tags, way.is_closed(), only_roads):
                 nodes = [
                     (n.ref, n.lon, n.lat) if n.location.valid() else (n.ref, np.nan, np.nan)
                     for n in way.nodes
                 ]
+                if (lowest := min(nodes))[0] < 0 and np.isnan(lowest[1]):
+                    raise InputError(
+                        f"way {way.id} has a node with a negative id, as editors give "
+                        "(expected such data as .osm, or after osmium renumber)"
+                    )
                 yield _Way(way.id, dict(way.tags), nodes)
     except RuntimeError as error:
         raise InputError(f"it cannot be read: {one_line(error)}") from None

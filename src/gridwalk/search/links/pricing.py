@@ -106,12 +106,9 @@ class Pricing:
                 slowing = np.exp(3.5 * rises[cycled] / np.maximum(runs[cycled], 1e-300))
             prices[cycled] *= np.maximum(slowing, 1 / _MOST_BICYCLE_GAIN)
             prices *= network.of_ways("pace", pieces)[:, np.newaxis]
-        prices = _with_layers(
-            prices,
-            runs,
-            _under_roads(self._lines.friction, cells, 1),
-            _under_roads(self._lines.toll, cells, 0),
-        )
+        layers = self._lines.friction, self._lines.toll
+        friction, toll = (None if layer is None else layer.take(cells) for layer in layers)
+        prices = _with_layers(prices, runs, friction, toll)
         boarding = modes == Mode.BOARDING
         prices[boarding] = self._waits(network.of_ways("wait", pieces[boarding]))
         directions = network.of_ways("direction", pieces) * (modes != Mode.WALKING)
@@ -279,15 +276,8 @@ def _both_ways(rises: Floats) -> Floats:
     return np.stack([rises, -rises], axis=1)
 
 
-def _under_roads(layer: Array | None, cells: Array, usual: float) -> Floats | None:
-    if layer is None:
-        return None
-    values = layer.take(cells)
-    return np.where(np.isnan(values), usual, values)
-
-
 def _with_layers(prices: Floats, runs: Floats, friction: Any, toll: Any) -> Floats:
-    """An infinite cost or friction closes the way, even where the other is zero."""
+    """An infinite or missing cost or friction closes the way, even where the other is zero."""
     if friction is None and toll is None:
         return prices
     with np.errstate(invalid="ignore", over="ignore"):
