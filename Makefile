@@ -52,7 +52,8 @@ bench: $(VENV)/built $(VENV)/peers $(VENV)/release-$(RELEASE)
 
 # The manual as a site, in the folder `site`. Any warning is an error.
 docs: $(VENV)/built $(VENV)/docs
-	$(BIN)/mkdocs build --strict
+	$(BIN)/python docs/assemble_site.py
+	$(BIN)/zensical build --clean --strict
 
 picture: $(VENV)/built $(VENV)/dev
 	PYTHONPATH=. $(BIN)/python docs/draw.py

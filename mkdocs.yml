@@ -4,7 +4,6 @@ strict: true
 # The site can then be opened from a folder, though its search needs a server.
 use_directory_urls: false
 theme:
-  name: material
   font: false
   logo: icon.svg
   favicon: icon.svg
@@ -18,13 +17,7 @@ theme:
       primary: black
       accent: deep orange
 
-exclude_docs: |
-  *.py
-  __pycache__
-hooks: [docs/site_hooks.py]
-validation:
-  anchors: warn
-  omitted_files: warn
+docs_dir: build/pages
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

@@ -96,7 +96,7 @@ def compare(work, against, terrain, reference):
         )
 
 
-def area_by_road(cell, network, clinics):
+def area_by_road(cell, network, clinics, is_painted=False):
     """The square kilometres within 30 minutes, with walking at 4 km/h between the roads."""
     side = round(ISLAND / cell)
     terrain = gw.Terrain(
@@ -104,9 +104,15 @@ def area_by_road(cell, network, clinics):
         transform=(ISLAND / side, 0, 5e5, 0, -ISLAND / side, ISLAND),
         crs=32631,
     )
+    cover, lines = np.ones((side, side), "u1"), {"roads": network, "speeds": ROAD_SPEEDS}
+    if is_painted:
+        # As other tools do, give each cell that a road touches the class of its fastest road.
+        for number, name in list(enumerate(ROAD_SPEEDS, 1))[1:]:
+            cover[~terrain.layer(network[network["class"] == name]).mask] = number
+        lines = {"speeds": dict(enumerate(ROAD_SPEEDS.values(), 1))}
     with tempfile.TemporaryDirectory() as folder:
-        terrain.save_layer(np.ones((side, side), "u1"), path := f"{folder}/land.tif")
-        router = gw.Router(gw.Terrain.read(cover=path, roads=network, speeds=ROAD_SPEEDS))
+        terrain.save_layer(cover, path := f"{folder}/land.tif")
+        router = gw.Router(gw.Terrain.read(cover=path, **lines))
     areas = [
         (router.field(clinics[n : n + 1], limit=1800).costs < np.inf).mean()
         for n in range(len(clinics))
@@ -147,6 +153,12 @@ def cell_sizes():
         shown = f"mean {errors.mean():+.1%}; {errors.min():+.1%} to {errors.max():+.1%}"
         work = f"the area within 30 minutes by road, with cells of {cell:,} m"
         yield Row(work, "cells of 37 m", shown, "", float(np.abs(errors).max()), None, tolerance)
+    reference = area_by_road(37, *layers, is_painted=True)
+    for cell in 111, 333, 1000:
+        errors = area_by_road(cell, *layers, is_painted=True) / reference - 1
+        shown = f"mean {errors.mean():+.1%}; {errors.min():+.1%} to {errors.max():+.1%}"
+        work = f"the same with the roads painted into cells of {cell:,} m"
+        yield Row(work, "painted cells of 37 m", shown, "", float(np.abs(errors).max()))
 
 
 def rows():

@@ -156,12 +156,12 @@ def prefix_errors(source: object) -> Iterator[None]:
 
 
 @contextmanager
-def at_line(line: int, column: int | None = None) -> Iterator[None]:
+def at_line(line: int) -> Iterator[None]:
     """Give the errors raised inside their place in a text."""
     try:
         yield
     except (InputError, LimitError) as error:
-        raise type(error)(str(error), line=line, column=column) from None
+        raise type(error)(str(error), line=line) from None
 
 
 def is_installed(module: str) -> bool:

@@ -13,7 +13,7 @@ from gridwalk.geometry import Point, as_point, is_cell
 
 Pair = tuple[float, float]
 KINDS = ("cell", "lonlat", "latlon", "map")
-# This share of a cell.
+# A printed position lies within this share of a cell from the cell's centre.
 _NEAR_CENTRE = 0.25
 
 

@@ -19,10 +19,10 @@ from gridwalk.lines.roads import Level, Mode
 from gridwalk.lines.segments import BARRIER_SHIFT, NEAR, are_near, nearest_shares, point_at
 
 # Of equally near roads, a blocked cell stands for one on the ground. This is in metres.
-_HANDICAP = 1e-3
+_OFF_GROUND_PENALTY = 1e-3
 
 
-class Network:
+class RoadNetwork:
     """Arrays with an entry for each point, which also describe the piece from it to the next.
 
     Positions count from the corner of the whole grid, and cells from that of the window.
@@ -97,7 +97,7 @@ class Network:
         return np.asarray(self.roads.ways[name][self.way_numbers[points]])
 
     def may_be_boarded(self, pieces: Array, is_blocked: Any) -> Mask:
-        """From blocked ground, that goes for a bridge or a ferry too."""
+        """An open road on the ground may be. From a blocked cell, so may a bridge or a ferry."""
         levels = self.of_ways("level", pieces)
         is_reached = (levels == Level.GROUND) | (is_blocked & (levels != Level.TUNNEL))
         return np.asarray(
@@ -127,7 +127,9 @@ class Network:
         pieces = pieces[self.may_be_boarded(pieces, True)]
         cells, rows = self.cells[pieces], self.rows(pieces)
         shares, gaps = nearest_shares(self.centres_of(cells), rows, self.metric_in(cells))
-        gaps += _HANDICAP * (self.of_ways("level", pieces) + (self.of_ways("wait", pieces) > 0))
+        gaps += _OFF_GROUND_PENALTY * (
+            self.of_ways("level", pieces) + (self.of_ways("wait", pieces) > 0)
+        )
         least = np.full(blocked.size if len(cells) else 0, np.inf)
         np.minimum.at(least, cells, gaps)
         nearest = np.flatnonzero(gaps == least[cells])

@@ -9,12 +9,14 @@ from gridwalk.arrays import Array, Cells, Floats, Located, cheapest_by_key
 from gridwalk.geo.relief import cut_into_pieces
 from gridwalk.terrain.grid import Grid
 
+# The columns of a path's `details`. The run is from the vertex before, and NaN after a grid's move.
+_X, _Y, _HEIGHT, _RUN, _IS_CENTRE = range(5)
+
 
 class Course:
     """The vertices of a path. Its columns count on where it crosses the seam of the globe.
 
-    A path on a grid with links is `Located`. Its details are each vertex's x, y and height, the run
-    from the vertex before or NaN after a move of the grid, and whether it is a cell's centre.
+    A path on a grid with links is `Located`, since its vertices need not be cells' centres.
     """
 
     def __init__(self, grid: Grid, cells: Cells) -> None:
@@ -24,15 +26,15 @@ class Course:
         self._cells = grid.unwrapped(xs), ys
         self.xs: Array = self._cells[0]
         self.ys: Array = ys
-        if self._details is not None and not self._details[:, 4].all():
-            self.xs, self.ys = self._details[:, 0] + (self.xs - xs), self._details[:, 1]
+        if self._details is not None and not self._details[:, _IS_CENTRE].all():
+            self.xs, self.ys = self._details[:, _X] + (self.xs - xs), self._details[:, _Y]
 
     @cached_property
     def heights(self) -> Array | None:
         """Where the ground under a road has none, they run evenly between the known ones."""
         if self._details is None or not self._grid.has_heights:
             return self._grid.heights_at(*self._cells)
-        heights = self._details[:, 2]
+        heights = self._details[:, _HEIGHT]
         known = np.flatnonzero(~np.isnan(heights))
         if not len(known):
             return np.zeros(len(heights))
@@ -44,14 +46,14 @@ class Course:
         runs = self._grid.runs.along(*self._cells) if len(self._moves) else 0
         if self._details is None:
             return np.zeros(len(self.xs) - 1) + runs
-        return np.where(np.isnan(self._details[1:, 3]), runs, self._details[1:, 3])
+        return np.where(np.isnan(self._details[1:, _RUN]), runs, self._details[1:, _RUN])
 
     @cached_property
     def _moves(self) -> Array:
         """The first and the last vertex of each run of moves on the grid."""
         if self._details is None:
             return np.array([[0, len(self.xs) - 1]])
-        is_move = np.isnan(self._details[1:, 3])
+        is_move = np.isnan(self._details[1:, _RUN])
         return np.flatnonzero(np.diff(is_move, prepend=False, append=False)).reshape(-1, 2)
 
     @cached_property
@@ -99,7 +101,7 @@ class Course:
         xs, ys = self._cells
         parts = [cut_into_pieces(xs[a : b + 1], ys[a : b + 1]).cells for a, b in self._moves]
         if self._details is not None:
-            parts.append(np.array(self._cells)[:, self._details[:, 4] > 0])
+            parts.append(np.array(self._cells)[:, self._details[:, _IS_CENTRE] > 0])
         xs, ys = np.concatenate(parts, axis=1)
         return self._grid.wrapped(xs), ys
 
@@ -110,7 +112,7 @@ def cells_passed(cells: Located) -> tuple[Array, Array]:
     That vertex is the cell's centre, if the path comes there.
     """
     steps = np.append(0, np.diff(cells) != 0).cumsum()
-    vertices = cheapest_by_key(steps, -cells.details[:, 4])
+    vertices = cheapest_by_key(steps, -cells.details[:, _IS_CENTRE])
     vertices[0] = 0
     vertices[-1] = len(cells) - 1
     return vertices, steps

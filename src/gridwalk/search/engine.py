@@ -323,7 +323,7 @@ class MemoryEngine:
     def settle(
         self, query: FieldQuery, goals: Goals, changes: Changes | None, traces: bool
     ) -> tuple[Floats, list[Path | None]]:
-        """This makes it a `VertexEngine`, for a grid with links."""
+        """The costs of the goals, and perhaps their paths, as `VertexEngine` defines them."""
         sources = query.sources if goals.vertices else EMPTY_CELLS
         initial = query.initial if goals.vertices else None
         space = self._borrow(self._graph(query.reverse), sources, goals.vertices, initial)

@@ -18,7 +18,7 @@ from gridwalk.geo.placement import Placement
 from gridwalk.geo.window import Window
 from gridwalk.limits import Budget
 from gridwalk.lines.layers import Lines
-from gridwalk.lines.network import Network
+from gridwalk.lines.network import RoadNetwork
 from gridwalk.terrain.layers import Layers, build_layers
 from gridwalk.terrain.obstacles import STEEPEST_WALK, Obstacles, find_obstacles, no_sea_argument
 
@@ -280,10 +280,10 @@ class MemoryGrid(Grid):
         return self.lines is not None and len(self.lines.barriers) > 0
 
     @cached_property
-    def network(self) -> Network | None:
+    def network(self) -> RoadNetwork | None:
         if self.lines is None or self.lines.roads is None:
             return None
-        return Network(self.lines, self.runs, self.layers.blocked)
+        return RoadNetwork(self.lines, self.runs, self.layers.blocked)
 
     @property
     def blocked(self) -> Mask:

@@ -63,7 +63,7 @@ class Stroke:
     # These may lie beside the map.
     points: tuple[Point, ...]
     # The digest of the stroke before, so that the `repr` tells this paint from any other.
-    history: str = ""
+    previous_digest: str = ""
 
 
 class Source(NamedTuple):

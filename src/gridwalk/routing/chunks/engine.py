@@ -87,7 +87,7 @@ class DiskEngine:
     def settle(
         self, query: FieldQuery, goals: Goals, changes: Changes | None, traces: bool
     ) -> tuple[Floats, list[Path | None]]:
-        """This makes it a `VertexEngine`. The paths are not straightened."""
+        """The costs of the goals, and perhaps their paths, which are not yet straightened."""
         layout = self._layout
         cells = np.append(goals.vertices, query.sources).astype(np.int64)
         ys, xs = np.divmod(cells % self.grid.placement.whole.size, layout.width)

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gridwalk.arrays import Array, cell_typecode, group_by, to_cells
+from gridwalk.arrays import Array, cell_typecode, cheapest_by_key, group_by, to_cells
 from gridwalk.errors import InputError
 from gridwalk.geo.window import Window
 from gridwalk.geometry import MOVES
@@ -302,6 +302,5 @@ class Forest:
         """The source cells in rising order, each with the first of its cheapest sources."""
         sources, owners, _, _, initial = self._query
         cells = np.array(sources, np.int64)
-        order = np.arange(len(cells)) if initial is None else np.argsort(initial, kind="stable")
-        distinct, firsts = np.unique(cells[order], return_index=True)
-        return distinct, order[firsts] if owners is None else owners[order[firsts]]
+        firsts = cheapest_by_key(cells, np.zeros(len(cells)) if initial is None else initial)
+        return cells[firsts], firsts if owners is None else owners[firsts]

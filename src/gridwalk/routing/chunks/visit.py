@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import Array, Bytes, Floats, to_cells
+from gridwalk.arrays import Array, Bytes, Floats, cheapest_by_key, to_cells
 from gridwalk.errors import InputError
 from gridwalk.geo.window import Window
 from gridwalk.routing.chunks.layout import SEED, Layout, opposite
@@ -112,8 +112,7 @@ def _best_updates(visit: Visit, numbering: Numbering) -> tuple[Array, Floats, By
     cells = numbering.to_local(np.concatenate([update.cells for update in visit.updates]))
     costs = np.concatenate([update.costs for update in visit.updates])
     senders = np.concatenate([np.full(len(u.cells), u.sender, np.uint8) for u in visit.updates])
-    order = np.argsort(costs, kind="stable")
-    best = order[np.unique(cells[order], return_index=True)[1]]
+    best = cheapest_by_key(cells, costs)
     known = np.inf if visit.state is None else visit.state.costs.take(cells[best])
     best = best[(costs[best] < known) & (costs[best] <= visit.limit)]
     return cells[best], costs[best], senders[best]

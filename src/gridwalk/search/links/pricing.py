@@ -24,7 +24,7 @@ _NODES_AT_ONCE = 1 << 14
 _CORNERS_X, _CORNERS_Y = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
 
 
-class Spots(NamedTuple):
+class Points(NamedTuple):
     """The ends of some walks. A height is NaN where it is not known."""
 
     positions: Floats
@@ -173,12 +173,12 @@ class Pricing:
         found = self.follow(starts, stops)
         return np.bincount(found.journeys, found.costs, len(starts)).astype(np.float64)
 
-    def centres(self, cells: Array) -> Spots:
+    def centres(self, cells: Array) -> Points:
         heights = self.grid.layers.heights
         known = np.zeros(len(cells)) if heights is None else as_floats(heights.take(cells))
-        return Spots(self.network.centres_of(cells), cells, known)
+        return Points(self.network.centres_of(cells), cells, known)
 
-    def on_roads(self, pieces: Array, shares: Any = 0) -> Spots:
+    def on_roads(self, pieces: Array, shares: Any = 0) -> Points:
         """The points at a share of some pieces."""
 
         def between(values: Array, shares: Any) -> Floats:
@@ -186,7 +186,7 @@ class Pricing:
             return np.asarray(values[pieces] + np.where(shares > 0, shares * steps, 0))
 
         positions = between(self.network.positions, np.reshape(shares, (-1, 1)))
-        return Spots(positions, self.network.cells[pieces], between(self.heights, shares))
+        return Points(positions, self.network.cells[pieces], between(self.heights, shares))
 
     def cells_around(self, positions: Floats) -> tuple[Array, Array]:
         """The open cells around each position: its index, and the cell."""
@@ -195,7 +195,7 @@ class Pricing:
         is_kept = (weights > 0) & ~self.grid.layers.blocked.take(cells)
         return np.nonzero(is_kept)[0], cells[is_kept]
 
-    def are_clear(self, ones: Spots, others: Spots) -> Mask:
+    def are_clear(self, ones: Points, others: Points) -> Mask:
         """Whether walks cross no barrier, and pass no blocked cell on a diagonal.
 
         A road that only touches a barrier is no bridge, so its `others` lie on neither side.
@@ -211,12 +211,12 @@ class Pricing:
             )
         return np.asarray(is_clear)
 
-    def runs_between(self, ones: Spots, others: Spots) -> Floats:
+    def runs_between(self, ones: Points, others: Points) -> Floats:
         steps = others.positions - ones.positions
         runs = length_of(steps, self.network.metric_in(ones.cells))
         return np.where(np.maximum(*np.abs(steps).T) < NEAR, 0, runs)
 
-    def walks(self, ones: Spots, others: Spots, is_bounded: bool = True) -> Floats:
+    def walks(self, ones: Points, others: Points, is_bounded: bool = True) -> Floats:
         """The prices of straight walks from open cells. Each cell takes its share of the way."""
         layers, rules = self.grid.layers, self._rules
         runs = self.runs_between(ones, others)[:, np.newaxis]
@@ -262,7 +262,7 @@ class Pricing:
             nodes = nodes[is_free][some]
             points = network.node_points[nodes]
             centres = self.centres(cells)
-            on_road = Spots(network.positions[points], network.cells[points], self.heights[points])
+            on_road = Points(network.positions[points], network.cells[points], self.heights[points])
             prices = self.walks(centres, on_road) + self._waits(network.waits[nodes])
             is_clear = self.are_clear(centres, on_road)
             yield np.stack([cells, nodes + size], axis=1)[is_clear], prices[is_clear]

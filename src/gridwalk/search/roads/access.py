@@ -11,7 +11,7 @@ import numpy as np
 from gridwalk.arrays import Array, Floats, cheapest_by_key, concatenate_ranges, in_batches
 from gridwalk.geo.relief import AROUND_X, AROUND_Y
 from gridwalk.lines.segments import NEAR, nearest_shares
-from gridwalk.search.links.pricing import Pricing, Spots
+from gridwalk.search.links.pricing import Points, Pricing
 
 # A point walks to at most this many edges, the nearest first.
 _MOST_EDGES = 32
@@ -64,7 +64,7 @@ def find_access(pricing: Pricing, cells: Array, positions: Floats) -> Access:
     """The ways of some points, each with its cell in the window, which is not blocked."""
 
     def find(points: Array) -> Access:
-        spots = Spots(positions[points], cells[points], pricing.heights_at(positions[points]))
+        spots = Points(positions[points], cells[points], pricing.heights_at(positions[points]))
         walkers = np.flatnonzero(~pricing.grid.layers.blocked.take(spots.cells))
         parts = [_ways_by_road(pricing, spots), *_ways_to_centres(pricing, spots, walkers)]
         ways = Access.joined(parts)
@@ -73,11 +73,11 @@ def find_access(pricing: Pricing, cells: Array, positions: Floats) -> Access:
     return Access(*in_batches(find, np.arange(len(cells)), _POINTS_AT_ONCE))
 
 
-def _taken(spots: Spots, rows: Any) -> Spots:
-    return Spots(*(column[rows] for column in spots))
+def _taken(spots: Points, rows: Any) -> Points:
+    return Points(*(column[rows] for column in spots))
 
 
-def _ways_to_centres(pricing: Pricing, spots: Spots, walkers: Array) -> list[Access]:
+def _ways_to_centres(pricing: Pricing, spots: Points, walkers: Array) -> list[Access]:
     """However steep the way to its own centre is, a point on open ground is never stranded."""
     own = _taken(spots, walkers)
     to_own = pricing.walks(own, pricing.centres(own.cells), is_bounded=False)
@@ -106,7 +106,7 @@ def _nearby_pieces(pricing: Pricing, cells: Array) -> tuple[Array, Array]:
     return points[is_kept], pieces[is_kept]
 
 
-def _ways_by_road(pricing: Pricing, spots: Spots) -> Access:
+def _ways_by_road(pricing: Pricing, spots: Points) -> Access:
     network = pricing.network
     firsts, lasts = network.edges
     points, pieces = _nearby_pieces(pricing, spots.cells)

@@ -24,15 +24,18 @@ from gridwalk.geo.window import Window
 from gridwalk.lines.segments import NEAR, ROAD_SHIFT
 from gridwalk.search.engine import FieldQuery, Goals, MemoryEngine, PathTree
 from gridwalk.search.links.graph import LinkedGraph, Numbering
-from gridwalk.search.links.pricing import Pricing, Spots
+from gridwalk.search.links.pricing import Points, Pricing
 from gridwalk.search.roads.access import Access, find_access
-from gridwalk.search.roads.tracing import spots_of, steps_along, steps_between, steps_to
+from gridwalk.search.roads.tracing import points_of, steps_along, steps_between, steps_to
 from gridwalk.search.rules import Changes, Rules
 from gridwalk.search.strategies import Path
 from gridwalk.terrain.grid import PAGE_MARGIN, Grid
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+# The kinds of step in a path that are no link.
+_MOVE, _ACROSS_SEAM = -1, -2
 
 
 class VertexEngine(Protocol):
@@ -238,7 +241,7 @@ class Journeys:
             one, other = ones[some], others[some]
             local = page.to_local(goal_cells[other])
             start, end = (
-                Spots(positions, local, page.pricing.heights_at(positions))
+                Points(positions, local, page.pricing.heights_at(positions))
                 for positions in (own.positions[one], access.positions[other])
             )
             costs = page.pricing.walks(start, end)[:, reverse]
@@ -271,11 +274,11 @@ class Journeys:
             steps += self._arriving(goal, goal.way.ends)
         return self._as_path(np.concatenate(steps), cost, sources.starting_cost(row), query.reverse)
 
-    def _spots(self, end: "_End") -> tuple[_Page, Spots, Spots]:
+    def _spots(self, end: "_End") -> tuple[_Page, Points, Points]:
         """Where a point is, and where its walk leads: onto an edge, or to a centre."""
         page, way = self._page_of(end.cell), end.way
         pricing, cell = page.pricing, page.to_local(np.array([end.cell]))
-        point = Spots(way.positions, cell, pricing.heights_at(way.positions))
+        point = Points(way.positions, cell, pricing.heights_at(way.positions))
         if np.isnan(way.edges[0]):
             return page, point, pricing.centres(page.to_local(way.vertices))
         pieces, shares = np.divmod(way.firsts + way.feet, 1)
@@ -316,13 +319,13 @@ class Journeys:
         if self._grid.has_roads and len(cells) == 1 and runs == 0:
             page = self._page_of(cells[0])
             local = page.to_local(cells)
-            steps = page.placed(steps_to(spots_of(page.pricing, local), runs, costs))
+            steps = page.placed(steps_to(points_of(page.pricing, local), runs, costs))
             steps["is_centre"] = ~page.pricing.grid.layers.blocked.take(local)
             return steps
         ys, xs = np.divmod(cells, self._whole.width)
         heights = self._grid.heights_at(xs, ys)
         known = np.zeros(len(cells)) if heights is None else as_floats(heights)
-        steps = steps_to(Spots(np.stack([xs, ys], axis=1), cells, known), runs, costs)
+        steps = steps_to(Points(np.stack([xs, ys], axis=1), cells, known), runs, costs)
         steps["is_centre"] = True
         return steps
 
@@ -330,13 +333,15 @@ class Journeys:
         """The steps through some vertices, after the first. Runs of moves are straightened."""
         size, width = self._whole.size, self._whole.width
         is_move = (vertices[:-1] < size) & (vertices[1:] < size)
-        kinds = np.where(is_move, -1 - (np.abs(np.diff(vertices % width)) > 3), 0)
+        # A link's kind is the number of its page.
+        kinds = np.where(np.abs(np.diff(vertices % width)) > 3, _ACROSS_SEAM, _MOVE)
         links = np.flatnonzero(~is_move)
         pages: list[Window] = []
         for window, some in self._grid.pages_holding(vertices[links] % size, PAGE_MARGIN):
             kinds[links[some]] = len(pages)
             pages.append(window)
-        for first, stop in pairwise(np.flatnonzero(np.diff(kinds, prepend=-9, append=-9)).tolist()):
+        ends = np.flatnonzero(np.diff(kinds, prepend=np.inf, append=np.inf))
+        for first, stop in pairwise(ends.tolist()):
             some, costs = vertices[first : stop + 1], prices[first:stop]
             if kinds[first] >= 0:
                 page = self._page_in(pages[kinds[first]])
@@ -346,8 +351,7 @@ class Journeys:
                 to_cells(some, cell_typecode(*self._whole[2:])),
                 array("d", np.append(0, costs).cumsum()),
             )
-            # The kind -2 is a move across the seam.
-            if kinds[first] == -1:
+            if kinds[first] == _MOVE:
                 self._inner.straighten(moves, self._changes)
             yield self._at_cells(np.array(moves[0][1:], np.int64), np.nan, np.diff(moves[1]))
 

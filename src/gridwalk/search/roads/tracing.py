@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridwalk.arrays import Array, Floats, cheapest_by_key, matches
-from gridwalk.search.links.pricing import Pricing, Spots
+from gridwalk.search.links.pricing import Points, Pricing
 
 # A cell is numbered within its window. The run of a move of the grid is left as NaN.
 STEP = np.dtype(
@@ -14,7 +14,7 @@ STEP = np.dtype(
 )
 
 
-def steps_to(spots: Spots, runs: Floats | float, costs: Floats | float) -> Array:
+def steps_to(spots: Points, runs: Floats | float, costs: Floats | float) -> Array:
     steps = np.zeros(len(spots.cells), STEP)
     steps["position"], steps["cell"], steps["height"] = spots
     steps["run"], steps["cost"] = runs, costs
@@ -29,7 +29,7 @@ def steps_along(pricing: Pricing, starts: Floats, stops: Floats) -> tuple[Array,
     ), journeys
 
 
-def spots_of(pricing: Pricing, vertices: Array) -> Spots:
+def points_of(pricing: Pricing, vertices: Array) -> Points:
     """Where some vertices are. A blocked cell is at the point of a road that it stands for."""
     network, size = pricing.network, pricing.network.window.size
     spots = pricing.centres(np.minimum(vertices, size - 1))
@@ -51,8 +51,8 @@ def steps_between(pricing: Pricing, vertices: Array, costs: Floats) -> Array:
     `costs` has the price of each link.
     """
     network = pricing.network
-    spots = spots_of(pricing, vertices)
-    before, after = (Spots(*(column[part] for column in spots)) for part in np.s_[:-1, 1:])
+    spots = points_of(pricing, vertices)
+    before, after = (Points(*(column[part] for column in spots)) for part in np.s_[:-1, 1:])
     steps = steps_to(after, pricing.runs_between(before, after), costs)
     nodes = vertices - network.window.size
     steps["is_centre"] = (nodes[1:] < 0) & ~pricing.grid.layers.blocked.take(after.cells)

@@ -1,33 +1,30 @@
-"""MkDocs hooks: the README becomes the home page, and the commands' help their reference."""
+"""Gather the pages that Zensical builds: the manual, the README, and the commands' help."""
 
 import html
 import inspect
+import shutil
 from pathlib import Path
 
 import click
-from mkdocs.structure.files import File
 
 from gridwalk.cli.main import gridwalk
 
 ROOT = Path(__file__).parents[1]
+PAGES = ROOT / "build/pages"
 MARKER = "<!-- The site lists the commands here. -->"
 
 
-def on_files(files, config):
-    for page, source in ("index.md", "README.md"), ("CHANGELOG.md", "CHANGELOG.md"):
-        content = (ROOT / source).read_text("utf-8").replace("](docs/", "](")
-        files.append(File.generated(config, page, content=content))
-    icon = ROOT / "src/gridwalk/viewer/static/icon.svg"
-    files.append(File.generated(config, "icon.svg", abs_src_path=str(icon)))
-    return files
-
-
-def on_page_markdown(markdown, **_):
-    # The examples are sessions at Python's prompt, which have a lexer of their own.
-    markdown = markdown.replace("```python\n>>>", "```pycon\n>>>").replace("\n\n```\n", "\n```\n")
-    return (
-        markdown.replace(MARKER, "\n".join(describe_commands())) if MARKER in markdown else markdown
-    )
+def assemble():
+    shutil.rmtree(PAGES, ignore_errors=True)
+    shutil.copytree(ROOT / "docs", PAGES, ignore=shutil.ignore_patterns("*.py", "__pycache__"))
+    shutil.copy(ROOT / "README.md", PAGES / "index.md")
+    shutil.copy(ROOT / "CHANGELOG.md", PAGES)
+    shutil.copy(ROOT / "src/gridwalk/viewer/static/icon.svg", PAGES)
+    for page in PAGES.rglob("*.md"):
+        text = page.read_text("utf-8").replace("](docs/", "](")
+        # The examples are sessions at Python's prompt, which have a lexer of their own.
+        text = text.replace("```python\n>>>", "```pycon\n>>>").replace("\n\n```\n", "\n```\n")
+        page.write_text(text.replace(MARKER, "\n".join(describe_commands())), "utf-8")
 
 
 def describe_commands():
@@ -44,3 +41,7 @@ def describe_commands():
                     text = html.escape(text).replace("[", "&#91;").replace("|", "&#124;")
                     yield f"| `{flag}` | {text} |"
                 yield ""
+
+
+if __name__ == "__main__":
+    assemble()
