@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from pyproj import Geod, Transformer
 
 import gridwalk as gw
 from benchmarks.large import command, save_heights
@@ -22,10 +23,16 @@ TILE, REPEATS, MEMORY = 2000, 24, "2GB"
 SIDE = TILE * REPEATS
 SOURCE = SIDE // 2, SIDE // 2
 PATCHES, PATCH, ROUTES = 400, 64, 40
+TO_DEGREES = Transformer.from_crs(32632, 4326, always_xy=True)
+
+
+def degrees(xs, ys):
+    """So wide a map is not true to scale in UTM, so the runs are geodesics."""
+    return TO_DEGREES.transform(5e5 + 30 * (xs + 0.5 - SIDE / 2), 30 * (SIDE / 2 - ys - 0.5))
 
 
 def tobler(heights, xs, ys, dxs, dys):
-    run = 30 * np.hypot(dxs, dys)
+    run = Geod(ellps="WGS84").inv(*degrees(xs, ys), *degrees(xs + dxs, ys + dys))[2]
     rise = heights[(ys + dys) % TILE, (xs + dxs) % TILE] - heights[ys % TILE, xs % TILE]
     return 0.6 * run * np.exp(3.5 * np.abs(rise / run + 0.05))
 
@@ -44,7 +51,7 @@ def check_patches(heights, rng):
                 for dx, dy in MOVES[:8]
             ]
             is_source = (left + xs == SOURCE[0]) & (top + ys == SOURCE[1])
-            np.testing.assert_allclose(costs[ys, xs], np.min(offers, axis=0) * ~is_source, 1e-12)
+            np.testing.assert_allclose(costs[ys, xs], np.min(offers, axis=0) * ~is_source, 1e-9)
 
 
 def check_routes(heights, rng):
@@ -58,7 +65,7 @@ def check_routes(heights, rng):
             assert (np.maximum(abs(dxs), abs(dys)) == 1).all()
             total = tobler(heights, route.xs[:-1], route.ys[:-1], dxs, dys).sum()
             saved = file.read(1, window=((y, y + 1), (x, x + 1))).item()
-            np.testing.assert_allclose([route.cost, saved], total, 1e-10)
+            np.testing.assert_allclose([route.cost, saved], total, 1e-9)
 
 
 def main():

@@ -7,6 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gridwalk as gw
+from gridwalk.geo.crs import as_crs
+from gridwalk.geo.distances import CurvedRuns, EvenRuns
+from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.window import Window
 from tests.oracles import Graph, GraphInDegrees
 from tests.scenes import choose, uphill_squared
 
@@ -141,3 +145,31 @@ def test_a_bound_on_slope_holds_for_each_moves_true_run(mollweide):
     )
     expected = GraphOnTheEarth(transform, "ESRI:54009", **layers, **rules).costs([(4, 4)])
     np.testing.assert_allclose(field.costs, expected, rtol=1e-4)
+
+
+@given(
+    place=choose(
+        [
+            ("EPSG:32632", -2e5, 7e5),
+            ("EPSG:3035", 2e6, 5e6),
+            # These have a pole, the edge of the Earth, and an interruption.
+            ("EPSG:3031", -2e4, 2e4),
+            ("ESRI:54009", 1.802e7, 2e4),
+            ("+proj=igh +datum=WGS84", -4.47e6, 1e5),
+        ]
+    ),
+    cell=choose([1, 30, 400, 1500]),
+    corner=st.tuples(st.integers(0, 50), st.integers(0, 50)),
+)
+def test_interpolated_centres_are_the_projected_ones_in_any_window(place, cell, corner):
+    crs, west, north = place
+    placement = Placement(140, 120, Transform(cell, 0, west, 0, -cell, north), as_crs(crs))
+    runs = CurvedRuns(placement, Window(*corner, 90, 70), EvenRuns(cell, 0, 0, -cell))
+    ys, xs = np.mgrid[:70, :90] + np.reshape(corner[::-1], (2, 1, 1)) + 0.5
+    to_degrees = pyproj.Transformer.from_crs(crs, pyproj.CRS(crs).geodetic_crs, always_xy=True)
+    lon, lat = to_degrees.transform(west + cell * xs, north - cell * ys)
+    ellipsoid = pyproj.CRS(crs).ellipsoid
+    to_space = f"+proj=cart +a={ellipsoid.semi_major_metre} +b={ellipsoid.semi_minor_metre}"
+    expected = np.dstack(pyproj.Transformer.from_pipeline(to_space).transform(lon, lat, 0 * xs))
+    expected[np.isinf(expected)] = np.nan
+    np.testing.assert_allclose(runs.all_centres, expected, 0, 1e-8 * cell + 1e-7)

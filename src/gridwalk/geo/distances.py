@@ -5,10 +5,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gridwalk.arrays import Array, Floats
 from gridwalk.errors import InputError, argument, quoted
@@ -29,7 +29,12 @@ _CYLINDRICAL = ("mercator", "equidistant cylindrical", "cylindrical equal area",
 _TOLERATED_DISTORTION = 0.005
 # Distortion is sampled in this many rows, and as many columns.
 _SAMPLED_LINES = 13
-_CELLS_AT_ONCE = 1 << 17
+_SIDE_AT_ONCE = 512
+# So close together, knots give the centres between them to a billionth of a cell.
+_MOST_METRES_BETWEEN_KNOTS = 6000
+_FEWEST_CELLS_BETWEEN_KNOTS, _MOST_CELLS_BETWEEN_KNOTS = 3, 32
+# A position on the Earth has about this much rounding error as a float64.
+_ROUNDING_METRES = 2e-8
 # With fewer columns around the globe, a move could not be told from one the other way round.
 _FEWEST_AROUND = 7
 
@@ -142,6 +147,7 @@ class CurvedRuns(Runs):
         self._placement = placement
         self._window = window
         self._plane = plane
+        self._centres: Floats | None = None
         self.table = plane.table
         crs = map_system(placement.crs)
         self._systems = crs.to_wkt(), crs.geodetic_crs.to_wkt()
@@ -150,19 +156,44 @@ class CurvedRuns(Runs):
         # An arc is longer than its chord by this times the cube of that chord.
         self.bulge = 1 / (24 * self._axes[0] ** 2)
 
-    @cached_property
+    @property
     def all_centres(self) -> Floats:
-        whole = self._window.within(self._window)
-        centres = np.empty((*whole.shape, 3))
-        for strip in whole.strips(_CELLS_AT_ONCE):
-            report(strip.top, whole.height)
-            ys, xs = np.ogrid[strip.slices]
-            centres[strip.slices] = self.measure(xs, ys)
-        return centres
+        # On Python 3.11, `cached_property` would make the threads of all chunks take turns.
+        if self._centres is None:
+            whole = self._window.within(self._window)
+            centres = np.empty((*whole.shape, 3))
+            for square in whole.squares(_SIDE_AT_ONCE):
+                report(square.top, whole.height)
+                centres[square.slices] = self._interpolate(square)
+            self._centres = centres
+        return self._centres
 
     def centres(self, xs: Any, ys: Any) -> Floats:
-        is_measured = "all_centres" in vars(self)
-        return np.asarray(self.all_centres[ys, xs]) if is_measured else self.measure(xs, ys)
+        return self.measure(xs, ys) if self._centres is None else np.asarray(self._centres[ys, xs])
+
+    def _interpolate(self, window: Window) -> Floats:
+        """The centres in a window, by cubic interpolation, since projecting each is slow.
+
+        The knots are fixed on the whole grid, so a centre does not depend on the window.
+        """
+        cell_size = self.table[0, :4].max()
+        step = int(min(_MOST_METRES_BETWEEN_KNOTS / cell_size, _MOST_CELLS_BETWEEN_KNOTS))
+        if step < _FEWEST_CELLS_BETWEEN_KNOTS:
+            return self.measure(*np.ogrid[window.slices][::-1])
+        left = window.left - (window.left + self._window.left) % step
+        top = window.top - (window.top + self._window.top) % step
+        xs = np.arange(left - step, window.right + 2 * step, step)
+        ys = np.arange(top - step, window.bottom + 2 * step, step)[:, np.newaxis]
+        across = _cubic_rows(self.measure(xs, ys).swapaxes(0, 1), step)
+        centres = _cubic_rows(across.swapaxes(0, 1), step)
+        # Where a projection is not smooth, as at its edge, the middle of a block shows it.
+        half = step // 2
+        errors = centres[half::step, half::step] - self.measure(xs[1:-2] + half, ys[1:-2] + half)
+        is_rough = ~(np.abs(errors).max(axis=2) < max(1e-9 * cell_size, _ROUNDING_METRES))
+        if is_rough.any():
+            rows, columns = np.nonzero(is_rough.repeat(step, 0).repeat(step, 1))
+            centres[rows, columns] = self.measure(columns + left, rows + top)
+        return centres[window.moved(-left, -top).slices]
 
     def measure(self, xs: Any, ys: Any) -> Floats:
         """Like `centres`, but also for points between cells or off the grid."""
@@ -191,8 +222,8 @@ class CurvedRuns(Runs):
 
     def within(self, window: Window) -> Runs:
         part = CurvedRuns(self._placement, window.moved(*self._window[:2]), self._plane)
-        if "all_centres" in vars(self):
-            part.all_centres = np.ascontiguousarray(self.all_centres[window.slices])
+        if self._centres is not None:
+            part._centres = np.ascontiguousarray(self._centres[window.slices])
         return part
 
     def along(self, xs: Array, ys: Array) -> Floats:
@@ -201,6 +232,13 @@ class CurvedRuns(Runs):
     def arcs(self, chords: Floats) -> Floats:
         squares = np.vecdot(chords, chords)
         return np.asarray(np.sqrt(squares) * (1 + self.bulge * squares))
+
+
+def _cubic_rows(knots: Floats, step: int) -> Floats:
+    """`step` rows from each row of knots to the next, but for the outer ones: Lagrange's cubic."""
+    weights = np.vander(np.arange(step) / step, 4) @ np.linalg.inv(np.vander([-1, 0, 1, 2]))
+    fours = sliding_window_view(knots.reshape(len(knots), -1), 4, axis=0).swapaxes(1, 2)
+    return np.asarray((weights @ fours).reshape(-1, *knots.shape[1:]))
 
 
 UNIT_RUNS = EvenRuns(1.0, 0.0, 0.0, 1.0)
