@@ -52,7 +52,7 @@ class Reachability:
         labels = self._labels
         if labels is not None:
             return array("i", (goal for goal in goals if labels[goal] == labels[start]))
-        ys, xs = np.divmod(np.append(goals, start), self._width)
+        ys, xs = np.divmod(np.append(goals, np.int64(start)), self._width)
         budget = max(_SMALLEST_PROBE, int(np.ptp(xs) + 1) * int(np.ptp(ys) + 1) // 2)
         with self._known() as known:
             known.probe(goals, budget)
