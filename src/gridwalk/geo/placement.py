@@ -75,6 +75,12 @@ class Placement(NamedTuple):
         c, f = self.to_map(window.left, window.top)
         return Placement(window.width, window.height, self.transform._replace(c=c, f=f), self.crs)
 
+    def finer(self, scale: int) -> "Placement":
+        """The same ground, with each cell cut into `scale` rows and columns."""
+        a, b, c, d, e, f = self.require(None, "a position")
+        transform = Transform(a / scale, b / scale, c, d / scale, e / scale, f)
+        return Placement(self.width * scale, self.height * scale, transform, self.crs)
+
     def flipped(self, flip_x: bool, flip_y: bool) -> "Placement":
         """The same ground, with its columns or its rows in the opposite order."""
         a, b, _, d, e, _ = self.require(None, "a position")

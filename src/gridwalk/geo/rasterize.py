@@ -88,6 +88,17 @@ class Shapes:
         parts = parts[_touching(self._bounds[parts], window)]
         return self._rasterize_parts(parts, window, np.ones(self.count, np.uint8), True).view(bool)
 
+    def borders(self) -> "Shapes":
+        return Shapes(shapely.boundary(self._geometries), self._crs, self._placement)
+
+    def first_holding(self, positions: Array) -> Array:
+        """For each position in pixel coordinates, the first feature that holds it, or -1."""
+        shapely.prepare(self.parts)
+        parts, points = shapely.STRtree(shapely.points(positions)).query(self.parts, "intersects")
+        firsts = np.full(len(positions), self.count)
+        np.minimum.at(firsts, points, self.owners[parts])
+        return np.where(firsts < self.count, firsts, -1)
+
     def are_on_grid(self) -> Array:
         """For each feature, whether the bounding box of any of its parts reaches the grid."""
         return np.bincount(self.owners, minlength=self.count) > 0

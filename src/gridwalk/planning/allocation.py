@@ -28,6 +28,7 @@ from gridwalk.routing.scenes import zones_scene
 from gridwalk.search.engine import MemoryEngine
 from gridwalk.search.rules import max_cost_within
 from gridwalk.terrain.grid import Grid
+from gridwalk.terrain.population import Inhabited
 from gridwalk.terrain.scenes import check_is_picture, save_picture, scene_of
 from gridwalk.terrain.snapping import sources_in
 from gridwalk.terrain.zones import Zones, as_zones
@@ -105,13 +106,16 @@ class Allocation(Plan):
         [0.75, 0.0]
         """
         areas = zones if isinstance(zones, Zones) else Zones(zones, self._grid)
-        # The first row is for the cells in no zone.
-        rows = areas.read(self._grid.placement.whole).ravel() + 1
+        inhabited = np.flatnonzero(self._people)
+        everyone = Inhabited(self._grid.placement.whole, inhabited, self._people[inhabited])
+        cells, indices, counts = areas.divide(self._population, everyone)
+        shares = 1 - self.unserved.take(cells) / self._people[cells]
+        # The first row is for the people in no zone.
         people, served = (
-            np.bincount(rows, counts, len(areas.names) + 1)
-            for counts in (self._people, self._people - self.unserved.ravel())
+            np.bincount(indices + 1, some, len(areas.names) + 1)
+            for some in (counts, counts * shares)
         )
-        areas.check_holds_people(bool(rows.any()), people)
+        areas.check_holds_people(people)
         areas.warn_if_cut_off(self._population)
         columns = {"zone": areas.numbers, "name": areas.names}
         columns |= {"people": people[1:], "served": served[1:]}

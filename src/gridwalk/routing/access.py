@@ -16,7 +16,7 @@ from gridwalk.places.cells import PlaceSet
 from gridwalk.search.engine import PathTree
 from gridwalk.search.rules import max_cost_within
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.population import Inhabited
+from gridwalk.terrain.population import Inhabited, Population
 from gridwalk.terrain.zones import Zones
 
 # Tracing polygons takes a layer, a mask, and GDAL's copies of both.
@@ -69,6 +69,7 @@ class Census:
     """The people within each level: in all, by their nearest source if given, and by zone.
 
     With `baseline`, which has earlier costs, the same people are counted under those too.
+    Zones need the `population` that the people come from.
     """
 
     def __init__(
@@ -80,6 +81,7 @@ class Census:
         sources: PlaceSet | None,
         zones: Zones | None = None,
         baseline: WindowedArray | None = None,
+        population: Population | None = None,
     ) -> None:
         self.levels, self._unit, self._sources, self._zones = levels, unit, sources, zones
         bounds = np.minimum([max_cost_within(level) for level in levels], float_info.max)
@@ -93,11 +95,10 @@ class Census:
         # The first row of each case is for the cells with no source, or in no zone.
         self._of_sources = np.zeros((len(cases), sources.total + 1 if sources else 1, bands))
         self._of_zones = np.zeros((len(cases), len(zones.names) + 1 if zones else 1, bands))
-        has_zone = False
-        for window, cells, counts in people:
-            if zones:
-                indices = zones.read(window)
-                has_zone |= bool(indices.max() >= 0)
+        for inhabited in people:
+            window, cells, counts = inhabited
+            if zones and population:
+                cells, indices, counts = zones.divide(population, inhabited)
             for case, costs in enumerate(cases if len(cells) else ()):
                 band = edges.searchsorted(costs[window.slices].take(cells))
                 in_all[case] += np.bincount(band, counts, bands)
@@ -105,9 +106,9 @@ class Census:
                     nearest = tree.nearest()[window.slices].take(cells)
                     _add(self._of_sources[case], nearest, band, counts)
                 if zones:
-                    _add(self._of_zones[case], indices.take(cells), band, counts)
+                    _add(self._of_zones[case], indices, band, counts)
         if zones:
-            zones.check_holds_people(has_zone, self._of_zones[0].sum(axis=1))
+            zones.check_holds_people(self._of_zones[0].sum(axis=1))
         self._in_all = in_all[:, np.newaxis]
         self.within: list[float] = self._within(in_all[0]).tolist()
         self.before: list[float] = [] if baseline is None else self._within(in_all[1]).tolist()

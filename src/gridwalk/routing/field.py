@@ -277,7 +277,7 @@ class Field:
         levels : iterable of float or str
             The costs, such as 1800 or "30 min".
         zones : layer, optional
-            Polygons, or a raster of numbers. A cell is in the first zone that holds its centre.
+            Polygons, or a raster of numbers. People are in the first zone that holds them.
         baseline : Field or raster, optional
             An earlier field of the same grid and unit, or the raster that it saved.
 
@@ -584,7 +584,7 @@ class Field:
             self._counted = (
                 key,
                 access.Census(
-                    self._tree, everyone, levels, self.unit, self._sources, zones, earlier
+                    self._tree, everyone, levels, self.unit, self._sources, zones, earlier, people
                 ),
             )
         return self._counted[1]

@@ -9,7 +9,7 @@ import shapely
 from rasterio import Affine, features
 
 from gridwalk.arrays import Array, Mask
-from gridwalk.geo.placement import Placement, Transform
+from gridwalk.geo.placement import Placement
 from gridwalk.geo.warp import fineness
 from gridwalk.geo.window import Window
 from gridwalk.io.raster.sources import AlignedRaster, RasterSource
@@ -68,16 +68,14 @@ class FineWater:
         crop: Window,
         budget: Budget | None,
     ) -> None:
-        assert whole.transform is not None
         self._scale = scale = math.ceil(fineness(cover.placement, whole) - 1e-3)
         self._whole = crop.within(crop)
         self._side = max(_FINE_SIDE // scale - 4, 4)
-        a, b, c, d, e, f = whole.transform
-        transform = Transform(a / scale, b / scale, c, d / scale, e / scale, f)
-        fine = Placement(whole.width * scale, whole.height * scale, transform, whole.crs)
         read = partial(AlignedRaster, cover, budget=budget)
         is_water, land = partial(_is_water, classes), partial(_without_water, classes)
-        self._water = read(fine, crop=self._finer(crop), resampling="max", convert=is_water)
+        self._water = read(
+            whole.finer(scale), crop=self._finer(crop), resampling="max", convert=is_water
+        )
         self._land = read(whole, crop=crop, resampling="mode", convert=land)
         self._is_water = is_water
 

@@ -1,7 +1,9 @@
 """The people in each cell of a terrain, and warnings of those who cannot be counted."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.errors import InputError, argument, warn, warn_once
 from gridwalk.geo.relief import AROUND_X, AROUND_Y
+from gridwalk.geo.warp import fineness
 from gridwalk.geo.window import Window
 from gridwalk.humanize import pluralize, short_list
 from gridwalk.io import inputs
@@ -21,6 +24,8 @@ from gridwalk.terrain.snapping import nearest_neighbours, on_own_side
 _CELLS_AT_ONCE = 1 << 16
 # Rasters have the same extent if their edges agree to this share of their size.
 _SAME_EXTENT = 0.01
+# A raster's people are located to this share of a cell's side, in squares of so many parts.
+_FINEST_SCALE, _SIDE_AT_ONCE = 32, 512
 
 
 class Inhabited(NamedTuple):
@@ -42,11 +47,11 @@ class Population:
     def __init__(self, layer: object, grid: Grid) -> None:
         items = inputs.items_of(classify(layer, "population", "layer"))
         tiles = [item for item in items if not isinstance(item, inputs.FEATURES)]
-        self._placement = grid.placement
+        self._placement, self._budget = grid.placement, grid.budget
         self._issued_warnings: set[str] = set()
         self._names: list[str] = []
         self.files: list[str] = []
-        # The cells of each layer of features, and the people in each.
+        # The cells of each layer of features, the people in each, and the position of each point.
         self._spread = [
             self._place(item, grid) for item in items if isinstance(item, inputs.FEATURES)
         ]
@@ -88,7 +93,7 @@ class Population:
                     return True
         return False
 
-    def _place(self, given: inputs.Input, grid: Grid) -> tuple[Array, Array]:
+    def _place(self, given: inputs.Input, grid: Grid) -> tuple[Array, Array, Floats]:
         features = read_features(given, "population", self._placement)
         name = features.name
         self._names.append(name)
@@ -111,12 +116,47 @@ class Population:
                 "counted (leave them out, or widen the map)"
             )
         cells, owners, shares = features.spread(np.where(people < 0, np.nan, people))
+        shapes, points = features.shapes, np.full((features.count, 2), np.nan)
+        points[shapes.point_owners] = shapes.point_positions
+        points[np.bincount(shapes.owners, minlength=features.count) > 1] = np.nan
         if grid.has_barriers:
-            shapes, points = features.shapes, np.full((features.count, 2), np.nan)
-            points[shapes.point_owners] = shapes.point_positions - 0.5
-            points[np.bincount(shapes.owners, minlength=features.count) > 1] = np.nan
-            cells = on_own_side(cells, points[owners], grid)
-        return cells, shares
+            cells = on_own_side(cells, points[owners] - 0.5, grid)
+        return cells, shares, points[owners]
+
+    def locate(self, window: Window, are_wanted: Mask) -> Iterator[tuple[Array, Floats, Floats]]:
+        """The people whose place is known more finely than by a cell.
+
+        Gives their cells within the window, their positions in pixel coordinates, and their counts.
+        Of rasters, only the people in the cells that `are_wanted` are given.
+        """
+        for cells, counts, positions in self._spread:
+            ys, xs = np.divmod(cells, self._placement.width)
+            kept = window.holds(xs, ys) & ~np.isnan(positions[:, 0])
+            cells = (ys - window.top) * window.width + xs - window.left
+            yield cells[kept], positions[kept], counts[kept]
+        for scale, raster in self._finer_rasters:
+            for square in window.squares(_SIDE_AT_ONCE // scale):
+                if (wanted := are_wanted[square.within(window).slices]).any():
+                    with warn_once(self._issued_warnings):
+                        values = np.ma.filled(raster.read(Window(*(scale * n for n in square))), 0)
+                    ys, xs = np.nonzero(wanted.repeat(scale, 0).repeat(scale, 1) & (values > 0))
+                    left, top, _, _ = square.within(window)
+                    cells = (ys // scale + top) * window.width + xs // scale + left
+                    yield cells, (np.stack([xs, ys], 1) + 0.5) / scale + square[:2], values[ys, xs]
+
+    @cached_property
+    def _finer_rasters(self) -> list[tuple[int, AlignedRaster]]:
+        """Each raster that is finer than the grid, on cells that are cut to about its own size."""
+        found, own = [], self._placement
+        for source in (raster.source for raster in self._rasters):
+            if own.transform and source.placement.transform:
+                scale = min(math.ceil(fineness(source.placement, own) - 0.01), _FINEST_SCALE)
+                if scale > 1:
+                    read = partial(
+                        AlignedRaster, budget=self._budget, convert=partial(np.maximum, 0)
+                    )
+                    found.append((scale, read(source, own.finer(scale), resampling="sum")))
+        return found
 
     def _clip(self, values: Array) -> Array:
         """Negative values are dropped before resampling, where they would cancel real people."""
@@ -191,11 +231,10 @@ class Population:
                 values = raster.read(window)
             is_uncovered |= raster.find_uncovered(np.ma.getmaskarray(values), window)
             people += np.fmax(np.ma.filled(values, 0), 0)
-        for cells, shares in self._spread:
+        for cells, shares, _ in self._spread:
             ys, xs = np.divmod(cells, self._placement.width)
-            ys, xs = ys - window.top, xs - window.left
-            inside = (xs >= 0) & (xs < window.width) & (ys >= 0) & (ys < window.height)
-            np.add.at(people, (ys[inside], xs[inside]), shares[inside])
+            inside = window.holds(xs, ys)
+            np.add.at(people, (ys[inside] - window.top, xs[inside] - window.left), shares[inside])
         if people.max() == np.inf:
             raise InputError(
                 f"{self.name} has an infinite population (expected a number; "

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array
+from gridwalk.arrays import Array, Floats
 from gridwalk.errors import InputError, warn, warn_once
 from gridwalk.geo.window import Window
 from gridwalk.humanize import int_if_whole, short_list
@@ -14,8 +15,9 @@ from gridwalk.io import inputs
 from gridwalk.io.classify import classify
 from gridwalk.io.raster.sources import AlignedRaster, open_raster
 from gridwalk.io.write import as_frame
+from gridwalk.limits import TOLERANCE
 from gridwalk.terrain.grid import Grid
-from gridwalk.terrain.population import Population
+from gridwalk.terrain.population import Inhabited, Population
 from gridwalk.terrain.reader import options_of, read_features
 
 # A zone with this share of its area on the map counts as whole.
@@ -73,6 +75,41 @@ class Zones:
         highest = self.features.shapes.rasterize(window, ranks, by_centre=True)
         return np.where(highest > 0, count - highest, -1)
 
+    def divide(self, population: Population, people: Inhabited) -> tuple[Array, Array, Floats]:
+        """Some people by the zone in which they live: their cells, the zones, and their counts.
+
+        A cell that a border crosses may come several times. Those of its people whose place is
+        known no better than by the cell are in the zone of its centre.
+        """
+        window, cells, counts = people
+        zones = self.read(window).take(cells)
+        if self.features is None or not len(cells):
+            return cells, zones, counts
+        shapes = self.features.shapes
+        is_crossed = self._borders.rasterize(window, np.ones(shapes.count, np.uint8)) > 0
+        parts: list[tuple[Array, Array, Array]] = [(cells[:0], zones[:0], counts[:0])]
+        for some, positions, amounts in population.locate(window, is_crossed):
+            keys = some * (shapes.count + 1) + shapes.first_holding(positions) + 1
+            keys, groups = np.unique(keys, return_inverse=True)
+            some, found = np.divmod(keys, shapes.count + 1)
+            parts.append((some, found - 1, np.bincount(groups, amounts)))
+        some, found, amounts = map(np.concatenate, zip(*parts, strict=True))
+        # Those who have left a blocked cell are counted where they have moved to.
+        are_there = np.isin(some, cells) & (amounts > 0)
+        rows, found, amounts = (
+            cells.searchsorted(some[are_there]),
+            found[are_there],
+            amounts[are_there],
+        )
+        located = np.bincount(rows, amounts, len(cells))
+        amounts = amounts * np.minimum(counts[rows] / located[rows], 1)
+        rest = np.where(counts > located * TOLERANCE, counts - located, 0)
+        return np.append(cells, cells[rows]), np.append(zones, found), np.append(rest, amounts)
+
+    @cached_property
+    def _borders(self) -> Any:
+        return self.features and self.features.shapes.borders()
+
     def warn_if_cut_off(self, people: Population) -> None:
         """A zone's share would mislead if some of its people lived beyond the edge of the map."""
         if self.features and people.reaches_beyond_map():
@@ -88,10 +125,10 @@ class Zones:
             with warn_once(self._issued_warnings):
                 warn(f"{self.name}: zone {names} {fault}")
 
-    def check_holds_people(self, has_cell: bool, totals: Array) -> None:
+    def check_holds_people(self, totals: Array) -> None:
         """`totals` has the people in no zone, and then those of each zone."""
         people_outside = totals[0]
-        if not has_cell:
+        if not totals[1:].any() and not len(self.middles(self._grid.windows())[2]):
             raise InputError(
                 f"{self.name} holds the centre of no cell (expected zones on the terrain)"
             )
@@ -99,7 +136,7 @@ class Zones:
             are_missed = self.features.shapes.shares_on_grid() >= _NEARLY_ALL
             are_missed[self.middles(self._grid.windows())[2]] = False
             self._warn_of(
-                are_missed & ~self.features.lacks_geometry,
+                are_missed & ~self.features.lacks_geometry & (totals[1:] == 0),
                 "has no cell of its own, so its people count in others (use smaller cells)",
             )
         if people_outside >= 0.5:
