@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 # The kinds of step in a path that are no link.
-_MOVE, _ACROSS_SEAM = -1, -2
+_MOVE, _ACROSS_SEAM, _NO_STEP = -1, -2, -3
 
 
 class VertexEngine(Protocol):
@@ -340,7 +340,7 @@ class Journeys:
         for window, some in self._grid.pages_holding(vertices[links] % size, PAGE_MARGIN):
             kinds[links[some]] = len(pages)
             pages.append(window)
-        ends = np.flatnonzero(np.diff(kinds, prepend=np.inf, append=np.inf))
+        ends = np.flatnonzero(np.diff(kinds, prepend=_NO_STEP, append=_NO_STEP))
         for first, stop in pairwise(ends.tolist()):
             some, costs = vertices[first : stop + 1], prices[first:stop]
             if kinds[first] >= 0:
