@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sys
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +67,8 @@ def qgis_command(outputs: tuple[str, ...], as_json: bool) -> None:
 
     In QGIS, choose Plugins, Manage and Install Plugins, and Install from ZIP.
     """
+    from importlib.resources import files
+
     if len(outputs) != (0 if as_json else 1):
         raise click.UsageError("give -o FILE.zip")
     if as_json:

@@ -80,6 +80,10 @@ class Window(NamedTuple):
         """The same cells, counted from the corner of `outer`."""
         return self.moved(-outer.left, -outer.top)
 
+    def finer(self, scale: int) -> "Window":
+        """The same ground on `Placement.finer`."""
+        return Window(*(scale * side for side in self))
+
     def grown(self, margin: int) -> "Window":
         return Window(
             self.left - margin, self.top - margin, self.width + 2 * margin, self.height + 2 * margin

@@ -60,6 +60,8 @@ class Allocation(Plan):
     ) -> None:
         super().__init__(router)
         self._limit = self._read_limit(limit)
+        # The latest table by zone, and its zones. A command saves it in several formats.
+        self._counted: tuple[Zones, DataFrame] | None = None
         with Searches(router, "allocate") as searches:
             if not isinstance(facilities, Places):
                 facilities = router.terrain._places(sources_in(facilities), "facilities")
@@ -106,6 +108,11 @@ class Allocation(Plan):
         [0.75, 0.0]
         """
         areas = zones if isinstance(zones, Zones) else Zones(zones, self._grid)
+        if self._counted is None or self._counted[0] is not areas:
+            self._counted = areas, self._count_by_zone(areas)
+        return self._counted[1]
+
+    def _count_by_zone(self, areas: Zones) -> DataFrame:
         inhabited = np.flatnonzero(self._people)
         everyone = Inhabited(self._grid.placement.whole, inhabited, self._people[inhabited])
         cells, indices, counts = areas.divide(self._population, everyone)
@@ -167,6 +174,10 @@ class Allocation(Plan):
         elif areas.features:
             tables["served_zones"] = areas.with_shapes(table, grid)
         save_tables(path, tables, grid, self._COST)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The zones may hold an open dataset, which cannot be pickled."""
+        return vars(self) | {"_counted": None}
 
     def __repr__(self) -> str:
         served, left = self.table.served.sum(), self.unserved.sum()

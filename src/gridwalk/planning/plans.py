@@ -139,12 +139,17 @@ class Plan(ABC):
         table.attrs["unit"] = self._router.unit
         return table
 
-    def _points_at(self, cells: Cells) -> Array:
-        """A shapely point at the centre of each cell, or among roads at the place's position."""
-        placement = self._grid.result_placement
-        ys, xs = np.add(np.divmod(np.array(cells, np.int64), placement.width), 0.5)
+    def _positions_of(self, cells: Cells) -> Array:
+        """The columns and the rows. Among roads, a place keeps its position within its cell."""
+        positions = np.array(np.divmod(np.array(cells, np.int64), self._grid.placement.width)[::-1])
         if isinstance(cells, Located):
-            xs, ys = np.where(np.isnan(cells.details.T), (xs, ys), cells.details.T + 0.5)
+            return np.where(np.isnan(cells.details.T), positions, cells.details.T)
+        return positions
+
+    def _points_at(self, cells: Cells) -> Array:
+        """A shapely point for each cell."""
+        placement = self._grid.result_placement
+        xs, ys = self._positions_of(cells) + 0.5
         positions = placement.to_map(xs, ys) if placement.transform else (xs, ys)
         return np.asarray(import_extra("shapely", "geo", "a point").points(*positions))
 

@@ -18,15 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gridwalk.arrays import (
-    Array,
-    Cells,
-    Floats,
-    Located,
-    concatenate_ranges,
-    join_cells,
-    take_cells,
-)
+from gridwalk.arrays import Array, Cells, Floats, concatenate_ranges, join_cells, take_cells
 from gridwalk.errors import InputError, argument, import_extra, quoted, warn
 from gridwalk.humanize import level, pluralize
 from gridwalk.io.inputs import Cost, Layer, PlacesLike
@@ -195,8 +187,7 @@ class Siting(Plan):
             names = [f"site {number}" for number in range(1, len(chosen) + 1)]
         covered = self.covered_before + gains.cumsum()
         columns = {"x": xs, "y": ys, "name": names, "gain": gains, "covered": covered}
-        at = firsts.details if isinstance(firsts, Located) else np.full((len(xs), 2), np.nan)
-        columns |= self._grid.placement.lonlat(*np.where(np.isnan(at.T), (xs, ys), at.T))
+        columns |= self._grid.placement.lonlat(*self._positions_of(firsts))
         self.table = self._as_table(columns, self._points_at(firsts))
         owners = np.arange(len(groups)).repeat([len(cells) for cells in groups])
         self._sites = PlaceSet("sites", join_cells(groups), len(groups), owners, names)

@@ -74,13 +74,10 @@ class FineWater:
         read = partial(AlignedRaster, cover, budget=budget)
         is_water, land = partial(_is_water, classes), partial(_without_water, classes)
         self._water = read(
-            whole.finer(scale), crop=self._finer(crop), resampling="max", convert=is_water
+            whole.finer(scale), crop=crop.finer(scale), resampling="max", convert=is_water
         )
         self._land = read(whole, crop=crop, resampling="mode", convert=land)
         self._is_water = is_water
-
-    def _finer(self, window: Window) -> Window:
-        return Window(*(self._scale * side for side in window))
 
     def read(self, window: Window, cover: Array) -> tuple[Array, Mask, Barrier]:
         """The cover without its ponds, the cells with centres in other water, and its shores."""
@@ -110,7 +107,7 @@ class FineWater:
 
     def _bodies(self, window: Window) -> Array:
         """The polygons of the water in a window, in the grid's pixel coordinates, but no ponds."""
-        fine = self._finer(window)
+        fine = window.finer(self._scale)
         is_water = np.ma.filled(self._water.read(fine), 0).astype(np.uint8)
         if not is_water.any():
             return np.empty(0, object)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -123,11 +123,13 @@ class Population:
             cells = on_own_side(cells, points[owners] - 0.5, grid)
         return cells, shares, points[owners]
 
-    def locate(self, window: Window, are_wanted: Mask) -> Iterator[tuple[Array, Floats, Floats]]:
+    def locate(
+        self, window: Window, find_wanted: Callable[[Window], Mask]
+    ) -> Iterator[tuple[Array, Floats, Floats]]:
         """The people whose place is known more finely than by a cell.
 
         Gives their cells within the window, their positions in pixel coordinates, and their counts.
-        Of rasters, only the people in the cells that `are_wanted` are given.
+        Of rasters, only the people in the cells that `find_wanted` marks are given.
         """
         for cells, counts, positions in self._spread:
             ys, xs = np.divmod(cells, self._placement.width)
@@ -135,10 +137,11 @@ class Population:
             cells = (ys - window.top) * window.width + xs - window.left
             yield cells[kept], positions[kept], counts[kept]
         for scale, raster in self._finer_rasters:
+            are_wanted = find_wanted(window)
             for square in window.squares(_SIDE_AT_ONCE // scale):
                 if (wanted := are_wanted[square.within(window).slices]).any():
                     with warn_once(self._issued_warnings):
-                        values = np.ma.filled(raster.read(Window(*(scale * n for n in square))), 0)
+                        values = np.ma.filled(raster.read(square.finer(scale)), 0)
                     ys, xs = np.nonzero(wanted.repeat(scale, 0).repeat(scale, 1) & (values > 0))
                     left, top, _, _ = square.within(window)
                     cells = (ys // scale + top) * window.width + xs // scale + left

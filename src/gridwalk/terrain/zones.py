@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gridwalk.arrays import Array, Floats
+from gridwalk.arrays import Array, Floats, Mask
 from gridwalk.errors import InputError, warn, warn_once
 from gridwalk.geo.window import Window
 from gridwalk.humanize import int_if_whole, short_list
@@ -86,9 +86,8 @@ class Zones:
         if self.features is None or not len(cells):
             return cells, zones, counts
         shapes = self.features.shapes
-        is_crossed = self._borders.rasterize(window, np.ones(shapes.count, np.uint8)) > 0
         parts: list[tuple[Array, Array, Array]] = [(cells[:0], zones[:0], counts[:0])]
-        for some, positions, amounts in population.locate(window, is_crossed):
+        for some, positions, amounts in population.locate(window, self._find_crossed):
             keys = some * (shapes.count + 1) + shapes.first_holding(positions) + 1
             keys, groups = np.unique(keys, return_inverse=True)
             some, found = np.divmod(keys, shapes.count + 1)
@@ -105,6 +104,10 @@ class Zones:
         amounts = amounts * np.minimum(counts[rows] / located[rows], 1)
         rest = np.where(counts > located * TOLERANCE, counts - located, 0)
         return np.append(cells, cells[rows]), np.append(zones, found), np.append(rest, amounts)
+
+    def _find_crossed(self, window: Window) -> Mask:
+        """The cells that a border touches."""
+        return np.asarray(self._borders.rasterize(window, np.ones(len(self.names), np.uint8)) > 0)
 
     @cached_property
     def _borders(self) -> Any:

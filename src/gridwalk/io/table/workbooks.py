@@ -73,7 +73,7 @@ def _faulty_cells(stream: BinaryIO, name: str) -> _Texts:
     faults = {}
     y = x = -1
     height = width = 0
-    for element in _sheet_elements(stream, name):
+    for element, placeholder in _sheet_elements(stream, name):
         tag, place = element.tag.rpartition("}")[2], element.get("r")
         if tag == "row":
             y, x = int(place or y + 2) - 1, -1
@@ -85,8 +85,10 @@ def _faulty_cells(stream: BinaryIO, name: str) -> _Texts:
                     height, width = max(height, y + 1), max(width, x + 1)
                     value, kind = cell.findtext("{*}v"), cell.get("t")
                     # A formula that gave empty text has the type "str".
-                    is_unsaved = not value and kind != "str" and cell.find("{*}f") is not None
-                    if kind == "e" or is_unsaved:
+                    has_no_value = (not value or value == placeholder) and kind != "str"
+                    if has_no_value and cell.find("{*}f") is not None:
+                        faults[y, x] = UNSAVED_FORMULA
+                    elif kind == "e":
                         faults[y, x] = value or UNSAVED_FORMULA
             element.clear()
     if height * width > _MAX_SHEET_CELLS:
@@ -97,24 +99,20 @@ def _faulty_cells(stream: BinaryIO, name: str) -> _Texts:
     return faults
 
 
-def _sheet_elements(stream: BinaryIO, name: str) -> Iterator[ElementTree.Element]:
-    """The XML of a sheet, if the workbook is an .xlsx."""
+def _sheet_elements(stream: BinaryIO, name: str) -> Iterator[tuple[ElementTree.Element, str]]:
+    """The XML of an .xlsx sheet, with the text that a formula has there in place of a value."""
     archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
     if archive is None or "xl/workbook.xml" not in archive.namelist():
         return
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     # XlsxWriter saves each formula as 0, and sets this so that a spreadsheet calculates it.
-    is_uncalculated = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+    placeholder = "" if book.find("{*}calcPr[@fullCalcOnLoad='1']") is None else "0"
     sheet = next(sheet for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     with archive.open(posixpath.normpath(posixpath.join("/xl", target))[1:]) as source:
-        for _, element in ElementTree.iterparse(source):
-            if is_uncalculated and element.find("{*}f") is not None:
-                for value in element.iterfind("{*}v[.='0']"):
-                    value.text = None
-            yield element
+        yield from ((element, placeholder) for _, element in ElementTree.iterparse(source))
 
 
 def read_parquet(stream: BinaryIO) -> Iterator[Record]:
